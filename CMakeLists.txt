@@ -28,6 +28,7 @@ target_link_libraries(spikefront PUBLIC Eigen3::Eigen fmt::fmt)
 
 add_subdirectory(src/cpu)
 add_subdirectory(src/cuda)
+add_subdirectory(src/tuning)
 if(SPIKEFRONT_IO OR SPIKEFRONT_PROGRAMS OR SPIKEFRONT_TESTS)
   add_subdirectory(src/io)
 endif()

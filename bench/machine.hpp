@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <functional>
 
-#include "cpu/tuning_signal.hpp"
 #include "spikefront/core/context.hpp"
 #include "spikefront/core/traces.hpp"
+#include "tuning/signal.hpp"
 
 namespace spikefront::bench {
 

@@ -73,7 +73,7 @@ std::string File::read_string(std::int64_t offset, std::int64_t bytes) const {
   return text;
 }
 
-void File::write(std::int64_t offset, std::span<const std::byte> bytes) {
+void File::write(std::int64_t offset, std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
     const auto done = ::pwrite(descriptor_, bytes.data(), bytes.size(), offset);
     if (done < 0 && errno == EINTR) continue;

@@ -42,7 +42,8 @@ class File {
   void read(std::int64_t offset, std::span<std::byte> out) const;
   std::string read_string(std::int64_t offset, std::int64_t bytes) const;
 
-  void write(std::int64_t offset, std::span<const std::byte> bytes);
+  /// Several threads may write at once.
+  void write(std::int64_t offset, std::span<const std::byte> bytes) const;
 
   /// Network file systems may report a full disk only here.
   void close();

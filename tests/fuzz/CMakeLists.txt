@@ -9,7 +9,7 @@ if(SPIKEFRONT_FUZZ)
   set(sanitize -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
   target_compile_options(spikefront_io PRIVATE ${sanitize})
   target_compile_definitions(spikefront_io PRIVATE _GLIBCXX_ASSERTIONS)
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/cpu/tuning_cache.cpp
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/tuning/cache.cpp
                               TARGET_DIRECTORY spikefront PROPERTIES COMPILE_OPTIONS "${sanitize}")
   target_link_options(spikefront PUBLIC $<BUILD_INTERFACE:-fsanitize=address,undefined>)
   target_compile_options(spikefront_fuzz_support INTERFACE ${sanitize})

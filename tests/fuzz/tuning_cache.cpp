@@ -1,4 +1,4 @@
-#include "cpu/tuning_cache.hpp"
+#include "tuning/cache.hpp"
 
 #include "scratch.hpp"
 

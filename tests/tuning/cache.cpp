@@ -6,8 +6,8 @@
 #include <functional>
 #include <vector>
 
-#include "cpu/tuning_cache.hpp"
 #include "folder.hpp"
+#include "tuning/cache.hpp"
 
 namespace spikefront::test {
 namespace {

@@ -5,7 +5,6 @@
 
 #include <vector>
 
-#include "cpu/tuning_signal.hpp"
 #include "spikefront/crossings.hpp"
 #include "spikefront/dedup.hpp"
 #include "spikefront/detail/tuner.hpp"
@@ -15,6 +14,7 @@
 #include "spikefront/reference.hpp"
 #include "spikefront/templates.hpp"
 #include "support/fixture.hpp"
+#include "tuning/signal.hpp"
 
 namespace spikefront::test {
 namespace {

@@ -4,12 +4,12 @@
 #include <memory_resource>
 #include <vector>
 
-#include "cpu/tuning_cache.hpp"
-#include "cpu/tuning_race.hpp"
 #include "folder.hpp"
 #include "spikefront/detail/tuner.hpp"
 #include "spikefront/reference.hpp"
 #include "support/fixture.hpp"
+#include "tuning/cache.hpp"
+#include "tuning/race.hpp"
 
 #if SPIKEFRONT_HAS_CUDA
 #include <cuda_runtime_api.h>

@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "spikefront/detail/tuner.hpp"
-#include "tuning_cache.hpp"
-#include "tuning_workshop.hpp"
+#include "tuning/cache.hpp"
+#include "tuning/trial.hpp"
 
 namespace spikefront {
 namespace detail {

@@ -1,4 +1,4 @@
-#include "tuning_cache.hpp"
+#include "tuning/cache.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -17,8 +17,8 @@
 #include "spikefront/peaks.hpp"
 #include "spikefront/reference.hpp"
 #include "spikefront/templates.hpp"
-#include "tuning_race.hpp"
-#include "tuning_signal.hpp"
+#include "tuning/race.hpp"
+#include "tuning/signal.hpp"
 
 namespace spikefront::detail {
 
