@@ -2,17 +2,21 @@ option(SPIKEFRONT_MATIO "Read Kilosort .mat probes if matio is found" ON)
 
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 add_library(spikefront_io
-  column.cpp file.cpp frame_reader.cpp json.cpp text.cpp
-  npy.cpp npy_header.cpp sorting.cpp
-  probe.cpp probe_json.cpp probe_mat.cpp probe_table.cpp table.cpp
-  recording.cpp recording_json.cpp stream.cpp
-  neuropixels.cpp openephys.cpp openephys_settings.cpp
-  spikeglx.cpp spikeglx_imec.cpp spikeglx_meta.cpp)
+  column.cpp file.cpp frame_reader.cpp neuropixels.cpp recording.cpp stream.cpp table.cpp text.cpp
+  json/recording.cpp json/value.cpp
+  npy/array.cpp npy/header.cpp npy/writer.cpp
+  openephys/settings.cpp openephys/stream.cpp
+  probe/json.cpp probe/mat.cpp probe/probe.cpp probe/table.cpp
+  sorting/sorting.cpp
+  spikeglx/imec.cpp spikeglx/meta.cpp spikeglx/stream.cpp)
 add_library(spikefront::io ALIAS spikefront_io)
 spikefront_target(spikefront_io)
 set_target_properties(spikefront_io PROPERTIES EXPORT_NAME io)
+target_include_directories(spikefront_io PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(spikefront_io SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(spikefront_io
   PUBLIC spikefront
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml)
@@ -29,11 +33,5 @@ if(SPIKEFRONT_MATIO)
     message(STATUS "matio was not found, so .mat probes cannot be read")
   endif()
 endif()
-set_source_files_properties(probe_mat.cpp PROPERTIES
+set_source_files_properties(probe/mat.cpp PROPERTIES
   COMPILE_DEFINITIONS SPIKEFRONT_HAS_MATIO=$<BOOL:${has_matio}>)
-
-# Part of the C library, unless another one's header comes first, as conda's does.
-find_package(Iconv REQUIRED)
-if(NOT Iconv_IS_BUILT_IN)
-  target_link_libraries(spikefront_io PRIVATE ${Iconv_LIBRARIES})
-endif()

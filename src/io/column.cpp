@@ -1,8 +1,10 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <spikefront/core/error.hpp>
 #include <spikefront/io/column.hpp>
 
-#include "text.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io {
 
@@ -47,7 +49,7 @@ std::string format_column_list(const std::vector<int>& columns) {
     ranges.push_back(first == last ? std::to_string(columns[first])
                                    : fmt::format("{}-{}", columns[first], columns[last]));
   }
-  return join(ranges, ",");
+  return fmt::to_string(fmt::join(ranges, ","));
 }
 
 }  // namespace spikefront::io

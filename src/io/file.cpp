@@ -1,34 +1,36 @@
-#include "file.hpp"
+#include "io/file.hpp"
 
 #include <fcntl.h>
-#include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
 
-#include "text.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {
 
 static_assert(sizeof(off_t) == 8, "recordings need 64-bit file offsets");
 
-std::string utf16_to_utf8(std::string bytes, const fs::path& file) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail(file, "is UTF-16; save it as UTF-8");
-  std::string text(2 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left > 0) fail(file, "is not valid UTF-16 text; save it as UTF-8");
-  text.resize(text.size() - out_left);
-  return text;
+/// For bytes that start with a byte-order mark.
+std::string utf16_to_utf8(std::string_view bytes, const fs::path& file) {
+  constexpr const char* problem = "is not valid UTF-16 text; save it as UTF-8";
+  if (bytes.size() % 2 != 0) fail(file, problem);
+  const std::size_t high = bytes.starts_with('\xFE') ? 0 : 1;
+  std::u16string units;
+  for (std::size_t at = 2; at < bytes.size(); at += 2) {
+    units += static_cast<char16_t>(static_cast<unsigned char>(bytes[at + high]) << 8 |
+                                   static_cast<unsigned char>(bytes[at + 1 - high]));
+  }
+  try {
+    return utf8::utf16to8(units);
+  } catch (const utf8::exception&) {
+    fail(file, problem);
+  }
 }
 
 }  // namespace
@@ -104,7 +106,7 @@ std::string read_metadata_bytes(const fs::path& file) {
 std::string read_metadata_text(const fs::path& file) {
   std::string text = read_metadata_bytes(file);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    return utf16_to_utf8(std::move(text), file);
+    return utf16_to_utf8(text, file);
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;

@@ -58,7 +58,7 @@ class File {
 /// The bytes of a metadata or probe file, within the size limit.
 std::string read_metadata_bytes(const fs::path& file);
 
-/// The same as text: without a byte-order mark, and in UTF-8 where the mark says UTF-16.
+/// A metadata or probe file without its byte-order mark, and in UTF-8 where the mark says UTF-16.
 std::string read_metadata_text(const fs::path& file);
 
 /// Throws `OutOfMemory` if reading `file` takes more bytes than the machine has.

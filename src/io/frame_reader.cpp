@@ -3,7 +3,7 @@
 #include <spikefront/io/frame_reader.hpp>
 #include <type_traits>
 
-#include "file.hpp"
+#include "io/file.hpp"
 
 namespace spikefront::io {
 
@@ -28,6 +28,16 @@ struct FrameReader::State {
                     "{} frames from frame {} do not lie within the recording's {}", count, first,
                     samples);
     return header_bytes + first * columns * size_of(dtype);
+  }
+
+  /// The start of `out`, which must hold `per_column` elements for each value of the frames.
+  template <class T>
+  T* checked(std::int64_t first, std::int64_t count, Span<T, Host> out, int per_column = 1) const {
+    offset_of(first, count);
+    detail::require(out.size() == count * columns * per_column,
+                    "{} frames of {} columns take {} elements, but the output has {}", count,
+                    columns, count * columns * per_column, out.size());
+    return out.data();
   }
 
   template <class Stored, class T>
@@ -66,24 +76,46 @@ struct FrameReader::State {
 
 FrameReader::FrameReader(const Recording& recording) : state_(std::make_shared<State>(recording)) {}
 
+const FrameReader::State& FrameReader::state() const {
+  detail::require(state_ != nullptr, "this FrameReader has been moved from");
+  return *state_;
+}
+
+void FrameReader::read(std::int64_t first, std::int64_t count, Span<std::int16_t, Host> out) const {
+  read(first, count, state().checked(first, count, out));
+}
+
+void FrameReader::read(std::int64_t first, std::int64_t count, Span<float, Host> out) const {
+  read(first, count, state().checked(first, count, out));
+}
+
+void FrameReader::read(std::int64_t first, std::int64_t count, Span<double, Host> out) const {
+  read(first, count, state().checked(first, count, out));
+}
+
+void FrameReader::read_bytes(std::int64_t first, std::int64_t count,
+                             Span<std::byte, Host> out) const {
+  read_bytes(first, count, state().checked(first, count, out, size_of(state().dtype)));
+}
+
 void FrameReader::read(std::int64_t first, std::int64_t count, std::int16_t* out) const {
-  detail::require(is_16_bit(), "a {} recording cannot be read as int16", to_string(state_->dtype));
-  state_->read(first, count, out);
+  detail::require(is_16_bit(), "a {} recording cannot be read as int16", to_string(state().dtype));
+  state().read(first, count, out);
 }
 
 void FrameReader::read(std::int64_t first, std::int64_t count, float* out) const {
-  state_->read(first, count, out);
+  state().read(first, count, out);
 }
 
 void FrameReader::read(std::int64_t first, std::int64_t count, double* out) const {
-  state_->read(first, count, out);
+  state().read(first, count, out);
 }
 
 void FrameReader::read_bytes(std::int64_t first, std::int64_t count, std::byte* out) const {
-  const std::int64_t offset = state_->offset_of(first, count);
-  state_->file.read(offset, std::span(out, count * state_->columns * size_of(state_->dtype)));
+  const std::int64_t offset = state().offset_of(first, count);
+  state().file.read(offset, std::span(out, count * state().columns * size_of(state().dtype)));
 }
 
-bool FrameReader::is_16_bit() const { return size_of(state_->dtype) == 2; }
+bool FrameReader::is_16_bit() const { return size_of(state().dtype) == 2; }
 
 }  // namespace spikefront::io

@@ -1,9 +1,9 @@
-#include "neuropixels.hpp"
+#include "io/neuropixels.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "text.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {

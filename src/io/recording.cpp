@@ -1,12 +1,14 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <spikefront/io/probe.hpp>
 #include <spikefront/io/recording.hpp>
 
-#include "probe_formats.hpp"
-#include "stream.hpp"
-#include "text.hpp"
+#include "io/probe/formats.hpp"
+#include "io/stream.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io {
 
@@ -117,14 +119,13 @@ void apply_gain(Recording& recording, double microvolts) {
       }
     }
   }
-  std::vector<std::string> names(fitting.size());
-  std::ranges::transform(fitting, names.begin(), [](int n) { return std::to_string(n); });
   fail(recording.file,
        "its {} bytes of data are not a whole number of frames of {} {} columns. {}; check "
        "--columns, --dtype and --header-bytes",
        bytes, columns, to_string(recording.dtype),
-       names.empty() ? "No column count would fit"
-                     : "The nearest column counts that would fit are " + join(names, ", "));
+       fitting.empty() ? "No column count would fit"
+                       : fmt::format("The nearest column counts that would fit are {}",
+                                     fmt::join(fitting, ", ")));
 }
 
 void explain_missing_binary(const Recording& recording) {

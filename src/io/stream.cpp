@@ -1,9 +1,9 @@
-#include "stream.hpp"
+#include "io/stream.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "text.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {

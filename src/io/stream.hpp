@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "file.hpp"
+#include "io/file.hpp"
 
 namespace spikefront::io::internal {
 
@@ -15,8 +15,8 @@ namespace spikefront::io::internal {
 struct Description {
   Recording recording;
   std::optional<std::int64_t> stated_samples;
-  std::string unknown_gain;      ///< Why, if the metadata should have given it and did not.
-  std::string unknown_geometry;  ///< Likewise.
+  std::string unknown_gain;      ///< Why there is no gain, if the metadata should have given one.
+  std::string unknown_geometry;  ///< Why there are no positions, if it should have given them.
 };
 
 /// A binary that some metadata file names. Describing it waits until it is wanted, so that damage

@@ -1,10 +1,10 @@
-#include "table.hpp"
+#include "io/table.hpp"
 
 #include <algorithm>
 #include <array>
 #include <spikefront/io/column.hpp>
 
-#include "text.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "file.hpp"
+#include "io/file.hpp"
 
 // Tables of numbers as people and spreadsheets save them.
 namespace spikefront::io::internal {

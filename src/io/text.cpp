@@ -1,4 +1,4 @@
-#include "text.hpp"
+#include "io/text.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -44,15 +44,6 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     start = end + 1;
   }
   return parts;
-}
-
-std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string result;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    if (i > 0) result += separator;
-    result += parts[i];
-  }
-  return result;
 }
 
 std::optional<double> parse_number(std::string_view text) {

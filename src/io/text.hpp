@@ -23,8 +23,6 @@ inline bool contains(std::string_view text, std::string_view part) {
 /// The parts between any of the separators, trimmed, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
-std::string join(const std::vector<std::string>& parts, std::string_view separator);
-
 /// The whole text as a finite number.
 std::optional<double> parse_number(std::string_view text);
 

@@ -1,6 +1,7 @@
 # With SPIKEFRONT_FUZZ, bin/fuzz-NAME is a libFuzzer program:
 #     bin/fuzz-npy -max_total_time=600 NEW_FOLDER tests/fuzz/corpus/npy
-# Without it, the same program replays the files in corpus/NAME, which CTest does in either case.
+# Without it, the same program replays the files in corpus/NAME, and fails if it refuses one that is
+# not named refused*. CTest runs it on those files in either case.
 option(SPIKEFRONT_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
 
 add_library(spikefront_fuzz_support OBJECT scratch.cpp)

@@ -2,17 +2,14 @@
 
 #include "scratch.hpp"
 
-using namespace spikefront;
-using namespace spikefront::fuzz;
-
-int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+bool spikefront::fuzz::accepts(std::string_view input) {
   io::NpyArray array;
   try {
-    array = io::read_npy(write_scratch("array.npy", as_text(data, size)));
+    array = io::read_npy(write_scratch("array.npy", input));
   } catch (const io::FileError&) {
-    return 0;
+    return false;
   }
-  check(array.data.size() <= size, "no more is read than the file holds");
+  check(array.data.size() <= input.size(), "no more is read than the file holds");
   for (const io::NpyField& field : array.type) {
     try {
       check(std::ssize(array.to_doubles(field.name)) == array.size(), "values fill the shape");
@@ -21,5 +18,5 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
       continue;  // Padding is no number, and a float is no integer.
     }
   }
-  return 0;
+  return true;
 }

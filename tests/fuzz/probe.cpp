@@ -5,14 +5,11 @@
 
 #include "scratch.hpp"
 
-using namespace spikefront;
-using namespace spikefront::fuzz;
-
-int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+bool spikefront::fuzz::accepts(std::string_view input) {
   constexpr int columns = 8;
-  if (as_text(data, size).find("MATLAB") != std::string_view::npos) return 0;
+  if (input.find("MATLAB") != std::string_view::npos) return false;
   try {
-    const io::Probe probe = io::read_probe(write_scratch("probe", as_text(data, size)), columns);
+    const io::Probe probe = io::read_probe(write_scratch("probe", input), columns);
     check(probe.columns.size() == columns, "every column is described");
     for (const io::Column& column : probe.columns) {
       check(column.position.has_value() == (column.kind == io::Kind::neural),
@@ -21,7 +18,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
       check(std::isfinite(x + y + z) && column.shank >= 0, "sites are real places");
     }
   } catch (const io::FileError&) {
-    return 0;
+    return false;
   }
-  return 0;
+  return true;
 }

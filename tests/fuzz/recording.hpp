@@ -7,12 +7,12 @@
 namespace spikefront::fuzz {
 
 /// Metadata is either refused, or describes a recording that survives the trip through JSON.
-inline void check_opening(const std::filesystem::path& path) {
+inline std::optional<io::Recording> check_opening(const std::filesystem::path& path) {
   io::Recording recording;
   try {
     recording = io::open_recording(path);
   } catch (const io::FileError&) {
-    return;
+    return std::nullopt;
   }
   const std::string json = io::to_json(recording);
   const io::Recording again = io::recording_from_json(json, "/recording.json");
@@ -22,6 +22,7 @@ inline void check_opening(const std::filesystem::path& path) {
     recording.columns[c].name = again.columns[c].name;  // JSON holds only valid UTF-8.
   }
   check(again.columns == recording.columns, "gains and positions survive");
+  return recording;
 }
 
 }  // namespace spikefront::fuzz

@@ -1,5 +1,6 @@
 #include "scratch.hpp"
 
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -32,3 +33,8 @@ void check(bool holds, const char* promise) {
 }
 
 }  // namespace spikefront::fuzz
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  spikefront::fuzz::accepts({reinterpret_cast<const char*>(data), size});
+  return 0;
+}

@@ -103,6 +103,15 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
   return text;
 }
 
+std::string utf16(std::u16string_view text, bool big_endian) {
+  std::string bytes;
+  for (const char16_t unit : u"\uFEFF" + std::u16string(text)) {
+    bytes += static_cast<char>(big_endian ? unit >> 8 : unit);
+    bytes += static_cast<char>(big_endian ? unit : unit >> 8);
+  }
+  return bytes;
+}
+
 testing::AssertionResult fails(const std::function<void()>& action, std::string_view message) {
   return throws<FileError>(action, message);
 }
@@ -112,7 +121,7 @@ testing::AssertionResult is_misuse(const std::function<void()>& action, std::str
 }
 
 testing::AssertionResult warns(const std::vector<std::string>& warnings, std::string_view message) {
-  const std::string all = internal::join(warnings, "\n");
+  const std::string all = fmt::to_string(fmt::join(warnings, "\n"));
   if (internal::contains(all, message)) return testing::AssertionSuccess() << all;
   return testing::AssertionFailure() << '"' << message << "\" is not in \"" << all << '"';
 }
@@ -130,7 +139,7 @@ std::string sites_of(const std::vector<Column>& columns) {
   std::ranges::transform(columns, sites.begin(), [](const Column& c) {
     return c.position ? fmt::format("{}:{},{}", c.shank, c.position->x, c.position->y) : "-";
   });
-  return internal::join(sites, " ");
+  return fmt::to_string(fmt::join(sites, " "));
 }
 
 void expect_as_published(const Recording& recording, const Json& expected) {

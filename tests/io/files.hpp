@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <filesystem>
@@ -9,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/json.hpp"
+#include "io/json/value.hpp"
 
 namespace spikefront::io::test {
 
@@ -29,7 +30,7 @@ class Files : public testing::Test {
   fs::path folder;
 };
 
-/// The same, for tests that read the public files in $SPIKEFRONT_TEST_DATA.
+/// A folder of its own for a test that also reads the public files in $SPIKEFRONT_TEST_DATA.
 class PublicFiles : public Files {
  protected:
   void SetUp() override;
@@ -42,6 +43,9 @@ class PublicFiles : public Files {
 
 std::string read(const fs::path& file);
 std::string replaced(std::string text, std::string_view from, std::string_view to);
+
+/// With its byte-order mark.
+std::string utf16(std::u16string_view text, bool big_endian);
 
 template <class T>
 std::string bytes_of(const std::vector<T>& values) {

@@ -1,4 +1,7 @@
+#include <Eigen/Core>
 #include <algorithm>
+#include <numeric>
+#include <spikefront/core/buffer.hpp>
 #include <spikefront/io/npy.hpp>
 #include <spikefront/io/sorting.hpp>
 
@@ -45,7 +48,7 @@ TEST_F(Npy, AppendsRecordsAndIsInvalidUntilClosed) {
     writer.append(records);
   }
   EXPECT_EQ(writer.rows(), std::ssize(samples));
-  EXPECT_TRUE(is_misuse([&] { writer.append(Integers{1}); }, "whole number of rows"));
+  EXPECT_TRUE(is_misuse([&] { writer.append(std::string(8, 0)); }, "whole number of rows"));
   EXPECT_TRUE(fails([&] { read_npy(file); }, "not an npy file"));
   writer.close();
 
@@ -55,6 +58,91 @@ TEST_F(Npy, AppendsRecordsAndIsInvalidUntilClosed) {
   EXPECT_EQ(array.to_doubles("amplitude"), std::vector(samples.size(), -0.5));
   EXPECT_TRUE(is_misuse([&] { array.to_integers("amplitude"); }, "as integers"));
   EXPECT_TRUE(is_misuse([&] { array.to_doubles("width"); }, "no field"));
+}
+
+TEST_F(Npy, AppendsOnlyWhatKeepsItsValues) {
+  struct Pair {
+    float first, second;
+  };
+  struct Triple {
+    float first, second, third;
+  };
+  const std::vector<float> row{1, 2, 3, 4};
+  NpyWriter floats(folder / "a.npy", {{"", "=f4"}}, {2, 2});
+  floats.append(row);
+  floats.append(std::vector<std::array<float, 4>>{{1, 2, 3, 4}});
+  floats.append(std::vector<Pair>{{1, 2}, {3, 4}});
+  floats.append(std::as_bytes(std::span(row)));
+  floats.append(bytes_of(row));
+  const auto refuses = [](NpyWriter& writer, const auto& values, std::string_view message) {
+    return is_misuse([&] { writer.append(values); }, message);
+  };
+  EXPECT_TRUE(refuses(floats, std::vector<double>(4), "holds '=f4', but the values are '<f8'"));
+  EXPECT_TRUE(refuses(floats, std::vector<std::int32_t>(4), "'<i4'"));
+  EXPECT_TRUE(refuses(floats, std::vector<std::array<double, 2>>(1), "'<f8'"));
+  EXPECT_TRUE(refuses(floats, std::vector<Triple>(4), "a struct of 12 bytes"));
+  floats.close();
+  const std::vector<double> values = read_npy(folder / "a.npy").to_doubles();
+  ASSERT_EQ(values.size(), 20);
+  for (std::size_t i = 0; i < values.size(); ++i) EXPECT_EQ(values[i], row[i % 4]);
+
+  NpyWriter points(folder / "b.npy", {{"x", "<f4"}, {"y", "<f4"}});
+  points.append(row);
+  EXPECT_EQ(points.rows(), 2);
+  NpyWriter mixed(folder / "c.npy", {{"x", "<f4"}, {"channel", "<i4"}});
+  EXPECT_TRUE(refuses(mixed, row, "('channel', '<i4')"));
+  NpyWriter counts(folder / "d.npy", npy_type<std::int64_t>());
+  counts.append(std::vector<std::size_t>{7});
+  EXPECT_TRUE(refuses(counts, std::vector<std::size_t>{7, SIZE_MAX}, "'<u8'"));
+  EXPECT_EQ(counts.rows(), 1);
+}
+
+TEST_F(Npy, WritesViewsAndMatricesRowByRow) {
+  const fs::path file = folder / "a.npy";
+  const auto content = [&] {
+    const NpyArray array = read_npy(file);
+    return fmt::format("{} {}", array.shape, fmt::join(array.to_doubles(), ""));
+  };
+  const auto written = [&](const auto& values, const Integers& shape = {}) {
+    write_npy(file, values, shape);
+    return content();
+  };
+  Context<Host> context;
+  const Buffer<float, Host> buffer = upload(context, std::vector<float>{1, 2, 3, 0, 4, 5, 6, 0});
+  EXPECT_EQ(written(buffer), "[8] 12304560");
+  EXPECT_EQ(written(buffer.span().subspan(1, 2)), "[2] 23");
+  EXPECT_EQ(written(time_major<Host>(buffer.data(), 3, 2, 4)), "[2, 3] 123456");
+  EXPECT_EQ(written(channel_major<Host>(buffer.data(), 2, 3, 4)), "[2, 3] 123456");
+
+  const Eigen::MatrixXf matrix{{1, 2, 3}, {4, 5, 6}};
+  EXPECT_EQ(written(matrix), "[2, 3] 123456");
+  EXPECT_EQ(written(matrix.transpose()), "[3, 2] 142536");
+  EXPECT_EQ(written(matrix.row(1)), "[3] 456");
+  EXPECT_EQ(written(matrix, {2, 1, 3}), "[2, 1, 3] 123456");
+  EXPECT_TRUE(is_misuse([&] { written(matrix, {3, 2}); }, "transposing"));
+
+  NpyWriter writer(file, npy_type<float>(), {3});
+  writer.append(matrix);
+  writer.append(time_major<Host>(buffer.data(), 3, 2, 4));
+  writer.append(buffer.span().subspan(0, 3));
+  EXPECT_TRUE(is_misuse([&] { writer.append(matrix.transpose()); }, "transposing"));
+  writer.close();
+  EXPECT_EQ(content(), "[5, 3] 123456123456123");
+
+  std::vector<double> long_rows(200'000);
+  std::iota(long_rows.begin(), long_rows.end(), 0);
+  write_npy(file, time_major<Host>(long_rows.data(), 3, 50'000, 4));
+  std::erase_if(long_rows, [](double value) { return static_cast<int>(value) % 4 == 3; });
+  EXPECT_TRUE(read_npy(file).to_doubles() == long_rows);
+}
+
+TEST_F(Npy, AMovedFromWriterThrows) {
+  std::vector<NpyWriter> writers;
+  writers.emplace_back(folder / "a.npy", npy_type<std::int64_t>());
+  const NpyWriter owner = std::move(writers[0]);
+  EXPECT_TRUE(is_misuse([&] { writers[0].append(Integers{1}); }, "moved from"));
+  EXPECT_TRUE(is_misuse([&] { writers[0].rows(); }, "moved from"));
+  EXPECT_TRUE(is_misuse([&] { writers[0].close(); }, "moved from"));
 }
 
 TEST_F(Npy, KeepsTheShapeOfEmptyArrays) {

@@ -1,7 +1,6 @@
 #include <spikefront/io/npy.hpp>
 
 #include "files.hpp"
-#include "io/text.hpp"
 
 namespace spikefront::io::test {
 namespace {
@@ -20,7 +19,7 @@ std::string stream(const std::string& name, int source, const std::vector<std::s
   return fmt::format(R"({{"folder_name": "Source-{0}.{1}/", "source_processor_id": {0},
                           "sample_rate": {2}, "num_channels": {3}, "channels": [{4}]}})",
                      source, name, name.ends_with("LFP") ? 2500 : 30000, channels.size(),
-                     internal::join(entries, ","));
+                     fmt::join(entries, ","));
 }
 
 std::vector<std::string> numbered(const std::string& prefix, int first, std::size_t count) {
@@ -174,6 +173,16 @@ TEST_F(OpenEphys, ASubsetIsIdentifiedOrLeftUnknown) {
   const Recording renamed = open(settings(probe_a + probe(0), map),
                                  stream("ProbeA", 100, {"deep", "high"}, "Channel Map"));
   EXPECT_EQ(sites_of(renamed.columns), "1:290,0 0:8,0");
+}
+
+TEST_F(OpenEphys, SettingsAreReadInAnyUnicodeForm) {
+  const std::string xml =
+      R"(<?xml version="1.0" encoding="UTF-8"?>)" + settings(probe_a + probe(0));
+  const std::u16string wide(xml.begin(), xml.end());
+  for (const std::string& bytes : {"\xEF\xBB\xBF" + xml, utf16(wide, false), utf16(wide, true)}) {
+    EXPECT_EQ(sites_of(open(bytes, stream("ProbeA", 100, numbered("CH", 1, 4))).columns),
+              "0:8,0 0:40,0 1:258,0 1:290,0");
+  }
 }
 
 TEST_F(OpenEphys, DamagedSettingsCostOnlyTheGeometry) {

@@ -33,8 +33,7 @@ TEST_F(Probes, FollowRules) {
 }
 
 TEST_F(Probes, TablesReadTheSameHoweverTheyWereSaved) {
-  std::string utf16 = "\xFF\xFE";
-  for (const char c : std::string("x\ty\r\n-1.5\t0\r\n16\t1200\r\n")) utf16 += {c, '\0'};
+  const std::u16string_view wide = u"\U0001F42D\r\nx\ty\r\n\u22121.5\t0\r\n16\t1200\r\n";
   for (const std::string& text :
        std::vector<std::string>{"-1.5,0\n16,1200",
                                 "\xEF\xBB\xBF-1.5,0\r\n16,1200\r\n",
@@ -56,7 +55,8 @@ TEST_F(Probes, TablesReadTheSameHoweverTheyWereSaved) {
                                 ",-1.5,,0\n,16,,1200\n",
                                 "x,y\nmm,mm\n-0.0015,0\n0.016,1.2\n",
                                 "ch,x,y\n0.0,-1.5,0\n1.0,16,1200\n",
-                                utf16}) {
+                                utf16(wide, false),
+                                utf16(wide, true)}) {
     SCOPED_TRACE(text);
     const Probe probe = parse(text, 2);
     EXPECT_EQ(sites_of(probe.columns), "0:-1.5,0 0:16,1200");
@@ -81,6 +81,8 @@ TEST_F(Probes, TablesInDoubtAreRefusedWithTheReason) {
   EXPECT_TRUE(refuses("channel,x,y\n1,0,0\n0,0,20\n", 2, "channel 0 follows channel 1"));
   EXPECT_TRUE(refuses("0,0\n0,20\n", 1, "2 rows of positions, but the recording has 1"));
   EXPECT_TRUE(refuses("x,y\n", 1, "no row with two numbers"));
+  EXPECT_TRUE(refuses(utf16(u"0,0\n\xD800", true), 1, "not valid UTF-16"));
+  EXPECT_TRUE(refuses(utf16(u"0,0\n", false) + "0", 1, "not valid UTF-16"));
   EXPECT_TRUE(refuses("0,1e300\n", 1, "no position"));
   EXPECT_TRUE(warns(parse("0,1\n16,0\n48,0\n", 3).warnings, "if it is a header"));
 }

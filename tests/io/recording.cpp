@@ -85,6 +85,23 @@ TEST_F(Frames, AreReadFromEveryType) {
             (std::vector{0.1, 2.0}));
 }
 
+TEST_F(Frames, GoOnlyIntoAnOutputOfTheirSize) {
+  std::vector<FrameReader> readers{FrameReader(open_recording(
+      write("a", bytes_of<std::int16_t>({1, 2, 3, 4, 5, 6})), {.columns = 2, .sample_rate = 1}))};
+  const FrameReader reader = std::move(readers[0]);
+  std::vector<float> values(4);
+  reader.read(1, 2, values);
+  EXPECT_EQ(values, (std::vector<float>{3, 4, 5, 6}));
+  std::vector<std::byte> bytes(4);
+  reader.read_bytes(2, 1, bytes);
+  EXPECT_EQ(bytes[2], std::byte{6});
+  EXPECT_TRUE(
+      is_misuse([&] { reader.read(0, 3, values); }, "take 6 elements, but the output has 4"));
+  EXPECT_TRUE(is_misuse([&] { reader.read(0, 1, values); }, "take 2 elements"));
+  EXPECT_TRUE(is_misuse([&] { reader.read_bytes(0, 2, bytes); }, "take 8 elements"));
+  EXPECT_TRUE(is_misuse([&] { readers[0].read(0, 2, values.data()); }, "moved from"));
+}
+
 TEST_F(Frames, AreReadByManyThreadsAtOnce) {
   constexpr std::int64_t part = 40'000;
   std::vector<std::int32_t> stored(part * 4 * 3);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <spikefront/core/space.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,7 +9,7 @@
 namespace spikefront::io {
 
 /// The most columns that a recording may have.
-inline constexpr int max_columns = 65536;
+inline constexpr int max_columns = max_channels;
 
 enum class Kind { neural, sync, other };
 
@@ -29,9 +30,9 @@ struct Column {
   bool good = true;          ///< False for a site that is unused, unconnected or marked as bad.
   double gain = 1;           ///< A stored value times this is in `unit`.
   Unit unit = Unit::counts;  ///< `counts` where the gain is unknown or has no meaning.
-  std::optional<Position> position;
-  int shank = 0;     ///< Counts from 0.
-  std::string name;  ///< As the metadata has it, or empty.
+  std::optional<Position> position{};
+  int shank = 0;       ///< Counts from 0.
+  std::string name{};  ///< As the metadata has it, or empty.
 
   /// Whether spikes are to be looked for here.
   bool is_good_neural() const { return kind == Kind::neural && good; }

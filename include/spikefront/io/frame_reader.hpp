@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <spikefront/core/span.hpp>
 #include <spikefront/io/recording.hpp>
 
 namespace spikefront::io {
@@ -17,16 +18,22 @@ class FrameReader {
  public:
   explicit FrameReader(const Recording& recording);
 
-  /// For `int16` and `uint16` (centred) files, straight from the file into `out`.
+  /// These take a vector, a `Buffer` or a span, and throw `std::invalid_argument` unless it has
+  /// exactly the size of the frames.
+  ///
+  /// `int16_t` is for `int16` and `uint16` files. `float` is for any file, with `int32` and
+  /// `float64` rounded to nearest. `double` is for any file, and exact. `uint16` is centred.
+  void read(std::int64_t first, std::int64_t count, Span<std::int16_t, Host> out) const;
+  void read(std::int64_t first, std::int64_t count, Span<float, Host> out) const;
+  void read(std::int64_t first, std::int64_t count, Span<double, Host> out) const;
+
+  /// The bytes as stored. `out` has exactly `Recording::frame_bytes()` for each frame.
+  void read_bytes(std::int64_t first, std::int64_t count, Span<std::byte, Host> out) const;
+
+  /// These take a pointer, so the caller answers for there being room for the frames.
   void read(std::int64_t first, std::int64_t count, std::int16_t* out) const;
-
-  /// For any file. `uint16` is centred; `int32` and `float64` are rounded to nearest.
   void read(std::int64_t first, std::int64_t count, float* out) const;
-
-  /// For any file, and exact. `uint16` is centred.
   void read(std::int64_t first, std::int64_t count, double* out) const;
-
-  /// The bytes as stored, `Recording::frame_bytes()` for each frame.
   void read_bytes(std::int64_t first, std::int64_t count, std::byte* out) const;
 
   /// Whether the file can be read as `int16_t`.
@@ -34,6 +41,9 @@ class FrameReader {
 
  private:
   struct State;
+
+  const State& state() const;
+
   std::shared_ptr<const State> state_;
 };
 

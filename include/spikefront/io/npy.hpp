@@ -5,17 +5,19 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <spikefront/io/detail/npy_values.hpp>
 #include <spikefront/io/error.hpp>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace spikefront::io {
 
 /// A field of a record: its name, and its type as NumPy spells it, such as "<i8" or "<f4".
 struct NpyField {
-  std::string name;
-  std::string type;
+  std::string name{};
+  std::string type{};
 
   bool operator==(const NpyField&) const = default;
 };
@@ -33,9 +35,9 @@ NpyType npy_type() {
 
 /// A whole `.npy` file in memory.
 struct NpyArray {
-  NpyType type;
-  std::vector<std::int64_t> shape;
-  std::vector<std::byte> data;  ///< In C order, also where the file is in Fortran order.
+  NpyType type{};
+  std::vector<std::int64_t> shape{};
+  std::vector<std::byte> data{};  ///< In C order, also where the file is in Fortran order.
 
   /// The number of elements.
   std::int64_t size() const;
@@ -44,7 +46,8 @@ struct NpyArray {
   /// `std::invalid_argument` if there is no such field.
   std::vector<double> to_doubles(const std::string& field = "") const;
 
-  /// Likewise, from integer types alone. Unsigned values of 2⁶³ and more become 2⁶³ − 1.
+  /// The elements, or one field of each, from any integer type. Unsigned values of 2⁶³ and more
+  /// become 2⁶³ − 1. Throws `std::invalid_argument` if there is no such field of integers.
   std::vector<std::int64_t> to_integers(const std::string& field = "") const;
 };
 
@@ -63,11 +66,19 @@ class NpyWriter {
   NpyWriter& operator=(NpyWriter&&) noexcept;
   ~NpyWriter();
 
-  /// Appends whole rows, given as a contiguous range of numbers or of structs without padding.
+  /// Appends whole rows, from host memory: a contiguous range, a `Span` or a `Buffer` of numbers,
+  /// of arrays of numbers, of bytes or of structs without padding; or `Traces` or an Eigen matrix,
+  /// row by row as `write_npy` sees them.
+  ///
+  /// Nothing is converted. Throws `std::invalid_argument` for numbers that are not of the file's
+  /// type, for a struct that has the size of neither a record nor a row, and for a matrix whose
+  /// rows are not the file's.
   template <class Range>
   void append(const Range& values) {
-    append_bytes(std::as_bytes(std::span(values)));
+    detail::with_npy_values(values, [this](auto, const auto& view) { append_values(view); });
   }
+
+  /// Appends whole rows as they are stored, with no check of their type.
   void append_bytes(std::span<const std::byte> bytes);
 
   /// The rows appended so far.
@@ -78,6 +89,10 @@ class NpyWriter {
 
  private:
   struct State;
+
+  State& state() const;
+  void append_values(const detail::NpyValues& values);
+
   std::unique_ptr<State> state_;
 };
 
@@ -86,14 +101,18 @@ class NpyWriter {
 void write_npy(const std::filesystem::path& file, const NpyType& type,
                std::span<const std::byte> bytes, const std::vector<std::int64_t>& shape);
 
-/// Writes a contiguous range of numbers in C order. With no shape it has one axis.
+/// Writes numbers in host memory. With no `shape`, the array's shape is:
+/// - one axis for a contiguous range, a `Span`, a `Buffer` or an Eigen vector;
+/// - `(rows, cols)` for an Eigen matrix, array or expression, whatever its storage order;
+/// - `(samples, channels)` for time-major `Traces`, and `(channels, samples)` for channel-major.
+///
+/// A `shape` takes the values row by row. It may split a matrix's axes, but not exchange them.
 template <class Range>
 void write_npy(const std::filesystem::path& file, const Range& values,
                std::vector<std::int64_t> shape = {}) {
-  const std::span elements(values);
-  if (shape.empty()) shape.push_back(std::ssize(elements));
-  write_npy(file, npy_type<typename decltype(elements)::value_type>(), std::as_bytes(elements),
-            shape);
+  detail::with_npy_values(values, [&]<class T>(std::type_identity<T>, const auto& view) {
+    detail::write_npy_values(file, npy_type<T>(), view, std::move(shape));
+  });
 }
 
 }  // namespace spikefront::io

@@ -11,8 +11,8 @@ namespace spikefront::io {
 struct Probe {
   /// One for each column of the recording, with `kind`, `good`, `position` and `shank` set. Columns
   /// that the probe does not list, or lists as unconnected with no position, are `Kind::other`.
-  std::vector<Column> columns;
-  std::vector<std::string> warnings;
+  std::vector<Column> columns{};
+  std::vector<std::string> warnings{};
 };
 
 /// Reads a probe for a recording of `columns` columns. `source` is `tetrodes`, `linear:PITCH_UM`,

@@ -34,17 +34,17 @@ constexpr int size_of(Dtype dtype) {
 /// Describes a time-major binary file. It holds no samples and no open file: see `FrameReader`.
 struct Recording {
   Format format = Format::raw;
-  std::filesystem::path file;  ///< The binary. `open_recording` makes it absolute.
-  double sample_rate = 0;      ///< Hz.
-  std::int64_t samples = 0;    ///< Whole frames. A frame is one sample of every column.
+  std::filesystem::path file{};  ///< The binary. `open_recording` makes it absolute.
+  double sample_rate = 0;        ///< Hz.
+  std::int64_t samples = 0;      ///< Whole frames. A frame is one sample of every column.
   Dtype dtype = Dtype::int16;
   std::int64_t header_bytes = 0;
   bool preprocessed = false;  ///< Already filtered and referenced.
-  std::vector<Column> columns;
+  std::vector<Column> columns{};
 
   bool lf_band = false;  ///< The low-frequency stream of a probe, which holds no spikes.
-  std::vector<std::filesystem::path> metadata_files;  ///< Those read, the probe's included.
-  std::vector<std::string> warnings;                  ///< For the user. Nothing here prints.
+  std::vector<std::filesystem::path> metadata_files{};  ///< Those read, the probe's included.
+  std::vector<std::string> warnings{};                  ///< For the user. Nothing here prints.
 
   int column_count() const { return static_cast<int>(columns.size()); }
   std::int64_t frame_bytes() const { return std::int64_t{column_count()} * size_of(dtype); }
@@ -52,14 +52,14 @@ struct Recording {
 
 /// What is set here overrides the metadata. A raw file needs `columns` and `sample_rate`.
 struct OpenOptions {
-  std::optional<int> columns;
-  std::optional<double> sample_rate;  ///< Hz.
-  std::optional<Dtype> dtype;
-  std::optional<double> gain;  ///< µV per count, for the neural columns.
-  std::optional<std::int64_t> header_bytes;
-  std::string stream;    ///< A stream's folder name or file stem, or a unique part of that.
-  std::string probe;     ///< As for `read_probe`. Sync columns stay sync, and bad ones stay bad.
-  std::vector<int> bad;  ///< More columns to mark as bad.
+  std::optional<int> columns{};
+  std::optional<double> sample_rate{};  ///< Hz.
+  std::optional<Dtype> dtype{};
+  std::optional<double> gain{};  ///< µV per count, for the neural columns.
+  std::optional<std::int64_t> header_bytes{};
+  std::string stream{};    ///< A stream's folder name or file stem, or a unique part of that.
+  std::string probe{};     ///< As for `read_probe`. Sync columns stay sync, and bad ones stay bad.
+  std::vector<int> bad{};  ///< More columns to mark as bad.
 };
 
 /// Describes a raw binary file, a `recording.json`, or a SpikeGLX or Open Ephys recording. `path`

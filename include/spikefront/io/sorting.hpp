@@ -10,15 +10,15 @@ namespace spikefront::io {
 
 /// Labelled spikes in time order. Those at one sample keep the order of the files.
 struct Sorting {
-  std::vector<std::int64_t> samples;
-  std::vector<std::int32_t> labels;  ///< For each spike, the index of its unit in `unit_ids`.
+  std::vector<std::int64_t> samples{};
+  std::vector<std::int32_t> labels{};  ///< For each spike, the index of its unit in `unit_ids`.
   /// Ascending: every id from 0 up in the files, also one whose spikes were all skipped.
-  std::vector<std::int64_t> unit_ids;
+  std::vector<std::int64_t> unit_ids{};
 
   std::int64_t skipped_negative = 0;  ///< Spikes left out for a negative id.
   std::int64_t skipped_outside = 0;   ///< Other spikes left out, for lying outside the recording.
-  std::vector<std::filesystem::path> files;  ///< Those read.
-  std::vector<std::string> warnings;
+  std::vector<std::filesystem::path> files{};  ///< Those read.
+  std::vector<std::string> warnings{};
 };
 
 /// Reads a phy or Kilosort folder for a recording of `recording_samples` samples:

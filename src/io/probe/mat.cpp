@@ -1,4 +1,4 @@
-#include "probe_formats.hpp"
+#include "io/probe/formats.hpp"
 
 #if SPIKEFRONT_HAS_MATIO
 #include <matio.h>

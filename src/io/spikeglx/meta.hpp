@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "file.hpp"
-#include "stream.hpp"
+#include "io/file.hpp"
+#include "io/stream.hpp"
 
 namespace spikefront::io::internal {
 

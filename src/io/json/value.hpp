@@ -7,12 +7,12 @@
 #include <string_view>
 #include <vector>
 
-#include "file.hpp"
+#include "io/file.hpp"
 
 namespace spikefront::io::internal {
 
 /// A value in a JSON file. Asking for what it does not hold throws a `FileError` that says where,
-/// as in `channels[3].gain`. This also keeps the costly parser in one translation unit.
+/// as in `channels[3].gain`. It keeps the costly parser in one translation unit.
 class Json {
  public:
   static Json parse(std::string_view text, const fs::path& file);
@@ -48,8 +48,5 @@ class Json {
   const nlohmann::json* value_;
   std::string place_;
 };
-
-/// A JSON string literal. Bytes that are not UTF-8 become U+FFFD.
-std::string json_string(std::string_view text);
 
 }  // namespace spikefront::io::internal

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "file.hpp"
-#include "neuropixels.hpp"
+#include "io/file.hpp"
+#include "io/neuropixels.hpp"
 
 namespace spikefront::io::internal {
 

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "neuropixels.hpp"
-#include "spikeglx_meta.hpp"
-#include "text.hpp"
+#include "io/neuropixels.hpp"
+#include "io/spikeglx/meta.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {

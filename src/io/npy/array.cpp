@@ -1,23 +1,17 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <functional>
 #include <limits>
-#include <numeric>
 #include <spikefront/io/npy.hpp>
 
-#include "file.hpp"
-#include "npy_header.hpp"
+#include "io/file.hpp"
+#include "io/npy/header.hpp"
 
 namespace spikefront::io {
 
 using namespace internal;
 
 namespace {
-
-std::int64_t product(const std::vector<std::int64_t>& shape) {
-  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
-}
 
 std::vector<std::byte> to_c_order(const NpyArray& fortran) {
   const std::int64_t bytes = element_bytes(fortran.type);
@@ -77,7 +71,7 @@ std::vector<T> extract(const NpyArray& array, const std::string& name, std::stri
 
 }  // namespace
 
-std::int64_t NpyArray::size() const { return product(shape); }
+std::int64_t NpyArray::size() const { return element_count(shape); }
 
 std::vector<double> NpyArray::to_doubles(const std::string& field) const {
   return extract<double>(*this, field, "iubf");
@@ -104,93 +98,6 @@ NpyArray read_npy(const std::filesystem::path& file) {
   input.read(header.data_offset, array.data);
   if (reorder) array.data = to_c_order(array);
   return array;
-}
-
-struct NpyWriter::State {
-  static constexpr std::size_t buffer_bytes = std::size_t{256} << 10;
-
-  NpyType type;
-  std::vector<std::int64_t> shape;
-  std::int64_t row_bytes;
-  std::int64_t written;  ///< Where the buffer goes. It starts past the room for the header.
-  std::vector<std::byte> buffer;
-  std::optional<File> file;  ///< Empty once closed, or after a write has failed.
-
-  void write(std::span<const std::byte> bytes) {
-    try {
-      file->write(written, bytes);
-    } catch (const FileError&) {
-      file.reset();
-      throw;
-    }
-    written += std::ssize(bytes);
-  }
-
-  void flush() {
-    write(buffer);
-    buffer.clear();
-  }
-
-  void require_open() const {
-    detail::require(file.has_value(), "the npy file is closed, or a write to it has failed");
-  }
-};
-
-NpyWriter::NpyWriter(const std::filesystem::path& file, NpyType type,
-                     std::vector<std::int64_t> row_shape)
-    : state_(std::make_unique<State>()) {
-  detail::require(std::ranges::all_of(row_shape, [](auto length) { return length >= 0; }),
-                  "the shape of {} has a negative length", file.string());
-  state_->row_bytes = element_bytes(type) * product(row_shape);
-  state_->type = std::move(type);
-  state_->shape = std::move(row_shape);
-  state_->shape.insert(state_->shape.begin(), 0);
-  state_->written = std::ssize(format_npy_header(state_->type, state_->shape));
-  state_->file.emplace(file, File::Mode::create);
-}
-
-NpyWriter::NpyWriter(NpyWriter&&) noexcept = default;
-NpyWriter& NpyWriter::operator=(NpyWriter&&) noexcept = default;
-NpyWriter::~NpyWriter() = default;
-
-void NpyWriter::append_bytes(std::span<const std::byte> bytes) {
-  State& state = *state_;
-  state.require_open();
-  if (bytes.empty()) return;
-  detail::require(state.row_bytes > 0 && std::ssize(bytes) % state.row_bytes == 0,
-                  "{} bytes are not a whole number of rows of {}", bytes.size(), state.row_bytes);
-  if (state.buffer.size() + bytes.size() > State::buffer_bytes) state.flush();
-  if (bytes.size() > State::buffer_bytes) {
-    state.write(bytes);
-  } else {
-    state.buffer.insert(state.buffer.end(), bytes.begin(), bytes.end());
-  }
-  state.shape[0] += std::ssize(bytes) / state.row_bytes;
-}
-
-std::int64_t NpyWriter::rows() const { return state_->shape[0]; }
-
-void NpyWriter::close() {
-  State& state = *state_;
-  state.require_open();
-  state.flush();
-  const std::string header = format_npy_header(state.type, state.shape);
-  state.written = 0;
-  state.write(std::as_bytes(std::span(header)));
-  state.file->close();
-  state.file.reset();
-}
-
-void write_npy(const std::filesystem::path& file, const NpyType& type,
-               std::span<const std::byte> bytes, const std::vector<std::int64_t>& shape) {
-  detail::require(!shape.empty() && std::ranges::min(shape) >= 0 &&
-                      product(shape) * element_bytes(type) == std::ssize(bytes),
-                  "{} bytes do not fill the shape given for {}", bytes.size(), file.string());
-  const std::string header = format_npy_header(type, shape);
-  File output(file, File::Mode::create);
-  output.write(std::ssize(header), bytes);
-  output.write(0, std::as_bytes(std::span(header)));
-  output.close();
 }
 
 }  // namespace spikefront::io

@@ -4,8 +4,8 @@
 #include <map>
 #include <spikefront/io/probe.hpp>
 
-#include "probe_formats.hpp"
-#include "text.hpp"
+#include "io/probe/formats.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io {
 

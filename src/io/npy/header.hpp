@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "file.hpp"
+#include "io/file.hpp"
 
 namespace spikefront::io::internal {
 
@@ -22,6 +22,12 @@ std::optional<NpyScalar> parse_npy_scalar(std::string_view type);
 
 /// Throws `std::invalid_argument` for a type that has no fields, or one that is not a number.
 std::int64_t element_bytes(const NpyType& type);
+
+/// As Python writes it: `'<f4'`, or `[('x', '<f4'), ('y', '<f4')]`.
+std::string format_npy_type(const NpyType& type);
+
+/// The number of elements in an array of this shape.
+std::int64_t element_count(const std::vector<std::int64_t>& shape);
 
 struct NpyHeader {
   NpyType type;

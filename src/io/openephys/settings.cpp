@@ -1,4 +1,4 @@
-#include "openephys_settings.hpp"
+#include "io/openephys/settings.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include <pugixml.hpp>
 #include <set>
 
-#include "text.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {
@@ -34,9 +34,8 @@ std::vector<Node> select(Node node, const char* xpath) {
 }
 
 void load(pugi::xml_document& document, const fs::path& file) {
-  const std::string text = read_metadata_text(file);
-  const auto result =
-      document.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
+  const std::string bytes = read_metadata_bytes(file);
+  const auto result = document.load_buffer(bytes.data(), bytes.size());
   if (!result) fail(file, "is not valid XML: {} at byte {}", result.description(), result.offset);
 
   struct DepthCheck : pugi::xml_tree_walker {

@@ -1,9 +1,9 @@
-#include "json.hpp"
+#include "io/json/value.hpp"
 
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "text.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {
@@ -123,7 +123,5 @@ void Json::reject(std::string_view expected) const {
   fail(document_->file, "{} must be {}, but is {}", place_.empty() ? "its content" : place_,
        expected, found);
 }
-
-std::string json_string(std::string_view text) { return dump(std::string(text)); }
 
 }  // namespace spikefront::io::internal

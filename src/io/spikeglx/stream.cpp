@@ -1,9 +1,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "spikeglx_meta.hpp"
-#include "stream.hpp"
-#include "text.hpp"
+#include "io/spikeglx/meta.hpp"
+#include "io/stream.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {

@@ -2,9 +2,9 @@
 #include <map>
 #include <numeric>
 
-#include "probe_formats.hpp"
-#include "table.hpp"
-#include "text.hpp"
+#include "io/probe/formats.hpp"
+#include "io/table.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {

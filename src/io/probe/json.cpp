@@ -2,9 +2,9 @@
 #include <limits>
 #include <map>
 
-#include "json.hpp"
-#include "probe_formats.hpp"
-#include "text.hpp"
+#include "io/json/value.hpp"
+#include "io/probe/formats.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {

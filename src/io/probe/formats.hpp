@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "file.hpp"
+#include "io/file.hpp"
 
 namespace spikefront::io::internal {
 

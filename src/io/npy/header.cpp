@@ -1,9 +1,13 @@
-#include "npy_header.hpp"
+#include "io/npy/header.hpp"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <set>
 
-#include "text.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {
@@ -114,7 +118,9 @@ class DictionaryParser {
   const File& file_;
 };
 
-std::string describe(const NpyType& type) {
+}  // namespace
+
+std::string format_npy_type(const NpyType& type) {
   if (type.size() == 1 && type[0].name.empty()) return fmt::format("'{}'", type[0].type);
   std::vector<std::string> fields;
   for (const auto& [name, scalar] : type) {
@@ -123,10 +129,8 @@ std::string describe(const NpyType& type) {
                     excerpt(name));
     fields.push_back(fmt::format("('{}', '{}')", name, scalar));
   }
-  return fmt::format("[{}]", join(fields, ", "));
+  return fmt::format("[{}]", fmt::join(fields, ", "));
 }
-
-}  // namespace
 
 std::optional<NpyScalar> parse_npy_scalar(std::string_view type) {
   const bool big_endian = type.starts_with('>');
@@ -151,6 +155,10 @@ std::int64_t element_bytes(const NpyType& type) {
     bytes += scalar->bytes;
   }
   return bytes;
+}
+
+std::int64_t element_count(const std::vector<std::int64_t>& shape) {
+  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
 }
 
 NpyHeader read_npy_header(const File& file) {
@@ -187,11 +195,10 @@ std::string format_npy_header(const NpyType& type, const std::vector<std::int64_
   constexpr std::size_t most_digits = 19;
   constexpr std::size_t prefix_bytes = 10;
   constexpr std::size_t alignment = 64;
-  std::vector<std::string> lengths(shape.size());
-  std::ranges::transform(shape, lengths.begin(), [](auto n) { return std::to_string(n); });
-  std::string text = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}",
-                                 describe(type), join(lengths, ", "), shape.size() == 1 ? "," : "");
-  text.append(most_digits - lengths.front().size(), ' ');
+  std::string text =
+      fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}",
+                  format_npy_type(type), fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  text.append(most_digits - fmt::formatted_size("{}", shape.front()), ' ');
   text.append(alignment - 1 - (prefix_bytes + text.size()) % alignment, ' ');
   text += '\n';
   detail::require(std::ssize(text) <= longest_header, "an npy header of {} bytes is too long",

@@ -2,11 +2,11 @@
 #include <cmath>
 #include <set>
 
-#include "json.hpp"
-#include "npy_header.hpp"
-#include "openephys_settings.hpp"
-#include "stream.hpp"
-#include "text.hpp"
+#include "io/json/value.hpp"
+#include "io/npy/header.hpp"
+#include "io/openephys/settings.hpp"
+#include "io/stream.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {

@@ -1,8 +1,13 @@
-#include <spikefront/io/recording.hpp>
+#include <fmt/ranges.h>
 
-#include "json.hpp"
-#include "stream.hpp"
-#include "text.hpp"
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <spikefront/io/recording.hpp>
+#include <sstream>
+
+#include "io/json/value.hpp"
+#include "io/stream.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io {
 
@@ -13,17 +18,44 @@ namespace {
 constexpr int format_version = 1;
 constexpr std::int64_t largest_count = std::int64_t{1} << 53;
 
-std::string to_json(const Column& column, std::size_t index) {
+using Written = nlohmann::ordered_json;
+
+/// A whole number is written without a decimal point.
+Written number(double value) {
+  const bool is_whole = value == std::floor(value) && std::abs(value) <= largest_count;
+  return is_whole ? Written(static_cast<std::int64_t>(value)) : Written(value);
+}
+
+Written write_column(const Column& column, std::size_t index) {
   const auto& position = column.position;
-  std::string text = fmt::format(
-      R"({{"column": {}, "kind": "{}", "good": {}, "gain": {}, "unit": "{}", {}, "shank": {})",
-      index, to_string(column.kind), column.good, column.gain, to_string(column.unit),
-      position ? fmt::format(R"("x": {}, "y": {})", position->x, position->y)
-               : R"("x": null, "y": null)",
-      column.shank);
-  if (position && position->z != 0) text += fmt::format(R"(, "z": {})", position->z);
-  if (!column.name.empty()) text += fmt::format(R"(, "name": {})", json_string(column.name));
-  return text + "}";
+  Written entry{{"column", index},
+                {"kind", to_string(column.kind)},
+                {"good", column.good},
+                {"gain", number(column.gain)},
+                {"unit", to_string(column.unit)},
+                {"x", position ? number(position->x) : Written()},
+                {"y", position ? number(position->y) : Written()},
+                {"shank", column.shank}};
+  if (position && position->z != 0) entry["z"] = number(position->z);
+  if (!column.name.empty()) entry["name"] = column.name;
+  return entry;
+}
+
+/// Indented, but with one line for each object in a list, so that people can read and edit the
+/// file. Bytes that are not UTF-8 become U+FFFD.
+std::string lay_out(const Written& root) {
+  std::istringstream lines(root.dump(2, ' ', false, Written::error_handler_t::replace));
+  std::string text;
+  for (std::string line; std::getline(lines, line);) {
+    const bool continues_object = line.starts_with("      ") || line.starts_with("    }");
+    if (continues_object) {
+      text.pop_back();
+      if (text.back() == ',') text += ' ';
+    }
+    text += continues_object ? trim(line) : line;
+    text += '\n';
+  }
+  return text;
 }
 
 /// The one of `choices` that a member names, or the first if there is no such member.
@@ -36,7 +68,7 @@ Enum read_choice(const Json& object, const std::string& key, std::initializer_li
     if (name == lowercase(to_string(choice))) return choice;
     names.emplace_back(to_string(choice));
   }
-  object[key].reject("one of " + join(names, ", "));
+  object[key].reject(fmt::format("one of {}", fmt::join(names, ", ")));
 }
 
 Column read_column(const Json& entry) {
@@ -112,28 +144,17 @@ Description describe(const Json& root, const fs::path& json_file) {
 }  // namespace
 
 std::string to_json(const Recording& recording) {
-  // One line for each column, so that people can read and edit the file.
-  std::vector<std::string> columns;
-  columns.reserve(recording.columns.size());
-  for (const Column& column : recording.columns) columns.push_back(to_json(column, columns.size()));
-  return fmt::format(R"({{
-  "format_version": {},
-  "format": "{}",
-  "file": {},
-  "sample_rate": {},
-  "samples": {},
-  "dtype": "{}",
-  "header_bytes": {},
-  "preprocessed": {},{}
-  "channels": [
-    {}
-  ]
-}}
-)",
-                     format_version, to_string(recording.format),
-                     json_string(recording.file.string()), recording.sample_rate, recording.samples,
-                     to_string(recording.dtype), recording.header_bytes, recording.preprocessed,
-                     recording.lf_band ? "\n  \"lf_band\": true," : "", join(columns, ",\n    "));
+  Written root{
+      {"format_version", format_version},       {"format", to_string(recording.format)},
+      {"file", recording.file.string()},        {"sample_rate", number(recording.sample_rate)},
+      {"samples", recording.samples},           {"dtype", to_string(recording.dtype)},
+      {"header_bytes", recording.header_bytes}, {"preprocessed", recording.preprocessed}};
+  if (recording.lf_band) root["lf_band"] = true;
+  Written& channels = root["channels"] = Written::array();
+  for (const Column& column : recording.columns) {
+    channels.push_back(write_column(column, channels.size()));
+  }
+  return lay_out(root);
 }
 
 Recording recording_from_json(std::string_view text, const std::filesystem::path& json_file) {

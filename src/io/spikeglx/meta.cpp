@@ -1,9 +1,9 @@
-#include "spikeglx_meta.hpp"
+#include "io/spikeglx/meta.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "text.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {

@@ -3,8 +3,8 @@
 #include <spikefront/io/sorting.hpp>
 #include <unordered_map>
 
-#include "file.hpp"
-#include "npy_header.hpp"
+#include "io/file.hpp"
+#include "io/npy/header.hpp"
 
 namespace spikefront::io {
 
