@@ -9,8 +9,9 @@ add_library(spikefront_io
   json/recording.cpp json/value.cpp
   npy/array.cpp npy/header.cpp npy/writer.cpp
   openephys/settings.cpp openephys/stream.cpp
-  probe/json.cpp probe/mat.cpp probe/probe.cpp probe/table.cpp
-  sorting/sorting.cpp
+  probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/table.cpp
+  python/literals.cpp
+  sorting/params.cpp sorting/sorting.cpp
   spikeglx/imec.cpp spikeglx/meta.cpp spikeglx/stream.cpp)
 add_library(spikefront::io ALIAS spikefront_io)
 spikefront_target(spikefront_io)

@@ -1,6 +1,7 @@
 #include "io/file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utf8.h>
@@ -100,6 +101,7 @@ std::string read_metadata_bytes(const fs::path& file) {
     fail(file, "has {} bytes, and the limit for metadata and probe files is {} MiB", bytes,
          max_metadata_bytes >> 20);
   }
+  require_memory(file, static_cast<double>(bytes));
   return input.read_string(0, bytes);
 }
 
@@ -113,6 +115,7 @@ std::string read_metadata_text(const fs::path& file) {
 }
 
 void require_memory(const fs::path& file, double bytes) {
+  constexpr double mib = 1 << 20;
   constexpr double gib = 1 << 30;
   const double installed =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
@@ -122,6 +125,26 @@ void require_memory(const fs::path& file, double bytes) {
                     "{:.1f} GiB",
                     file.string(), bytes / gib, installed / gib));
   }
+  if (bytes < mib) return;
+  // Pages that are never touched cost nothing, but count against `ulimit -v` and `ulimit -d`.
+  const auto size = static_cast<std::size_t>(bytes);
+  void* const trial =
+      ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (trial == MAP_FAILED) {
+    throw OutOfMemory(fmt::format(
+        "{}: reading it takes {:.0f} MiB of memory, more than the limit on this process leaves",
+        file.string(), bytes / mib));
+  }
+  ::munmap(trial, size);
+}
+
+void require_room_for_values(const fs::path& file, std::int64_t values) {
+  constexpr double bytes_per_value = 200;
+  if (values > max_values) {
+    fail(file, "holds {} values, and the limit for metadata and probe files is {}", values,
+         max_values);
+  }
+  require_memory(file, bytes_per_value * static_cast<double>(values));
 }
 
 std::optional<fs::path> find_file(const fs::path& wanted) {

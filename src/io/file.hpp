@@ -18,6 +18,7 @@ namespace fs = std::filesystem;
 
 /// The limits on metadata and probe files.
 inline constexpr std::int64_t max_metadata_bytes = std::int64_t{64} << 20;
+inline constexpr std::int64_t max_values = std::int64_t{1} << 21;
 inline constexpr int max_nesting = 64;
 
 template <class... Args>
@@ -61,8 +62,13 @@ std::string read_metadata_bytes(const fs::path& file);
 /// A metadata or probe file without its byte-order mark, and in UTF-8 where the mark says UTF-16.
 std::string read_metadata_text(const fs::path& file);
 
-/// Throws `OutOfMemory` if reading `file` takes more bytes than the machine has.
+/// Throws `OutOfMemory` if reading `file` takes more bytes than the machine has, or than the limits
+/// on this process leave.
 void require_memory(const fs::path& file, double bytes);
+
+/// Refuses a text of so many values before it is parsed, since a value of two bytes in the file can
+/// take a hundred in memory.
+void require_room_for_values(const fs::path& file, std::int64_t values);
 
 /// The regular file of this name, in upper or lower case.
 std::optional<fs::path> find_file(const fs::path& wanted);

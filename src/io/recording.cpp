@@ -175,6 +175,13 @@ std::string_view to_string(Dtype dtype) {
   return names.at(static_cast<std::size_t>(dtype));
 }
 
+std::string_view to_string(Step step) { return step == Step::filter ? "filter" : "reference"; }
+
+bool Recording::has_applied(Step step) const {
+  if (steps) return std::ranges::count(*steps, step) > 0;
+  return preprocessed && (step == Step::filter || step == Step::reference);
+}
+
 Dtype parse_dtype(std::string_view name) {
   for (const Dtype dtype :
        {Dtype::int16, Dtype::uint16, Dtype::int32, Dtype::float32, Dtype::float64}) {

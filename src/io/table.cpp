@@ -76,6 +76,7 @@ Row split_row(const Line& line, char delimiter) {
   for (std::string& field : fields) field = std::string(trim(field));
   if (delimiter == ' ') std::erase(fields, "");
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
+  fields.shrink_to_fit();
   return {line.number, std::move(fields), is_comment};
 }
 
@@ -126,6 +127,7 @@ void drop_empty_columns(std::vector<Row>& rows) {
 
 Table parse_table(std::string_view text, const fs::path& file) {
   const std::vector<Line> lines = split_lines(text, file);
+  require_room_for_values(file, count_separators(text, ",;|\t \n"));
   Table table{.delimiter = std::ranges::max({',', ';', '\t', '|', ' '}, {},
                                             [&](char c) { return score(lines, c); })};
   for (const Line& line : lines) {

@@ -1,6 +1,9 @@
 #include "io/text.hpp"
 
+#include <utf8.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <spikefront/io/column.hpp>
@@ -45,6 +48,20 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   }
   return parts;
 }
+
+std::int64_t count_separators(std::string_view text, std::string_view separators) {
+  std::array<bool, 256> separates{};
+  for (const unsigned char c : separators) separates[c] = true;
+  std::int64_t count = 0;
+  unsigned char previous = 0;
+  for (const unsigned char c : text) {
+    if (separates[c] && (c != ' ' || previous != ' ')) ++count;
+    previous = c;
+  }
+  return count;
+}
+
+bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
 
 std::optional<double> parse_number(std::string_view text) {
   const auto value = parse<double>(text);

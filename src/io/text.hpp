@@ -23,6 +23,11 @@ inline bool contains(std::string_view text, std::string_view part) {
 /// The parts between any of the separators, trimmed, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
+/// How many of these characters the text holds. Blanks in a row count as one.
+std::int64_t count_separators(std::string_view text, std::string_view separators);
+
+bool is_utf8(std::string_view text);
+
 /// The whole text as a finite number.
 std::optional<double> parse_number(std::string_view text);
 

@@ -103,6 +103,12 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
   return text;
 }
 
+std::string repeated(std::string_view text, int times) {
+  std::string result;
+  for (int i = 0; i < times; ++i) result += text;
+  return result;
+}
+
 std::string utf16(std::u16string_view text, bool big_endian) {
   std::string bytes;
   for (const char16_t unit : u"\uFEFF" + std::u16string(text)) {

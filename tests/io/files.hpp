@@ -44,6 +44,8 @@ class PublicFiles : public Files {
 std::string read(const fs::path& file);
 std::string replaced(std::string text, std::string_view from, std::string_view to);
 
+std::string repeated(std::string_view text, int times);
+
 /// With its byte-order mark.
 std::string utf16(std::u16string_view text, bool big_endian);
 

@@ -223,6 +223,35 @@ TEST_F(Sortings, NameWhatIsWrong) {
   EXPECT_TRUE(fails(open, "has 2 spikes, but spike_clusters.npy has 3"));
 }
 
+TEST_F(Sortings, AreCheckedAgainstTheirParams) {
+  write_npy(folder / "spike_times.npy", Integers{1});
+  write_npy(folder / "spike_clusters.npy", Integers{0});
+  const Recording recording{.file = "/data/run.bin",
+                            .sample_rate = 30000.39,
+                            .samples = 9,
+                            .columns = {{}, {}, {.good = false}, {.kind = Kind::sync}}};
+  EXPECT_TRUE(read_sorting(folder, recording).warnings.empty());
+  const auto warnings = [&](const std::string& params) {
+    write("params.py", params);
+    return read_sorting(folder, recording).warnings;
+  };
+  for (const char* sound : {"n_channels_dat = 4\nsample_rate = 30000.", "", "n_channels_dat = 2",
+                            "dat_path = r'D:\\copy.dat'\r\nn_channels_dat=3 # no sync\r\n"}) {
+    EXPECT_TRUE(warnings(sound).empty()) << sound;
+  }
+  const auto other = warnings(
+      "import os\ndat_path = os.path.join('a',\n  'b.bin')\nn_channels_dat = np.int64(385)\n"
+      "name = 'C:\\'\noffset = 0; sample_rate = 2e4\n");
+  EXPECT_TRUE(warns(other, "sample_rate of 20000 Hz, but the recording has 30000.39 Hz"));
+  EXPECT_TRUE(warns(other, "385 columns (n_channels_dat), but the recording has 4"));
+  EXPECT_TRUE(warns(warnings("dat_path = ['D:\\\\run.bin']\nn_channels_dat = 3"), "has 3 columns"));
+  for (const char* code :
+       {"sample_rate = 30000 / 2", "sample_rate = 3e4\nif x:\n sample_rate = 3e4"}) {
+    EXPECT_TRUE(warns(warnings(code), "sample_rate in the sorting's params.py is not a plain"));
+  }
+  EXPECT_TRUE(warns(warnings("a = range(1000000000)"), "not checked against the recording"));
+}
+
 TEST_F(PublicSortings, GiveWhatNumPyReads) {
   const auto summary = [&](const fs::path& path) {
     const Sorting sorting = read_sorting(data / path, INT64_MAX);

@@ -124,6 +124,45 @@ TEST_F(Probes, KilosortJsonIsZeroBased) {
   EXPECT_TRUE(refuses(replaced(text, "[2,", "[1.5,"), 3, "names column 1.5"));
 }
 
+TEST_F(Probes, PrbFilesOfDataAreReadAndScriptsAreNot) {
+  const auto open = [&](const std::string& text) { return read_probe(write("p.prb", text), 4); };
+  const auto group = [](const std::string& channels, const std::string& geometry) {
+    return fmt::format("channel_groups = {{0: {{'channels': {}, 'geometry': {}}}}}", channels,
+                       geometry);
+  };
+  const std::string sites = "{0: [-8, 0], 1: (8.0, 2e1), 2: [0, 40], 3: [0, 60],}";
+  for (const std::string& text :
+       {group("[2, 0, 1]", sites), group("range(3)", sites), group("list(range(2, -1, -1))", sites),
+        "\"\"\"A 'probe'\r\n\"\"\"\r\ncount = 2 # sites\r\n" +
+            group("list(range(count)) + [2L]", sites),
+        "import numpy as np\n" + group("np.arange(0, 3)", "np.array([[-8, 0], [8, 20], [0, 40]])"),
+        group("[np.int64(0),\n 1, # tip\n 2]", replaced(sites, "-8", "np.float64(-8.0)")),
+        "channel_groups = \\\n {'a': dict(channels=(0, 1, 2), graph=[], geometry=" + sites +
+            ")}"}) {
+    EXPECT_EQ(sites_of(open(text).columns), "0:-8,0 0:8,20 0:0,40 -") << text;
+  }
+  const std::string two = "sites = " + sites + R"(
+channel_groups = {10: {'channels': [0, 1], 'geometry': sites},
+                  9: {'channels': (3,), 'geometry': sites}})";
+  EXPECT_EQ(sites_of(open(two).columns), "1:-8,0 1:8,20 - 0:0,60");
+
+  const auto refused = [&](const std::string& text, std::string_view message) {
+    return fails([&] { open(text); }, message);
+  };
+  for (const std::string& script :
+       {group("range(3)", "{c: [0, 20 * c] for c in range(3)}"), group("np.arange(2) + [1]", sites),
+        two + "\nchannel_groups[9]['channels'] = [2]", "import os\n" + two, group("[010]", sites),
+        two + "\nfor c in sites:\n  sites = {}", group("open('x', 'w')", sites)}) {
+    EXPECT_TRUE(refused(script, "is a Python script, which is not run")) << script;
+  }
+  EXPECT_TRUE(refused(two + "\ndel sites", "line 4, \"del sites\""));
+  EXPECT_TRUE(refused(replaced(two, "9:", "10:"), "names a group of channel_groups twice"));
+  EXPECT_TRUE(refused(group("range(5)", sites), "no position for channel 4"));
+  EXPECT_TRUE(refused("radius = 100", "no dictionary named channel_groups"));
+  EXPECT_TRUE(refused(group("range(10000000000)", sites), "the limit"));
+  EXPECT_TRUE(refused("a = 1\n" + repeated("a = [a]\n", 70), "more than 64 deep"));
+}
+
 /// A row vector in a MATLAB version 4 file.
 std::string mat_variable(const std::string& name, const std::vector<double>& values) {
   return bytes_of<std::int32_t>(

@@ -162,6 +162,41 @@ TEST_F(RecordingJson, RoundTripsAndOpensByFileFolderOrBinary) {
   EXPECT_FALSE(open_recording(binary, {.columns = 1, .sample_rate = 1}).preprocessed);
 }
 
+TEST_F(RecordingJson, RecordsTheStepsAndTheOrigin) {
+  const auto reread = [](const Recording& recording) {
+    return recording_from_json(to_json(recording), "r.json");
+  };
+  EXPECT_FALSE(warns({to_json(example)}, "steps"));
+  EXPECT_FALSE(warns({to_json(example)}, "first_sample"));
+  EXPECT_TRUE(reread(example).has_applied(Step::filter));
+  EXPECT_TRUE(reread(example).has_applied(Step::reference));
+  EXPECT_FALSE(Recording{}.has_applied(Step::filter));
+
+  Recording part = example;
+  part.first_sample = std::int64_t{1} << 40;
+  part.steps = {Step::reference};
+  EXPECT_EQ(reread(part).first_sample, part.first_sample);
+  EXPECT_FALSE(reread(part).has_applied(Step::filter));
+  EXPECT_TRUE(reread(part).has_applied(Step::reference));
+  EXPECT_TRUE(
+      fails([&] { recording_from_json(replaced(to_json(part), "reference", "whiten"), "r"); },
+            "steps[0] must be one of filter, reference, but is \"whiten\""));
+  part.steps = {Step::reference, Step::filter};
+  EXPECT_LT(to_json(part).find("filter"), to_json(part).find("reference"));
+  part.steps.emplace();
+  EXPECT_FALSE(reread(part).has_applied(Step::reference));
+}
+
+TEST_F(RecordingJson, KeepsAPathThatIsNotUnicode) {
+  for (const char* name : {"caf\xE9 100%41.bin", "file:%41.bin"}) {
+    const fs::path binary = write_zeros(name, 8);
+    Recording recording = open_recording(binary, {.columns = 2, .sample_rate = 1});
+    EXPECT_EQ(open_recording(write("absolute.json", to_json(recording))).file, binary);
+    recording.file = name;
+    EXPECT_EQ(open_recording(write("relative.json", to_json(recording))).file, binary);
+  }
+}
+
 TEST_F(RecordingJson, LosesToTheBinaryAndToFlags) {
   write("recording.json", to_json(example));
   write_zeros(example.file, 4 + 7 * 12 + 5);
@@ -200,6 +235,8 @@ TEST_F(RecordingJson, HasLimitsOnSizeAndNesting) {
   EXPECT_NO_THROW(nested(64)());
   EXPECT_TRUE(fails(nested(65), "more than 64 deep"));
   EXPECT_TRUE(fails([&] { open_recording(write_zeros("r.json", (64 << 20) + 1)); }, "64 MiB"));
+  EXPECT_TRUE(fails([] { recording_from_json("[" + repeated("{},", 1 << 20) + "{}]", "r"); },
+                    "the limit for metadata and probe files is 2097152"));
 }
 
 }  // namespace

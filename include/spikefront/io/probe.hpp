@@ -17,7 +17,7 @@ struct Probe {
 
 /// Reads a probe for a recording of `columns` columns. `source` is `tetrodes`, `linear:PITCH_UM`,
 /// or the path of a table with a row of `x y` per column, of a probeinterface or Kilosort 4 JSON
-/// file, or of a Kilosort `.mat` file.
+/// file, of a Kilosort `.mat` file, or of a `.prb` file that holds only data.
 ///
 /// Throws `FileError` for a probe that names a column twice, or one that the recording lacks.
 Probe read_probe(const std::string& source, int columns);

@@ -16,11 +16,17 @@ enum class Format { raw, spikeglx, openephys };
 /// How a value is stored, always little-endian. `uint16` is centred on 32,768.
 enum class Dtype { int16, uint16, int32, float32, float64 };
 
+/// What can have been done to a file's samples, in the order of the chain.
+enum class Step { filter, reference };
+
 /// "raw", "spikeglx" or "openephys".
 std::string_view to_string(Format format);
 
 /// The enumerator's name.
 std::string_view to_string(Dtype dtype);
+
+/// The enumerator's name.
+std::string_view to_string(Step step);
 
 /// The inverse of `to_string`. Throws `std::invalid_argument` for any other name.
 Dtype parse_dtype(std::string_view name);
@@ -31,6 +37,14 @@ constexpr int size_of(Dtype dtype) {
   return dtype == Dtype::float64 ? 8 : 4;
 }
 
+/// A jump in the sample numbers that the acquisition stored beside the samples.
+struct Gap {
+  std::int64_t sample = 0;   ///< The first stored sample after the jump.
+  std::int64_t missing = 0;  ///< How many samples were lost there. Negative if the numbers go back.
+
+  bool operator==(const Gap&) const = default;
+};
+
 /// Describes a time-major binary file. It holds no samples and no open file: see `FrameReader`.
 struct Recording {
   Format format = Format::raw;
@@ -39,12 +53,19 @@ struct Recording {
   std::int64_t samples = 0;      ///< Whole frames. A frame is one sample of every column.
   Dtype dtype = Dtype::int16;
   std::int64_t header_bytes = 0;
-  bool preprocessed = false;  ///< Already filtered and referenced.
+  bool preprocessed = false;  ///< Filtered and referenced, unless `steps` says otherwise.
   std::vector<Column> columns{};
 
   bool lf_band = false;  ///< The low-frequency stream of a probe, which holds no spikes.
   std::vector<std::filesystem::path> metadata_files{};  ///< Those read, the probe's included.
   std::vector<std::string> warnings{};                  ///< For the user. Nothing here prints.
+
+  std::vector<Gap> gaps{};  ///< In order, and at most the first 1,000. Only Open Ephys shows them.
+  std::optional<std::vector<Step>> steps{};  ///< Those applied to the samples, if that is recorded.
+  std::int64_t first_sample = 0;  ///< The sample of the acquisition at which the file starts.
+
+  /// By `steps`, or without them by `preprocessed`.
+  bool has_applied(Step step) const;
 
   int column_count() const { return static_cast<int>(columns.size()); }
   std::int64_t frame_bytes() const { return std::int64_t{column_count()} * size_of(dtype); }

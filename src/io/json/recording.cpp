@@ -1,7 +1,9 @@
 #include <fmt/ranges.h>
 
+#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <spikefront/io/recording.hpp>
 #include <sstream>
 
@@ -24,6 +26,33 @@ using Written = nlohmann::ordered_json;
 Written number(double value) {
   const bool is_whole = value == std::floor(value) && std::abs(value) <= largest_count;
   return is_whole ? Written(static_cast<std::int64_t>(value)) : Written(value);
+}
+
+constexpr std::string_view uri_scheme = "file:";
+
+/// JSON holds only Unicode, so a path in another encoding is written as a URI of its bytes.
+std::string write_path(const fs::path& path) {
+  if (is_utf8(path.native())) return path.string();
+  std::string uri(uri_scheme);
+  for (const unsigned char byte : path.native()) {
+    uri += byte > '~' || byte == '%' ? fmt::format("%{:02X}", byte)
+                                     : std::string(1, static_cast<char>(byte));
+  }
+  return uri;
+}
+
+/// The inverse of `write_path`. Any other text is a path as it stands.
+fs::path read_path(const std::string& text) {
+  std::string bytes;
+  for (std::size_t at = uri_scheme.size(); at < text.size(); ++at) {
+    auto byte = static_cast<unsigned char>(text[at]);
+    if (byte == '%' && at + 2 < text.size()) {
+      std::from_chars(&text[at + 1], &text[at + 2] + 1, byte, 16);
+      at += 2;
+    }
+    bytes += static_cast<char>(byte);
+  }
+  return !is_utf8(bytes) && write_path(bytes) == text ? bytes : text;
 }
 
 Written write_column(const Column& column, std::size_t index) {
@@ -58,17 +87,30 @@ std::string lay_out(const Written& root) {
   return text;
 }
 
+/// The one of `choices` that a value names.
+template <class Enum>
+Enum to_choice(const Json& value, std::initializer_list<Enum> choices) {
+  const std::string name = lowercase(trim(value.text()));
+  std::vector<std::string_view> names;
+  for (const Enum choice : choices) {
+    if (name == lowercase(to_string(choice))) return choice;
+    names.push_back(to_string(choice));
+  }
+  value.reject(fmt::format("one of {}", fmt::join(names, ", ")));
+}
+
 /// The one of `choices` that a member names, or the first if there is no such member.
 template <class Enum>
 Enum read_choice(const Json& object, const std::string& key, std::initializer_list<Enum> choices) {
-  if (!object.has(key)) return *choices.begin();
-  const std::string name = lowercase(trim(object[key].text()));
-  std::vector<std::string> names;
-  for (const Enum choice : choices) {
-    if (name == lowercase(to_string(choice))) return choice;
-    names.emplace_back(to_string(choice));
+  return object.has(key) ? to_choice(object[key], choices) : *choices.begin();
+}
+
+std::vector<Step> read_steps(const Json& list) {
+  std::set<Step> steps;
+  for (const Json& name : list.elements()) {
+    steps.insert(to_choice(name, {Step::filter, Step::reference}));
   }
-  object[key].reject(fmt::format("one of {}", fmt::join(names, ", ")));
+  return {steps.begin(), steps.end()};
 }
 
 Column read_column(const Json& entry) {
@@ -124,7 +166,7 @@ Description describe(const Json& root, const fs::path& json_file) {
   recording.format =
       read_choice(root, "format", {Format::raw, Format::spikeglx, Format::openephys});
   if (root["file"].text().empty()) root["file"].reject("the path of the binary");
-  recording.file = absolute_path(json_file.parent_path() / root["file"].text());
+  recording.file = absolute_path(json_file.parent_path() / read_path(root["file"].text()));
   recording.sample_rate = root["sample_rate"].number();
   if (recording.sample_rate <= 0) root["sample_rate"].reject("positive");
   if (root.has("samples")) description.stated_samples = root["samples"].integer(0, largest_count);
@@ -135,6 +177,10 @@ Description describe(const Json& root, const fs::path& json_file) {
     recording.header_bytes = root["header_bytes"].integer(0, largest_count);
   }
   recording.preprocessed = root.has("preprocessed") && root["preprocessed"].boolean();
+  if (root.has("steps")) recording.steps = read_steps(root["steps"]);
+  if (root.has("first_sample")) {
+    recording.first_sample = root["first_sample"].integer(-largest_count, largest_count);
+  }
   recording.lf_band = root.has("lf_band") && root["lf_band"].boolean();
   recording.columns = read_columns(root["channels"]);
   recording.metadata_files = {json_file};
@@ -146,9 +192,16 @@ Description describe(const Json& root, const fs::path& json_file) {
 std::string to_json(const Recording& recording) {
   Written root{
       {"format_version", format_version},       {"format", to_string(recording.format)},
-      {"file", recording.file.string()},        {"sample_rate", number(recording.sample_rate)},
+      {"file", write_path(recording.file)},     {"sample_rate", number(recording.sample_rate)},
       {"samples", recording.samples},           {"dtype", to_string(recording.dtype)},
       {"header_bytes", recording.header_bytes}, {"preprocessed", recording.preprocessed}};
+  if (recording.steps) {
+    Written& names = root["steps"] = Written::array();
+    for (const Step step : std::set(recording.steps->begin(), recording.steps->end())) {
+      names.push_back(to_string(step));
+    }
+  }
+  if (recording.first_sample != 0) root["first_sample"] = recording.first_sample;
   if (recording.lf_band) root["lf_band"] = true;
   Written& channels = root["channels"] = Written::array();
   for (const Column& column : recording.columns) {

@@ -8,27 +8,47 @@
 namespace spikefront::io::internal {
 namespace {
 
-/// Checks the nesting before any tree is built, and turns the `NaN` that Python writes into `null`.
-std::string prepare(std::string_view text, const fs::path& file) {
-  std::string result;
-  result.reserve(text.size());
-  int depth = 0;
+/// Calls `visit` with the place of each character that lies outside the strings.
+template <class Visit>
+void for_each_unquoted(std::string_view text, Visit visit) {
   bool in_string = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (in_string && c == '\\') {
-      result += text.substr(i++, 2);
-    } else if (!in_string && text.substr(i).starts_with("NaN")) {
-      result += "null";
-      i += 2;
-    } else {
-      result += c;
-      if (c == '"') in_string = !in_string;
-      if (!in_string && (c == '[' || c == '{')) ++depth;
-      if (!in_string && (c == ']' || c == '}')) --depth;
-      if (depth > max_nesting) fail(file, "is nested more than {} deep, the limit", max_nesting);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') {
+      in_string = !in_string;
+    } else if (!in_string) {
+      visit(at);
+    } else if (text[at] == '\\') {
+      ++at;
     }
   }
+}
+
+/// Comes before any tree is built: the library cannot free a tree once memory has run out.
+void check_limits(std::string_view text, const fs::path& file) {
+  int depth = 0;
+  std::int64_t values = 1;
+  for_each_unquoted(text, [&](std::size_t at) {
+    const bool opens = text[at] == '[' || text[at] == '{';
+    if (opens || text[at] == ',') ++values;
+    if (text[at] == ']' || text[at] == '}') --depth;
+    if (opens && ++depth > max_nesting) {
+      fail(file, "is nested more than {} deep, the limit", max_nesting);
+    }
+  });
+  require_room_for_values(file, values);
+}
+
+/// Turns the `NaN` that Python writes into `null`.
+std::string without_nan(std::string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  std::size_t copied = 0;
+  for_each_unquoted(text, [&](std::size_t at) {
+    if (text[at] != 'N' || at < copied || !text.substr(at).starts_with("NaN")) return;
+    result.append(text.substr(copied, at - copied)).append("null");
+    copied = at + 3;
+  });
+  result.append(text.substr(copied));
   return result;
 }
 
@@ -47,10 +67,11 @@ Json::Json(std::shared_ptr<const Document> document, const nlohmann::json& value
     : document_(std::move(document)), value_(&value), place_(std::move(place)) {}
 
 Json Json::parse(std::string_view text, const fs::path& file) {
+  check_limits(text, file);
   const auto document = std::make_shared<Document>();
   document->file = file;
   try {
-    document->root = nlohmann::json::parse(prepare(text, file));
+    document->root = nlohmann::json::parse(without_nan(text));
   } catch (const nlohmann::json::exception& error) {
     // Without the library's error code in front, and the file's own bytes behind.
     std::string_view reason = error.what();

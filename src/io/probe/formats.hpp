@@ -38,6 +38,7 @@ ContactList to_contacts(const KilosortMap& map, const fs::path& file);
 
 ContactList parse_probe_table(std::string_view text, const fs::path& file, int columns);
 ContactList parse_probe_json(std::string_view text, const fs::path& file);
+ContactList parse_probe_prb(std::string_view text, const fs::path& file);
 ContactList read_probe_mat(const fs::path& file);
 
 /// Whether `source` is a rule, such as `tetrodes`, rather than a file.

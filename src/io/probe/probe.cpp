@@ -53,14 +53,12 @@ ContactList read_contacts(const fs::path& file, int columns) {
     fail(file, "no such file; --probe takes a file, tetrodes or linear:PITCH_UM");
   }
   const std::string extension = extension_of(file);
-  if (extension == ".prb") {
-    fail(file,
-         "is a Python script, which is not run; convert it to JSON with probeinterface's "
-         "read_prb and write_probeinterface");
-  }
   const std::string text = read_metadata_text(file);
   if (extension == ".mat" || text.starts_with("MATLAB ")) return read_probe_mat(file);
   if (extension == ".json" || trim(text).starts_with('{')) return parse_probe_json(text, file);
+  if (extension == ".prb" || extension == ".py" || contains(text, "channel_groups =")) {
+    return parse_probe_prb(text, file);
+  }
   return parse_probe_table(text, file, columns);
 }
 
