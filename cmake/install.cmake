@@ -16,6 +16,9 @@ set_target_properties(${libraries} PROPERTIES
 set_property(TARGET ${libraries} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 install(TARGETS ${libraries} EXPORT spikefront INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/spikefront TYPE INCLUDE)
+configure_file(cmake/build.hpp.in build.hpp @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/build.hpp
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/spikefront/detail)
 install(DIRECTORY kernels DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/spikefront)
 install(FILES LICENSE TYPE DOC)
 install(FILES README.md TYPE DOC OPTIONAL)

@@ -10,6 +10,12 @@ function(spikefront_target target)
     POSITION_INDEPENDENT_CODE ON
     COMPILE_WARNING_AS_ERROR ${SPIKEFRONT_WERROR}
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  # Or an extension that links a static library would export all of it.
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "STATIC_LIBRARY" OR (type STREQUAL "OBJECT_LIBRARY" AND NOT BUILD_SHARED_LIBS))
+    set_target_properties(${target} PROPERTIES
+      CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  endif()
   # The back ends give equal bits only if no compiler fuses a multiply and an add on its own.
   # Options are aggregates whose fields have defaults, so leaving some out is no mistake.
   target_compile_options(${target} PRIVATE

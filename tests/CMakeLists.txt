@@ -22,9 +22,23 @@ endfunction()
 include(GoogleTest)
 
 spikefront_test(operations
-  context.cpp convert.cpp crossings.cpp dedup.cpp filter.cpp filter_design.cpp interop.cpp
-  list.cpp noise.cpp peaks.cpp probe.cpp reference.cpp templates.cpp)
+  containers.cpp context.cpp convert.cpp crossings.cpp dedup.cpp filter.cpp filter_design.cpp
+  interop.cpp lifetimes.cpp limits.cpp list.cpp noise.cpp peaks.cpp probe.cpp reference.cpp
+  templates.cpp)
+target_include_directories(test-operations PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-operations PRIVATE spikefront_test_support)
+
+spikefront_test(fast-math fast_math.cpp)
+target_compile_options(test-fast-math PRIVATE -ffast-math -ffp-contract=fast -O2)
+target_link_options(test-fast-math PRIVATE -ffast-math)
+
+# What the compiler says about a user's file, which has flags of its own.
+set(includes $<TARGET_PROPERTY:spikefront,INTERFACE_INCLUDE_DIRECTORIES>)
+add_test(NAME Compiler.WarnsOfMistakesAndOfNothingElse
+         COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/warnings.sh
+                 ${CMAKE_CURRENT_SOURCE_DIR}/warnings.cxx ${CMAKE_CXX_COMPILER}
+                 -I${PROJECT_SOURCE_DIR}/include "-idirafter$<JOIN:${includes},;-idirafter>"
+         COMMAND_EXPAND_LISTS)
 
 spikefront_test(simd-targets simd_targets.cpp)
 target_link_libraries(test-simd-targets PRIVATE spikefront_test_support hwy::hwy TBB::tbb)

@@ -244,11 +244,14 @@ TEST(CrossingsArguments, BadOnesAreRefused) {
   const std::vector<Stretch> stretches(2);
   std::vector<Extremum<float>> extrema(1);
 
-  EXPECT_TRUE(refused([&] { find_crossings(cpu, x, three); }, {"levels", "3", "4"}));
-  EXPECT_TRUE(refused([&] { find_crossings(cpu, x, four, {.releases = three}); }, {"releases"}));
-  EXPECT_TRUE(refused([&] { find_crossings(cpu, x, four, {.previous = three}); }, {"previous"}));
-  EXPECT_TRUE(refused([&] { find_crossings(cpu, x, four, {.range = {7, 2}}); }, {"range", "7"}));
-  EXPECT_TRUE(refused([&] { find_crossings(cpu, x, four, {.direction = Direction::both}); },
+  EXPECT_TRUE(refused([&] { (void)find_crossings(cpu, x, three); }, {"levels", "3", "4"}));
+  EXPECT_TRUE(
+      refused([&] { (void)find_crossings(cpu, x, four, {.releases = three}); }, {"releases"}));
+  EXPECT_TRUE(
+      refused([&] { (void)find_crossings(cpu, x, four, {.previous = three}); }, {"previous"}));
+  EXPECT_TRUE(
+      refused([&] { (void)find_crossings(cpu, x, four, {.range = {7, 2}}); }, {"range", "7"}));
+  EXPECT_TRUE(refused([&] { (void)find_crossings(cpu, x, four, {.direction = Direction::both}); },
                       {"direction", "both"}));
   EXPECT_TRUE(refused([&] { find_extrema(cpu, x, stretches, extrema); }, {"extrema", "1", "2"}));
   EXPECT_TRUE(refused([&] { copy_column(cpu, x, 110, four); }, {"sample 110", "[100, 110)"}));

@@ -61,7 +61,7 @@ TEST_P(ListTest, ACutListCannotBeDownloadedAsAWholeOne) {
     GuardedList<T, Space> list(context, {some_hits(3), 8}, 3);
     EXPECT_TRUE(same(hits_of(download_stored(context, list.ref())), some_hits(3)));
     try {
-      download(context, list.ref());
+      (void)download(context, list.ref());
     } catch (const ListOverflow& overflow) {
       reported = {overflow.found, overflow.stored};
     }
@@ -76,7 +76,7 @@ TEST_P(ListTest, CountsBeyondTheCapacityAreNotTrusted) {
     GuardedList<T, Space> output(context, 8);
     ListRef<T, Space> shorter = list.ref();
     shorter.capacity = 3;
-    EXPECT_THROW(download(context, shorter), ListOverflow);
+    EXPECT_THROW((void)download(context, shorter), ListOverflow);
     copy(context, shorter, output.ref());
     EXPECT_TRUE(same(output.read().hits, some_hits(3)));
   });

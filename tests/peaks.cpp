@@ -148,25 +148,26 @@ TEST(PeaksArguments, BadOnesAreRefused) {
   const auto x = time_major<Host>(values.data(), 4, 10);
   const auto narrow = time_major<Host>(values.data(), 3, 10);
 
-  EXPECT_TRUE(refused([&] { find_peaks(cpu, narrow, heights); }, {"heights", "4", "3"}));
+  EXPECT_TRUE(refused([&] { (void)find_peaks(cpu, narrow, heights); }, {"heights", "4", "3"}));
   EXPECT_TRUE(
-      refused([&] { find_peaks(cpu, x, heights, {.range = {7, 2}}); }, {"range", "7", "2"}));
-  EXPECT_TRUE(refused([&] { find_peaks(cpu, x, heights, {.channel_offsets = offsets}); },
+      refused([&] { (void)find_peaks(cpu, x, heights, {.range = {7, 2}}); }, {"range", "7", "2"}));
+  EXPECT_TRUE(refused([&] { (void)find_peaks(cpu, x, heights, {.channel_offsets = offsets}); },
                       {"channel_offsets", "by_channel"}));
   offsets.pop_back();
   EXPECT_TRUE(refused(
       [&] {
-        find_peaks(cpu, x, heights, {.order = Order::by_channel, .channel_offsets = offsets});
+        (void)find_peaks(cpu, x, heights, {.order = Order::by_channel, .channel_offsets = offsets});
       },
       {"channel_offsets", "4", "5"}));
-  EXPECT_TRUE(refused([&] { find_peaks(cpu, x, heights, ListRef<float, Host>{}); }, {"null"}));
+  EXPECT_TRUE(
+      refused([&] { (void)find_peaks(cpu, x, heights, ListRef<float, Host>{}); }, {"null"}));
 }
 
 TEST(PeaksArguments, BadTracesAreRefused) {
   auto cpu = make_context<Host>();
   const std::vector<float> values(40);
   const auto refuses = [&](Traces<const float, Host> x, const char* word) {
-    return refused([&] { find_peaks(cpu, x, std::vector<float>(4)); }, {"traces", word});
+    return refused([&] { (void)find_peaks(cpu, x, std::vector<float>(4)); }, {"traces", word});
   };
   EXPECT_TRUE(refuses(time_major<Host>(values.data(), 0, 10), "0 channels"));
   EXPECT_TRUE(refuses(time_major<Host>(values.data(), max_channels + 1, 0), "65537"));

@@ -329,8 +329,8 @@ TEST(TemplatesArguments, BadOnesAreRefused) {
   EXPECT_TRUE(refused([&] { templates.add(cpu, time_major<Host>(values.data(), 5, 8), {}, {}); },
                       {"traces", "5", "4"}));
   EXPECT_TRUE(refused([&] { templates.reset(cpu, 2); }, {"unit 2"}));
-  EXPECT_TRUE(refused([&] { templates.state(cpu).mean(-1); }, {"unit -1"}));
-  EXPECT_TRUE(refused([&] { templates.state(cpu).variance(0, -1); }, {"ddof"}));
+  EXPECT_TRUE(refused([&] { (void)templates.state(cpu).mean(-1); }, {"unit -1"}));
+  EXPECT_TRUE(refused([&] { (void)templates.state(cpu).variance(0, -1); }, {"ddof"}));
   EXPECT_TRUE(refused([&] { templates.merge(cpu, Cpu(cpu, 4, 3)); }, {"3 units"}));
   EXPECT_TRUE(refused([&] { templates.restore(cpu, Cpu(cpu, 4, 2, {.width = 7}).state(cpu)); },
                       {"width 7"}));

@@ -11,9 +11,9 @@ namespace spikefront {
 /// conversion is, and `float` otherwise.
 template <class T, class Space>
 struct ConvertOptions {
-  Span<const std::int32_t, Space> columns;  ///< A column that the input lacks gives zeros.
-  Span<const T, Space> gains;
-  Span<const T, Space> offsets;
+  detail::KeptSpan<std::int32_t, Space> columns{};  ///< A column that the input lacks gives zeros.
+  detail::KeptSpan<T, Space> gains{};
+  detail::KeptSpan<T, Space> offsets{};
 };
 
 /// Changes type, layout and choice of columns: `output = fma(input, gain, offset)`.

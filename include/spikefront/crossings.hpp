@@ -16,13 +16,13 @@ template <class T, class Space>
 struct CrossingOptions {
   Direction direction = Direction::rising;  ///< Not `both`.
   /// Per channel; by default the level. A release above its level counts as the level.
-  Span<const T, Space> releases;
+  detail::KeptSpan<T, Space> releases{};
   /// Each channel's last sample of the buffer before, from `copy_column`. By default NaN.
-  Span<const T, Space> previous;
-  SampleRange range;  ///< The samples to scan.
+  detail::KeptSpan<T, Space> previous{};
+  SampleRange range{};  ///< The samples to scan.
   Order order = Order::by_time;
   /// If given with `Order::by_channel`, receives where each channel's entries start, and their end.
-  Span<std::int64_t, Space> channel_offsets;
+  Span<std::int64_t, Space> channel_offsets{};
 };
 
 namespace detail {
@@ -62,7 +62,7 @@ void find_crossings(Context<Space>& context, Traces<T, Space> traces,
 
 /// The same, but waits and returns the whole list, exactly sized.
 template <class T, class Space, Real Value = std::remove_const_t<T>>
-CrossingList<Space> find_crossings(
+[[nodiscard]] CrossingList<Space> find_crossings(
     Context<Space>& context, Traces<T, Space> traces,
     detail::Given<Span<const Value, Space>> levels,
     const detail::Given<CrossingOptions<Value, Space>>& options = {}) {

@@ -34,7 +34,7 @@ class Neighbours {
     channels_ = upload(context, rows_.channels);
   }
 
-  const ChannelRows& rows() const { return rows_; }
+  const ChannelRows& rows() const SPIKEFRONT_BORROWS { return rows_; }
   /// The words of one participation mask.
   int mask_words() const { return mask_words_; }
 
@@ -52,9 +52,11 @@ class Neighbours {
     return channels;
   }
 
-  NeighboursRef<Space> ref() const {
+  NeighboursRef<Space> ref() const& SPIKEFRONT_BORROWS {
+    detail::require_not_moved_from(offsets_.size() > 0, "a neighbour table");
     return {offsets_.data(), channels_.data(), rows_.size(), mask_words_};
   }
+  SPIKEFRONT_OF_TEMPORARY NeighboursRef<Space> ref() const&& SPIKEFRONT_BORROWS { return ref(); }
 
  private:
   ChannelRows rows_;
@@ -66,16 +68,17 @@ class Neighbours {
 template <class T, class Space>
 struct DedupOptions {
   std::int64_t window = 30;  ///< In samples, to either side.
-  SampleRange range;         ///< The samples to report. Candidates outside it are only rivals.
+  SampleRange range{};       ///< The samples to report. Candidates outside it are only rivals.
   /// If given, one per channel, and a candidate's strength is `|value| / heights[channel]`.
-  Span<const T, Space> heights;
+  detail::KeptSpan<T, Space> heights{};
   bool keep_ties = false;  ///< Equally strong rivals at the same sample all survive.
   /// If given, receives 1 for each candidate that is reported and 0 for the rest. It needs room for
   /// the candidate list's capacity.
-  Span<std::uint8_t, Space> flags;
-  /// If given, receives `mask_words()` words for each candidate, and needs room likewise. Bit `k`
-  /// says that the candidate or a rival lies on the `k`-th channel of its row.
-  Span<std::uint32_t, Space> masks;
+  Span<std::uint8_t, Space> flags{};
+  /// If given, receives `mask_words()` words for each candidate, and needs room for the candidate
+  /// list's capacity. Bit `k` says that the candidate or a rival lies on the `k`-th channel of its
+  /// row.
+  Span<std::uint32_t, Space> masks{};
 };
 
 /// Keeps, in order, the candidates that have no stronger rival.
@@ -118,9 +121,9 @@ void deduplicate(Context<Space>& context, const Candidates& candidates,
 /// The same, but waits and returns the whole list, exactly sized. Throws `ListOverflow` if the
 /// candidates are a cut list or out of order.
 template <class Space, ListIn<Space> Candidates, Real T = typename Candidates::value_type>
-List<T, Space> deduplicate(Context<Space>& context, const Candidates& candidates,
-                           const Neighbours<Space>& neighbours,
-                           const detail::Given<DedupOptions<T, Space>>& options = {}) {
+[[nodiscard]] List<T, Space> deduplicate(
+    Context<Space>& context, const Candidates& candidates, const Neighbours<Space>& neighbours,
+    const detail::Given<DedupOptions<T, Space>>& options = {}) {
   const ListCounts given = counts(context, candidates);
   if (!given.whole()) throw ListOverflow(given.found, given.stored);
   return detail::whole_list<T>(context, given.stored, [&](auto survivors) {

@@ -23,7 +23,7 @@ void measure_noise(Context<Space>& context, Traces<T, Space> traces,
 
 /// The same, but waits and returns the values on the host.
 template <class T, class Space, Real Value = std::remove_const_t<T>>
-std::vector<Value> measure_noise(Context<Space>& context, Traces<T, Space> traces) {
+[[nodiscard]] std::vector<Value> measure_noise(Context<Space>& context, Traces<T, Space> traces) {
   detail::check_traces("traces", traces);
   Buffer<Value, Space> noise(context, traces.channels);
   measure_noise(context, traces, noise);

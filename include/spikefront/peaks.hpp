@@ -18,10 +18,10 @@ using PeakList = List<T, Space>;
 template <class Space>
 struct PeakOptions {
   Polarity polarity = Polarity::negative;
-  SampleRange range;  ///< The samples to scan.
+  SampleRange range{};  ///< The samples to scan.
   Order order = Order::by_time;
   /// If given with `Order::by_channel`, receives where each channel's entries start, and their end.
-  Span<std::int64_t, Space> channel_offsets;
+  Span<std::int64_t, Space> channel_offsets{};
 };
 
 /// Lists the samples with `s·x[t] >= height` and `s·x[t-1] < s·x[t] >= s·x[t+1]`.
@@ -47,9 +47,10 @@ void find_peaks(Context<Space>& context, Traces<T, Space> traces,
 
 /// The same, but waits and returns the whole list, exactly sized.
 template <class T, class Space, Real Value = std::remove_const_t<T>>
-PeakList<Value, Space> find_peaks(Context<Space>& context, Traces<T, Space> traces,
-                                  detail::Given<Span<const Value, Space>> heights,
-                                  const detail::Given<PeakOptions<Space>>& options = {}) {
+[[nodiscard]] PeakList<Value, Space> find_peaks(
+    Context<Space>& context, Traces<T, Space> traces,
+    detail::Given<Span<const Value, Space>> heights,
+    const detail::Given<PeakOptions<Space>>& options = {}) {
   detail::check_traces("traces", traces);
   return detail::whole_list<Value>(context, detail::usual_capacity(traces), [&](auto peaks) {
     find_peaks(context, traces, heights, peaks, options);

@@ -42,11 +42,13 @@ class Groups {
 
   int channels() const { return static_cast<int>(group_of_.size()); }
   /// The highest group, plus one.
-  int size() const { return static_cast<int>(offsets_.size()) - 1; }
+  int size() const { return table().count; }
 
   /// For the library's own use.
   detail::GroupTable table() const {
-    return {size(), largest_, group_of_.data(), offsets_.data(), members_.data()};
+    detail::require_not_moved_from(offsets_.size() > 0, "a table of groups");
+    return {static_cast<int>(offsets_.size()) - 1, largest_, group_of_.data(), offsets_.data(),
+            members_.data()};
   }
 
  private:
@@ -62,7 +64,7 @@ struct ReferenceOptions {
   MedianAlgorithm algorithm = MedianAlgorithm::automatic;
   const Groups<Space>* groups = nullptr;  ///< If null, all channels are one group.
   /// If given, receives what was subtracted: a channel per group, NaN for an empty one.
-  Traces<T, Space> reference;
+  Traces<T, Space> reference{};
 };
 
 /// Subtracts, at each sample, the mean or the median across each group of channels.
@@ -82,10 +84,10 @@ void subtract_reference(Context<Space>& context, detail::Given<Traces<const T, S
 
   detail::GroupTable groups{.largest = input.channels};
   if (options.groups != nullptr) {
+    groups = options.groups->table();
     detail::require(options.groups->channels() == input.channels,
                     "groups has {} channels, but input has {}", options.groups->channels(),
                     input.channels);
-    groups = options.groups->table();
   }
   const bool sorts = options.algorithm == MedianAlgorithm::rank_count ||
                      options.algorithm == MedianAlgorithm::bitonic;

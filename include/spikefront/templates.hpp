@@ -52,14 +52,15 @@ class Templates {
 
   int units() const { return rows_.size(); }
   int channels() const { return channels_; }
-  const TemplateOptions& options() const { return options_; }
-  const ChannelRows& unit_channels() const { return rows_; }
+  const TemplateOptions& options() const SPIKEFRONT_BORROWS { return options_; }
+  const ChannelRows& unit_channels() const SPIKEFRONT_BORROWS { return rows_; }
 
   /// Adds the waveform at each of `samples` to the unit that its label names. A spike with no such
   /// unit, or whose sample lies outside `traces`, is skipped and counted. Does not wait.
   template <class T>
   void add(Context<Space>& context, Traces<T, Space> traces,
-           Span<const std::int64_t, Space> samples, Span<const std::int32_t, Space> labels) {
+           detail::Given<Span<const std::int64_t, Space>> samples,
+           detail::Given<Span<const std::int32_t, Space>> labels) {
     detail::check_size("labels", labels, samples.size(), "spike");
     add_spikes(context, traces, samples, labels.data(), nullptr);
   }
@@ -68,7 +69,7 @@ class Templates {
   /// nothing, so that a retry cannot count a spike twice. Does not wait.
   template <class T, ListIn<Space> Spikes>
   void add(Context<Space>& context, Traces<T, Space> traces, const Spikes& spikes,
-           Span<const std::int32_t, Space> labels) {
+           detail::Given<Span<const std::int32_t, Space>> labels) {
     const auto list = spikes.ref();
     detail::check_list("spikes", list);
     detail::require(labels.size() >= list.capacity,
@@ -101,6 +102,7 @@ class Templates {
 
   /// Forgets all spikes and skips. Does not wait.
   void reset(Context<Space>& context) {
+    check_usable();
     detail::zero(context, storage_.means.span());
     detail::zero(context, storage_.m2.span());
     detail::zero(context, storage_.counts.span());
@@ -116,19 +118,20 @@ class Templates {
 
   /// Views of the state where it lives, laid out as in `TemplateState`: if dense,
   /// `[units, channels, width]`.
-  Span<const State, Space> means() const { return storage_.means; }
-  Span<const State, Space> m2() const { return storage_.m2; }
-  Span<const std::int64_t, Space> counts() const { return storage_.counts; }
+  Span<const State, Space> means() const SPIKEFRONT_BORROWS { return storage_.means; }
+  Span<const State, Space> m2() const SPIKEFRONT_BORROWS { return storage_.m2; }
+  Span<const std::int64_t, Space> counts() const SPIKEFRONT_BORROWS { return storage_.counts; }
 
   /// A view of one unit's mean, with a row for each of its channels, and the spike at sample 0.
-  Traces<const State, Space> mean(int unit) const {
+  Traces<const State, Space> mean(int unit) const SPIKEFRONT_BORROWS {
     const State* const data = part_of(means(), unit).data();
     return channel_major<Space>(data, static_cast<int>(rows_[unit].size()), options_.width)
         .starting_at(-options_.before);
   }
 
   /// The state, with its read-outs, on the host. Waits.
-  TemplateState<State> state(Context<Space>& context) const {
+  [[nodiscard]] TemplateState<State> state(Context<Space>& context) const {
+    check_usable();
     return {options_.before,
             options_.width,
             rows_,
@@ -140,6 +143,7 @@ class Templates {
 
   /// Continues from a state with the same units, channels and span. Waits.
   void restore(Context<Space>& context, const TemplateState<State>& state) {
+    check_usable();
     detail::require(state.before == options_.before && state.width == options_.width,
                     "state has before {} and width {}, but these templates have {} and {}",
                     state.before, state.width, options_.before, options_.width);
@@ -178,7 +182,12 @@ class Templates {
     Buffer<std::int64_t, Space> counts;
   };
 
+  void check_usable() const {
+    detail::require_not_moved_from(skips_.size() > 0, "an accumulator of templates");
+  }
+
   Storage grown_storage(Context<Space>& context, int new_units, std::int64_t new_slots) const {
+    check_usable();
     const std::int64_t slots = rows_.offsets.back() + new_slots;
     detail::require(new_units < INT32_MAX - units() && slots <= INT64_MAX / options_.width,
                     "{} more units of width {} are too many", new_units, options_.width);
@@ -204,6 +213,7 @@ class Templates {
 
   template <class T>
   Span<T, Space> part_of(Span<T, Space> values, int unit) const {
+    check_usable();
     detail::require(unit >= 0 && unit < units(), "unit {} is not one of the {}", unit, units());
     return values.subspan(rows_.offsets[unit] * options_.width,
                           std::ssize(rows_[unit]) * options_.width);
@@ -213,6 +223,7 @@ class Templates {
   void add_spikes(Context<Space>& context, Traces<T, Space> traces,
                   Span<const std::int64_t, Space> samples, const std::int32_t* labels,
                   const ListCounts* counts) {
+    check_usable();
     detail::check_traces("traces", traces);
     detail::require(traces.channels == channels_, "traces has {} channels, but templates have {}",
                     traces.channels, channels_);

@@ -2,9 +2,7 @@
 
 #include <hwy/targets.h>
 #include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
@@ -14,7 +12,9 @@
 #include <new>
 #include <string>
 
+#include "cpu/arena.hpp"
 #include "cpu/dispatch.hpp"
+#include "cpu/limits.hpp"
 #include "cpu/team.hpp"
 #include "spikefront/core/error.hpp"
 #include "spikefront/detail/variant.hpp"
@@ -30,11 +30,18 @@ struct HostState {
 
 std::int64_t simd_target(Context<Host>& context) { return context.state().simd_target; }
 
+tbb::task_arena& arena_of(Context<Host>& context) { return context.state().arena; }
+
 void run_workers(Context<Host>& context, int workers, void (*work)(const void*, int),
                  const void* argument) {
-  context.state().arena.execute([&] {
+  arena_of(context).execute([&] {
     tbb::parallel_for(
-        0, workers, [&](int worker) { work(argument, worker); }, tbb::static_partitioner{});
+        0, workers,
+        [&](int worker) {
+          const KeepDenormals exact;
+          work(argument, worker);
+        },
+        tbb::static_partitioner{});
   });
 }
 
@@ -65,16 +72,6 @@ class Heap : public std::pmr::memory_resource {
   }
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
-
-/// The cores in the process's affinity mask, or fewer if its container has a quota of CPU time.
-int usable_cores() {
-  const int cores = tbb::info::default_concurrency();
-  std::ifstream limit("/sys/fs/cgroup/cpu.max");
-  std::int64_t quota = 0;
-  std::int64_t period = 0;
-  if (!(limit >> quota >> period) || quota <= 0 || period <= 0) return cores;
-  return static_cast<int>(std::min<std::int64_t>(cores, detail::ceil_div(quota, period)));
-}
 
 /// oneTBB prints a warning if an arena asks for more threads than the process allows it.
 int arena_size(int threads) {
@@ -108,7 +105,7 @@ std::string processor_name() {
 
 Context<Host>::Context(const HostOptions& options) {
   detail::require(options.threads >= 0, "threads is {}, but must not be negative", options.threads);
-  const int threads = options.threads > 0 ? options.threads : usable_cores();
+  const int threads = options.threads > 0 ? options.threads : detail::usable_cores();
   state_ = std::make_unique<detail::HostState>(
       detail::HostState{threads, best_simd_target(), tbb::task_arena(arena_size(threads))});
   resources_.memory =
@@ -121,10 +118,10 @@ Context<Host>::Context(Context&&) noexcept = default;
 Context<Host>& Context<Host>::operator=(Context&&) noexcept = default;
 Context<Host>::~Context() = default;
 
-int Context<Host>::threads() const { return state_->threads; }
+int Context<Host>::threads() const { return state().threads; }
 
 std::string Context<Host>::name() const {
-  return detail::text("{} ({})", processor_name(), simd_name(state_->simd_target));
+  return detail::text("{} ({})", processor_name(), simd_name(state().simd_target));
 }
 
 }  // namespace spikefront

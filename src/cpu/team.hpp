@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "cpu/denormals.hpp"
 #include "spikefront/core/context.hpp"
 #include "spikefront/detail/math.hpp"
 
@@ -56,7 +57,10 @@ class Team {
   /// `worker`, which is under `size()`, never run at once.
   template <class Work>
   void share(const Work& work) const {
-    if (size_ == 1) return work(std::int64_t{0}, items_, 0);
+    if (size_ == 1) {
+      const KeepDenormals exact;
+      return work(std::int64_t{0}, items_, 0);
+    }
     std::atomic<std::int64_t> next = 0;
     // Shares shrink towards the end, so that the workers finish together.
     const auto take_shares = [&](int worker) {

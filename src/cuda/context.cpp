@@ -133,8 +133,8 @@ Context<Device>::Context(Context&&) noexcept = default;
 Context<Device>& Context<Device>::operator=(Context&&) noexcept = default;
 Context<Device>::~Context() = default;
 
-Stream Context<Device>::stream() const { return state_->stream; }
-int Context<Device>::device() const { return state_->device; }
+Stream Context<Device>::stream() const { return state().stream; }
+int Context<Device>::device() const { return state().device; }
 std::string Context<Device>::name() const { return name_of(device()); }
 
 std::size_t Context<Device>::free_memory() const {

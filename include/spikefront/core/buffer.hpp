@@ -11,10 +11,12 @@
 #include "spikefront/core/traces.hpp"
 #include "spikefront/detail/checks.hpp"
 #include "spikefront/detail/memory.hpp"
+#include "spikefront/detail/views.hpp"
 
 namespace spikefront {
 
-/// Owns an array in one memory space, and converts to a `Span` of it.
+/// Owns an array in one memory space, and converts to a `Span` of it. On the host it is a
+/// contiguous range.
 template <class T, class Space>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -37,14 +39,44 @@ class Buffer {
                    static_cast<std::size_t>(size) * sizeof(T)};
   }
 
-  T* data() { return static_cast<T*>(allocation_.data()); }
-  const T* data() const { return static_cast<const T*>(allocation_.data()); }
+  T* data() & SPIKEFRONT_BORROWS { return static_cast<T*>(allocation_.data()); }
+  const T* data() const& SPIKEFRONT_BORROWS { return static_cast<const T*>(allocation_.data()); }
   std::int64_t size() const { return static_cast<std::int64_t>(allocation_.bytes() / sizeof(T)); }
 
-  Span<T, Space> span() { return {data(), size()}; }
-  Span<const T, Space> span() const { return {data(), size()}; }
-  operator Span<T, Space>() { return span(); }
-  operator Span<const T, Space>() const { return span(); }
+  Span<T, Space> span() & SPIKEFRONT_BORROWS { return {data(), size()}; }
+  Span<const T, Space> span() const& SPIKEFRONT_BORROWS { return {data(), size()}; }
+  operator Span<T, Space>() & SPIKEFRONT_BORROWS { return span(); }
+  operator Span<const T, Space>() const& SPIKEFRONT_BORROWS { return span(); }
+
+  T* begin()
+    requires std::same_as<Space, Host>
+  {
+    return data();
+  }
+  const T* begin() const
+    requires std::same_as<Space, Host>
+  {
+    return data();
+  }
+  T* end()
+    requires std::same_as<Space, Host>
+  {
+    return data() + size();
+  }
+  const T* end() const
+    requires std::same_as<Space, Host>
+  {
+    return data() + size();
+  }
+
+  SPIKEFRONT_OF_TEMPORARY T* data() && SPIKEFRONT_BORROWS { return data(); }
+  SPIKEFRONT_OF_TEMPORARY Span<T, Space> span() && SPIKEFRONT_BORROWS { return span(); }
+  SPIKEFRONT_OF_TEMPORARY operator Span<T, Space>() && SPIKEFRONT_BORROWS { return span(); }
+  SPIKEFRONT_OF_TEMPORARY operator Span<const T, Space>() const&& SPIKEFRONT_BORROWS {
+    return span();
+  }
+
+  const detail::Allocation& allocation() const { return allocation_; }  ///< For the library's use.
 
  private:
   detail::Allocation allocation_;
@@ -74,9 +106,26 @@ void copy(Context<Space>& context, Traces<T, From> input,
                                        input.pitch * sizeof(T), output.pitch * sizeof(T)});
 }
 
+/// Copies between any two of spans, buffers, host containers, traces and Eigen matrices with one
+/// type of value. A matrix counts as traces with a row for each channel. Opposite traces, an array
+/// holds their rows one after the other.
+template <class Space, detail::HoldsValues Input, detail::HoldsValues Output>
+  requires detail::Copies<detail::ViewOf<const Input>, detail::ViewOf<Output>, Space>
+void copy(Context<Space>& context, const Input& input, Output&& output) {
+  const auto from = detail::view_of(input);
+  const auto to = detail::view_of(output);
+  if constexpr (detail::IsTraces<decltype(from)> == detail::IsTraces<decltype(to)>) {
+    copy(context, from, to);
+  } else if constexpr (detail::IsTraces<decltype(from)>) {
+    copy(context, from, detail::packed_like("output", to, from));
+  } else {
+    copy(context, detail::packed_like("input", from, to), to);
+  }
+}
+
 /// A new buffer in the context's space with the values of a host container. Waits.
 template <class Space, class Container, class T = typename Container::value_type>
-Buffer<T, Space> upload(Context<Space>& context, const Container& values) {
+[[nodiscard]] Buffer<T, Space> upload(Context<Space>& context, const Container& values) {
   const Span<const T, Host> input = values;
   Buffer<T, Space> buffer(context, input.size());
   copy(context, input, buffer.span());
@@ -86,7 +135,8 @@ Buffer<T, Space> upload(Context<Space>& context, const Container& values) {
 
 /// The values, on the host. Waits.
 template <class Space, class T>
-std::vector<std::remove_const_t<T>> download(Context<Space>& context, Span<T, Space> values) {
+[[nodiscard]] std::vector<std::remove_const_t<T>> download(Context<Space>& context,
+                                                           Span<T, Space> values) {
   std::vector<std::remove_const_t<T>> result(values.size());
   copy(context, values, Span<std::remove_const_t<T>, Host>(result));
   context.wait();
@@ -94,8 +144,21 @@ std::vector<std::remove_const_t<T>> download(Context<Space>& context, Span<T, Sp
 }
 
 template <class Space, class T>
-std::vector<T> download(Context<Space>& context, const Buffer<T, Space>& buffer) {
+[[nodiscard]] std::vector<T> download(Context<Space>& context, const Buffer<T, Space>& buffer) {
   return download(context, buffer.span());
+}
+
+/// The same for anything else that `copy` takes. Traces and matrices keep their layout, with rows
+/// that adjoin.
+template <class Space, detail::HoldsValues Input,
+          class T = detail::ValueOf<detail::ViewOf<const Input>>>
+  requires detail::Copies<detail::ViewOf<const Input>, Span<T, Host>, Space>
+[[nodiscard]] std::vector<T> download(Context<Space>& context, const Input& input) {
+  const auto from = detail::view_of(input);
+  std::vector<T> result(detail::count_values(from));
+  copy(context, from, result);
+  context.wait();
+  return result;
 }
 
 namespace detail {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "spikefront/core/error.hpp"
+#include "spikefront/detail/lifetime.hpp"
 
 namespace spikefront {
 
@@ -14,10 +15,11 @@ namespace spikefront {
 /// form on the host.
 struct ChannelRows {
   std::vector<std::int64_t> offsets{0};  ///< Row `r` is `channels[offsets[r]..offsets[r + 1])`.
-  std::vector<std::int32_t> channels;
+  std::vector<std::int32_t> channels{};
 
-  int size() const { return static_cast<int>(offsets.size()) - 1; }
-  std::span<const std::int32_t> operator[](int row) const {
+  int size() const { return offsets.empty() ? 0 : static_cast<int>(offsets.size()) - 1; }
+  std::span<const std::int32_t> operator[](int row) const SPIKEFRONT_BORROWS {
+    detail::require(row >= 0 && row < size(), "row {} is not one of the {}", row, size());
     return {channels.data() + offsets[row], channels.data() + offsets[row + 1]};
   }
 
@@ -28,6 +30,7 @@ struct ChannelRows {
   }
 
   void add_row(std::span<const std::int32_t> row) {
+    if (offsets.empty()) offsets.push_back(0);  // As after a move.
     channels.insert(channels.end(), row.begin(), row.end());
     offsets.push_back(static_cast<std::int64_t>(channels.size()));
   }

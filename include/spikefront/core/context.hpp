@@ -21,22 +21,23 @@ struct TuningOptions {
   bool use_cache = true;      ///< Read and write the tuning cache.
   bool on_first_use = false;  ///< Tune a size that the cache lacks when a call first meets it.
   std::chrono::milliseconds budget{5000};  ///< For all first-use tuning of this context.
-  std::string cache_folder;  ///< If empty, `$SPIKEFRONT_CACHE`, else the XDG cache folder.
+  std::string cache_folder{};  ///< If empty, `$SPIKEFRONT_CACHE`, else the XDG cache folder.
 };
 
 struct HostOptions {
   int threads = 0;  ///< 0 means the cores that this process may use.
   /// For scratch memory and for buffers made with the context, all of which it must outlive.
   std::pmr::memory_resource* allocator = nullptr;
-  TuningOptions tuning;
+  TuningOptions tuning{};
 };
 
 struct DeviceOptions {
-  int device = -1;  ///< -1 means the calling thread's current device.
+  /// -1 means the device of the stream that is given, or else the calling thread's current one.
+  int device = -1;
   /// Hands out device memory for scratch and for buffers made with the context, all of which it
   /// must outlive. Work on the context's stream may still use a block when it is handed back.
   std::pmr::memory_resource* allocator = nullptr;
-  TuningOptions tuning;
+  TuningOptions tuning{};
 };
 
 /// Where operations run, with their scratch memory and tuning. One thread uses a context at a time;
@@ -59,8 +60,16 @@ class Context<Host> {
   /// Does nothing, so that the same code runs on both back ends.
   void wait() const {}
 
-  detail::Resources& resources() { return resources_; }  ///< For the library's own use.
-  detail::HostState& state() { return *state_; }         ///< For the library's own use.
+  /// For the library's own use.
+  detail::HostState& state() const {
+    detail::require_not_moved_from(state_ != nullptr, "a context");
+    return *state_;
+  }
+  /// For the library's own use.
+  detail::Resources& resources() {
+    detail::require_not_moved_from(state_ != nullptr, "a context");
+    return resources_;
+  }
 
  private:
   std::unique_ptr<detail::HostState> state_;
@@ -74,7 +83,8 @@ class Context<Device> {
  public:
   /// Works on a stream of its own. Throws `CudaError` if the device is not usable.
   explicit Context(const DeviceOptions& options = {});
-  /// Works on the caller's stream, which must outlive the context.
+  /// Works on the caller's stream, which must outlive the context. Refuses a `device` that is not
+  /// the stream's.
   explicit Context(Stream stream, const DeviceOptions& options = {});
   Context(Context&&) noexcept;
   Context& operator=(Context&&) noexcept;
@@ -89,8 +99,16 @@ class Context<Device> {
   /// Waits for everything enqueued so far.
   void wait() const;
 
-  detail::Resources& resources() { return resources_; }  ///< For the library's own use.
-  detail::DeviceState& state() { return *state_; }       ///< For the library's own use.
+  /// For the library's own use.
+  detail::DeviceState& state() const {
+    detail::require_not_moved_from(state_ != nullptr, "a context");
+    return *state_;
+  }
+  /// For the library's own use.
+  detail::Resources& resources() {
+    detail::require_not_moved_from(state_ != nullptr, "a context");
+    return resources_;
+  }
 
  private:
   std::unique_ptr<detail::DeviceState> state_;

@@ -28,6 +28,10 @@ void require(bool condition, const char* message, const Args&... args) {
   if (!condition) throw std::invalid_argument(text(message, args...));
 }
 
+inline void require_not_moved_from(bool has_contents, const char* what) {
+  require(has_contents, "{} was used after it was moved from", what);
+}
+
 }  // namespace detail
 
 /// A failure at run time. Bad arguments throw `std::invalid_argument` instead, before any work.

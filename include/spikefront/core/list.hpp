@@ -33,10 +33,28 @@ class List {
 
   std::int64_t capacity() const { return samples_.size(); }
 
-  ListRef<Value, Space> ref() const {
+  ListRef<Value, Space> ref() const& SPIKEFRONT_BORROWS {
+    detail::require_not_moved_from(counts_.size() > 0, "a list");
     return {samples_.data(), channels_.data(), values_.data(), counts_.data(), capacity()};
   }
-  operator ListRef<Value, Space>() const { return ref(); }
+  operator ListRef<Value, Space>() const& SPIKEFRONT_BORROWS { return ref(); }
+
+  /// A host list is a range of entries. Throws `ListOverflow` unless it holds all that was found.
+  auto begin() const
+    requires std::same_as<Space, Host>
+  {
+    return ref().begin();
+  }
+  auto end() const
+    requires std::same_as<Space, Host>
+  {
+    return ref().end();
+  }
+
+  SPIKEFRONT_OF_TEMPORARY ListRef<Value, Space> ref() const&& SPIKEFRONT_BORROWS { return ref(); }
+  SPIKEFRONT_OF_TEMPORARY operator ListRef<Value, Space>() const&& SPIKEFRONT_BORROWS {
+    return ref();
+  }
 
  private:
   // One kind of view serves inputs and outputs, so a constant list hands out mutable pointers.
@@ -115,7 +133,8 @@ List<Value, Space> whole_list(Context<Space>& context, std::int64_t guess, Fill 
 
 /// The entries, on the host. Waits. Throws `ListOverflow` unless the list holds all that was found.
 template <class Space, ListIn<Space> L>
-std::vector<Entry<typename L::value_type>> download(Context<Space>& context, const L& list) {
+[[nodiscard]] std::vector<Entry<typename L::value_type>> download(Context<Space>& context,
+                                                                  const L& list) {
   const ListCounts result = counts(context, list);
   if (!result.whole()) throw ListOverflow(result.found, result.stored);
   return detail::download_entries(context, list.ref(), result.stored);
@@ -123,13 +142,15 @@ std::vector<Entry<typename L::value_type>> download(Context<Space>& context, con
 
 /// The entries that the list holds, even if more were found. Waits.
 template <class Space, ListIn<Space> L>
-std::vector<Entry<typename L::value_type>> download_stored(Context<Space>& context, const L& list) {
+[[nodiscard]] std::vector<Entry<typename L::value_type>> download_stored(Context<Space>& context,
+                                                                         const L& list) {
   return detail::download_entries(context, list.ref(), counts(context, list).stored);
 }
 
 /// A list in the context's space with the given entries. Waits.
 template <class Space, class Value>
-List<Value, Space> upload(Context<Space>& context, const std::vector<Entry<Value>>& entries) {
+[[nodiscard]] List<Value, Space> upload(Context<Space>& context,
+                                        const std::vector<Entry<Value>>& entries) {
   const auto size = static_cast<std::int64_t>(entries.size());
   std::vector<std::int64_t> samples(size);
   std::vector<std::int32_t> channels(size);

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
+#include "spikefront/core/error.hpp"
 #include "spikefront/core/space.hpp"
+#include "spikefront/detail/list_iterator.hpp"
 
 namespace spikefront {
 
@@ -58,6 +61,20 @@ struct ListRef {
     values[index] = entry.value;
   }
 
+  /// A host list is a range of entries. Throws `ListOverflow` unless it holds all that was found.
+  auto begin() const
+    requires std::same_as<Space, Host>
+  {
+    detail::require(counts != nullptr, "list: null counts");
+    if (!whole()) throw ListOverflow(counts->found, size());
+    return detail::ListIterator<ListRef, Entry<Value>>(*this, 0);
+  }
+  auto end() const
+    requires std::same_as<Space, Host>
+  {
+    return begin() + size();
+  }
+
   /// So that a function can take a list or a view of one alike.
   constexpr ListRef ref() const { return *this; }
 };
@@ -69,3 +86,7 @@ concept ListIn = requires(const L& list) {
 };
 
 }  // namespace spikefront
+
+template <class Value>
+inline constexpr bool
+    std::ranges::enable_borrowed_range<spikefront::ListRef<Value, spikefront::Host>> = true;

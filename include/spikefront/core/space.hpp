@@ -3,6 +3,11 @@
 #include <concepts>
 #include <cstdint>
 
+// Defines SPIKEFRONT_HAS_CUDA and SPIKEFRONT_VERSION. Only an installation has it.
+#if __has_include("spikefront/detail/build.hpp")
+#include "spikefront/detail/build.hpp"
+#endif
+
 /// Marks a function that a kernel may call too.
 #ifdef __CUDACC__
 #define SPIKEFRONT_HD __host__ __device__

@@ -2,13 +2,45 @@
 
 #include <cstdint>
 #include <iterator>
+#include <span>
+#include <stdexcept>
 #include <type_traits>
 
 #include "spikefront/core/space.hpp"
+#include "spikefront/detail/lifetime.hpp"
 
 namespace spikefront {
+namespace detail {
 
-/// A run of values in one memory space. It owns nothing, and can be passed to a kernel.
+/// Host memory that holds values of `T`: a container or a view that names no space.
+template <class Array, class T>
+concept HostArray = std::convertible_to<decltype(std::data(std::declval<Array&>())), T*> &&
+                    (!requires { typename std::remove_cvref_t<Array>::space; });
+
+/// An Eigen matrix, vector, map or block, whose values need not adjoin.
+template <class Array>
+concept Strided = requires(Array& array) { array.innerStride() * array.outerStride(); };
+
+/// A view, such as `std::span` or an Eigen block, whose values outlive it.
+template <class Array, class Plain = std::remove_cvref_t<Array>>
+concept HostView = std::ranges::enable_borrowed_range<Plain> ||
+                   (Strided<Plain> && !requires(Plain& array) { array.conservativeResize(0, 0); });
+
+template <class Array>
+constexpr std::int64_t adjoining_size(const Array& array) {
+  if constexpr (Strided<const Array>) {
+    if ((array.innerSize() > 1 && array.innerStride() != 1) ||
+        (array.outerSize() > 1 && array.outerStride() != array.innerSize())) {
+      throw std::invalid_argument("a span needs values that adjoin, but this block has a stride");
+    }
+  }
+  return static_cast<std::int64_t>(std::size(array));
+}
+
+}  // namespace detail
+
+/// A run of values in one memory space. It owns nothing, and can be passed to a kernel. On the host
+/// it is a contiguous range.
 template <class T, class Space>
 class Span {
  public:
@@ -24,19 +56,33 @@ class Span {
       : data_(other.data()), size_(other.size()) {}
 
   /// A `std::vector`, `std::array` or the like is host memory.
-  template <class Container>
-    requires std::same_as<Space, Host> &&
-                 std::convertible_to<decltype(std::data(std::declval<Container&>())), T*> &&
-                 (!requires { typename std::remove_cvref_t<Container>::space; })
-  constexpr Span(Container&& values)
-      : data_(std::data(values)), size_(static_cast<std::int64_t>(std::size(values))) {}
+  template <detail::HostArray<T> Container>
+    requires(std::same_as<Space, Host> && !detail::HostView<Container>)
+  constexpr Span(Container&& values SPIKEFRONT_BORROWS)
+      : data_(std::data(values)), size_(detail::adjoining_size(values)) {}
+
+  /// So is a `std::span`, or an Eigen block whose values adjoin.
+  template <detail::HostArray<T> View>
+    requires(std::same_as<Space, Host> && detail::HostView<View>)
+  constexpr Span(View&& values) : data_(std::data(values)), size_(detail::adjoining_size(values)) {}
 
   SPIKEFRONT_HD constexpr T* data() const { return data_; }
   SPIKEFRONT_HD constexpr std::int64_t size() const { return size_; }
   SPIKEFRONT_HD constexpr bool empty() const { return size_ == 0; }
   SPIKEFRONT_HD constexpr T& operator[](std::int64_t index) const { return data_[index]; }
-  SPIKEFRONT_HD constexpr Span subspan(std::int64_t first, std::int64_t size) const {
+  [[nodiscard]] SPIKEFRONT_HD constexpr Span subspan(std::int64_t first, std::int64_t size) const {
     return {data_ + first, size};
+  }
+
+  constexpr T* begin() const
+    requires std::same_as<Space, Host>
+  {
+    return data_;
+  }
+  constexpr T* end() const
+    requires std::same_as<Space, Host>
+  {
+    return data_ + size_;
   }
 
  private:
@@ -46,10 +92,6 @@ class Span {
 
 namespace detail {
 
-/// A parameter that takes whatever converts to `T`, because other parameters fix its type.
-template <class T>
-using Given = std::type_identity_t<T>;
-
 /// The values of an option that may be left out, or null if it is.
 template <class T, class Space>
 T* data_if_given(Span<T, Space> values) {
@@ -58,3 +100,9 @@ T* data_if_given(Span<T, Space> values) {
 
 }  // namespace detail
 }  // namespace spikefront
+
+template <class T>
+inline constexpr bool std::ranges::enable_borrowed_range<spikefront::Span<T, spikefront::Host>> =
+    true;
+template <class T>
+inline constexpr bool std::ranges::enable_view<spikefront::Span<T, spikefront::Host>> = true;

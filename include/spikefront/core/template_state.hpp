@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -10,8 +8,26 @@
 #include "spikefront/core/skips.hpp"
 #include "spikefront/core/space.hpp"
 #include "spikefront/detail/eigen.hpp"
+#include "spikefront/detail/lifetime.hpp"
+#include "spikefront/detail/template_state.hpp"
 
 namespace spikefront {
+namespace detail {
+
+/// An array that owns its values, and can be passed where a map of one is expected.
+template <class Array>
+struct InPlaceOfMap : Array {
+  explicit InPlaceOfMap(const Eigen::Map<const Array>& values) : Array(values) {}
+
+  operator Eigen::Map<const Array>() const& SPIKEFRONT_BORROWS {
+    return {this->data(), this->rows(), this->cols()};
+  }
+  SPIKEFRONT_OF_TEMPORARY operator Eigen::Map<const Array>() const&& SPIKEFRONT_BORROWS {
+    return {this->data(), this->rows(), this->cols()};
+  }
+};
+
+}  // namespace detail
 
 /// All that a template accumulator holds, on the host: to read, store, merge and restore.
 ///
@@ -23,57 +39,74 @@ struct TemplateState {
 
   int before = 0;
   int width = 0;
-  ChannelRows unit_channels;         ///< Each entry is a slot of `width` values.
-  std::vector<std::int64_t> counts;  ///< Per unit.
-  std::vector<State> means;          ///< `[slots, width]`, like the next.
-  std::vector<State> m2;             ///< Sums of squared deviations from the mean.
-  Skips skips;
+  ChannelRows unit_channels{};         ///< Each entry is a slot of `width` values.
+  std::vector<std::int64_t> counts{};  ///< Per unit.
+  std::vector<State> means{};          ///< `[slots, width]`.
+  std::vector<State> m2{};  ///< `[slots, width]`: sums of squared deviations from the mean.
+  Skips skips{};
 
   int units() const { return unit_channels.size(); }
 
   /// A view of `means`, not a copy.
-  Eigen::Map<const Waveforms> mean(int unit) const { return waveforms(means, unit); }
-
-  Waveforms variance(int unit, int ddof = 0) const {
-    const auto squares = waveforms(m2, unit);
-    detail::require(ddof >= 0, "ddof is {}, but must not be negative", ddof);
-    if (counts[unit] <= ddof) return Waveforms::Zero(squares.rows(), width);
-    return squares / static_cast<State>(counts[unit] - ddof);
+  [[nodiscard]] Eigen::Map<const Waveforms> mean(int unit) const& SPIKEFRONT_BORROWS {
+    return waveforms(means, unit);
+  }
+  /// Of a temporary state, a copy.
+  [[nodiscard]] detail::InPlaceOfMap<Waveforms> mean(int unit) const&& {
+    return detail::InPlaceOfMap<Waveforms>(waveforms(means, unit));
   }
 
-  Waveforms standard_deviation(int unit, int ddof = 0) const { return variance(unit, ddof).sqrt(); }
-
-  Waveforms standard_error(int unit, int ddof = 0) const {
-    const Waveforms deviation = standard_deviation(unit, ddof);
-    return deviation / std::sqrt(static_cast<State>(std::max<std::int64_t>(counts[unit], 1)));
+  [[nodiscard]] Waveforms variance(int unit, int ddof = 0) const {
+    return spread(detail::Spread::variance, unit, ddof);
+  }
+  [[nodiscard]] Waveforms standard_deviation(int unit, int ddof = 0) const {
+    return spread(detail::Spread::standard_deviation, unit, ddof);
+  }
+  [[nodiscard]] Waveforms standard_error(int unit, int ddof = 0) const {
+    return spread(detail::Spread::standard_error, unit, ddof);
   }
 
   /// Takes in the spikes of another state of the same shape, by Chan's formula. The result equals
-  /// a single pass within rounding.
+  /// a single pass within rounding. `TemplateState{}` takes the shape of the other, on either side.
   void merge(const TemplateState& other) {
-    check_matches(other);
-    for (int unit = 0; unit < units(); ++unit) {
-      if (other.counts[unit] == 0) continue;
-      const auto own_count = static_cast<double>(counts[unit]);
-      counts[unit] += other.counts[unit];
-      const double share =
-          static_cast<double>(other.counts[unit]) / static_cast<double>(counts[unit]);
-      const std::int64_t end = unit_channels.offsets[unit + 1] * width;
-      for (std::int64_t i = unit_channels.offsets[unit] * width; i < end; ++i) {
-        const double gap = static_cast<double>(other.means[i]) - means[i];
-        means[i] = State(std::fma(gap, share, static_cast<double>(means[i])));
-        m2[i] = State(std::fma(gap * gap, own_count * share, double{m2[i]} + other.m2[i]));
+    const Skips all_skips{skips.spikes + other.skips.spikes,
+                          skips.cut_lists + other.skips.cut_lists};
+    if (is_blank()) {
+      *this = other;
+    } else if (!other.is_blank()) {
+      check_matches(other);
+      for (int unit = 0; unit < units(); ++unit) {
+        if (other.counts[unit] == 0) continue;
+        const std::int64_t first = unit_channels.offsets[unit] * width;
+        detail::merge_moments<State>(
+            {counts[unit], means.data() + first, m2.data() + first},
+            {other.counts[unit], other.means.data() + first, other.m2.data() + first},
+            std::ssize(unit_channels[unit]) * width);
+        counts[unit] += other.counts[unit];
       }
     }
-    skips.spikes += other.skips.spikes;
-    skips.cut_lists += other.skips.cut_lists;
+    skips = all_skips;
   }
 
  private:
+  bool is_blank() const { return width == 0 && units() == 0; }
+
   Eigen::Map<const Waveforms> waveforms(const std::vector<State>& values, int unit) const {
     detail::require(unit >= 0 && unit < units(), "unit {} is not one of the {}", unit, units());
+    const std::int64_t end = unit_channels.offsets[unit + 1] * width;
+    detail::require(std::ssize(values) >= end, "the state has {} values, but unit {} needs {}",
+                    values.size(), unit, end);
     return {values.data() + unit_channels.offsets[unit] * width, std::ssize(unit_channels[unit]),
             width};
+  }
+
+  Waveforms spread(detail::Spread kind, int unit, int ddof) const {
+    const auto squares = waveforms(m2, unit);
+    detail::require(ddof >= 0, "ddof is {}, but must not be negative", ddof);
+    Waveforms result(squares.rows(), width);
+    detail::write_spread(kind, squares.data(), squares.size(), counts.at(unit), ddof,
+                         result.data());
+    return result;
   }
 
   void check_matches(const TemplateState& other) const {

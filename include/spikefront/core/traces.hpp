@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "spikefront/core/space.hpp"
+#include "spikefront/detail/lifetime.hpp"
 
 namespace spikefront {
 
@@ -13,12 +14,16 @@ struct SampleRange {
   std::int64_t stop = INT64_MAX;
 
   SPIKEFRONT_HD constexpr bool empty() const { return stop <= start; }
-  SPIKEFRONT_HD constexpr std::int64_t size() const { return empty() ? 0 : stop - start; }
+  /// At most `INT64_MAX`, which is the size of the default range.
+  SPIKEFRONT_HD constexpr std::int64_t size() const {
+    if (empty()) return 0;
+    return start < 0 && stop > INT64_MAX + start ? INT64_MAX : stop - start;
+  }
   SPIKEFRONT_HD constexpr bool contains(std::int64_t sample) const {
     return start <= sample && sample < stop;
   }
   /// The part of this range that lies in `bounds`; an empty range in `bounds` if there is none.
-  SPIKEFRONT_HD constexpr SampleRange within(SampleRange bounds) const {
+  [[nodiscard]] SPIKEFRONT_HD constexpr SampleRange within(SampleRange bounds) const {
     const std::int64_t first = bounds.clamp(start);
     return {first, SampleRange{first, bounds.stop}.clamp(stop)};
   }
@@ -67,14 +72,14 @@ struct Traces {
   }
 
   /// The samples of `wanted` that this view has, under the same numbers.
-  SPIKEFRONT_HD constexpr Traces slice(SampleRange wanted) const {
+  [[nodiscard]] SPIKEFRONT_HD constexpr Traces slice(SampleRange wanted) const {
     const SampleRange part = wanted.within(range());
     T* const start = part.empty() ? data : &(*this)(0, part.start);
     return {start, channels, part.size(), pitch, layout, part.start};
   }
 
   /// The same values, with the first sample numbered `sample`.
-  SPIKEFRONT_HD constexpr Traces starting_at(std::int64_t sample) const {
+  [[nodiscard]] SPIKEFRONT_HD constexpr Traces starting_at(std::int64_t sample) const {
     return {data, channels, samples, pitch, layout, sample};
   }
 
@@ -87,15 +92,16 @@ struct Traces {
 
 /// Views `[channels, samples]` values. A pitch of 0 means that the rows adjoin.
 template <class Space, class T>
-SPIKEFRONT_HD constexpr Traces<T, Space> channel_major(T* data, int channels, std::int64_t samples,
+SPIKEFRONT_HD constexpr Traces<T, Space> channel_major(T* data SPIKEFRONT_BORROWS, int channels,
+                                                       std::int64_t samples,
                                                        std::int64_t pitch = 0) {
   return {data, channels, samples, pitch == 0 ? samples : pitch, Layout::channel_major};
 }
 
 /// Views `[samples, channels]` values. A pitch of 0 means that the rows adjoin.
 template <class Space, class T>
-SPIKEFRONT_HD constexpr Traces<T, Space> time_major(T* data, int channels, std::int64_t samples,
-                                                    std::int64_t pitch = 0) {
+SPIKEFRONT_HD constexpr Traces<T, Space> time_major(T* data SPIKEFRONT_BORROWS, int channels,
+                                                    std::int64_t samples, std::int64_t pitch = 0) {
   return {data, channels, samples, pitch == 0 ? channels : pitch, Layout::time_major};
 }
 

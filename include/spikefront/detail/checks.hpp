@@ -7,6 +7,7 @@
 #include "spikefront/core/error.hpp"
 #include "spikefront/core/span.hpp"
 #include "spikefront/core/traces.hpp"
+#include "spikefront/detail/given.hpp"
 
 namespace spikefront::detail {
 

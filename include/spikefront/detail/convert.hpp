@@ -38,9 +38,9 @@ struct ConvertJob {
 
   Traces<const In, Space> input;
   Traces<Out, Space> output;
-  const std::int32_t* columns;  ///< Like the next two: null, or one per output channel.
-  const Value* gains;
-  const Value* offsets;
+  const std::int32_t* columns;  ///< Null, or one per output channel.
+  const Value* gains;           ///< Null, or one per output channel.
+  const Value* offsets;         ///< Null, or one per output channel.
 
   SPIKEFRONT_HD Value gain(int channel) const { return gains ? gains[channel] : Value(1); }
   /// Adding -0 changes no value, not even a -0.

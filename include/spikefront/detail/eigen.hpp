@@ -1,10 +1,14 @@
 #pragma once
 
-// Eigen's device code needs nvcc's --expt-relaxed-constexpr. Without that flag it only makes pages
-// of warnings, so it is left out.
-#if defined(__NVCC__) && !defined(__CUDACC_RELAXED_CONSTEXPR__) && \
-    !defined(EIGEN_WORLD_VERSION) && !defined(EIGEN_NO_CUDA)
-#define EIGEN_NO_CUDA
+// Without --expt-relaxed-constexpr, nvcc has pages of warnings about Eigen's device code, whether
+// or not a kernel uses it.
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 20011, 20012, 20013, 20014, 20015
 #endif
 
 #include <Eigen/Core>
+
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif

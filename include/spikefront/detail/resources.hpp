@@ -30,11 +30,16 @@ inline constexpr std::size_t allocation_alignment = 256;
 class Allocation {
  public:
   Allocation() = default;
-  Allocation(const Allocator& allocator, std::size_t bytes)
-      : block_(bytes == 0 ? nullptr : allocate(*allocator, bytes), Release{allocator, bytes}) {}
+  Allocation(const Allocator& allocator, std::size_t bytes) : bytes_(bytes) {
+    if (bytes > 0) block_.reset(allocate(*allocator, bytes), Release{allocator, bytes});
+  }
+  Allocation(Allocation&&) noexcept = default;
+  Allocation& operator=(Allocation&&) noexcept = default;
 
   void* data() const { return block_.get(); }
-  std::size_t bytes() const { return block_ ? block_.get_deleter().bytes : 0; }
+  std::size_t bytes() const { return block_ ? bytes_ : 0; }
+  /// Keeps the block for as long as the result lives.
+  std::shared_ptr<const void> share() const { return block_; }
 
  private:
   static void* allocate(std::pmr::memory_resource& allocator, std::size_t bytes) {
@@ -52,7 +57,8 @@ class Allocation {
       allocator->deallocate(block, bytes, allocation_alignment);
     }
   };
-  std::unique_ptr<void, Release> block_;
+  std::shared_ptr<void> block_;
+  std::size_t bytes_ = 0;
 };
 
 struct Resources {

@@ -35,8 +35,8 @@ struct TemplatesJob {
   int longest_row;
   const std::int64_t* row_offsets;   ///< `units + 1`: where each unit's slots start.
   const std::int32_t* row_channels;  ///< Each slot's channel. Null if every unit has all, in order.
-  State* means;                      ///< `[slots, width]`, like the next.
-  State* m2;
+  State* means;                      ///< `[slots, width]`.
+  State* m2;                         ///< `[slots, width]`.
   std::int64_t* unit_counts;
   Skips* skips;
 

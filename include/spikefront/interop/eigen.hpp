@@ -6,15 +6,20 @@
 #include "spikefront/core/traces.hpp"
 #include "spikefront/detail/checks.hpp"
 #include "spikefront/detail/eigen.hpp"
+#include "spikefront/detail/views.hpp"
 
 namespace spikefront {
 
 namespace detail {
 
+/// Matches what derives from an Eigen type too, as `VectorBlock` does from `Block`.
+template <class Derived>
+void take_dense(const Eigen::DenseBase<Derived>&);
+
 /// A matrix, array, map or block whose values lie in memory that outlives the expression.
 template <class M, class Plain = std::remove_cvref_t<M>>
 concept EigenInMemory =
-    std::derived_from<Plain, Eigen::DenseBase<Plain>> &&
+    requires(const Plain& matrix) { detail::take_dense(matrix); } &&
     (Plain::Flags & Eigen::DirectAccessBit) != 0 &&
     (std::is_lvalue_reference_v<M> || !std::derived_from<Plain, Eigen::PlainObjectBase<Plain>>);
 
@@ -25,14 +30,7 @@ concept EigenInMemory =
 /// `matrix.transpose()`. A map of device memory is viewed with `as_traces<Device>`.
 template <class Space = Host, detail::EigenInMemory Matrix>
 auto as_traces(Matrix&& matrix) {
-  detail::check_channels("matrix", matrix.rows());
-  detail::require(matrix.innerStride() == 1 || matrix.innerSize() <= 1,
-                  "matrix has an inner stride of {}, but needs 1", matrix.innerStride());
-  const auto channels = static_cast<int>(matrix.rows());
-  const std::int64_t pitch = matrix.outerSize() > 1 ? matrix.outerStride() : 0;
-  return std::remove_cvref_t<Matrix>::IsRowMajor
-             ? channel_major<Space>(matrix.data(), channels, matrix.cols(), pitch)
-             : time_major<Space>(matrix.data(), channels, matrix.cols(), pitch);
+  return detail::matrix_traces<Space>(matrix);
 }
 
 /// Views a vector of heights, levels or gains, without a copy.

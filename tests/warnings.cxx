@@ -1,0 +1,55 @@
+// Only compiled, by warnings.sh.
+
+#include "spikefront/convert.hpp"
+#include "spikefront/crossings.hpp"
+#include "spikefront/dedup.hpp"
+#include "spikefront/peaks.hpp"
+#include "spikefront/reference.hpp"
+#include "spikefront/templates.hpp"
+#include "spikefront/tuning.hpp"
+
+using namespace spikefront;
+using Floats = std::vector<float>;
+using Map = Eigen::Map<const TemplateState<>::Waveforms>;
+
+template <class... T>
+void use(const T&...);
+
+void dangling_views(Context<Host>& cpu, Traces<float, Host> x, const Floats& heights) {
+  const ListRef<float, Host> converted = find_peaks(cpu, x, heights);       // Warns.
+  const auto asked = find_peaks(cpu, x, heights).ref();                     // Warns.
+  const Span<const float, Host> constant = upload(cpu, heights);            // Warns.
+  const auto span = upload(cpu, heights).span();                            // Warns.
+  const auto traces = time_major<Host>(upload(cpu, heights).data(), 1, 1);  // Warns.
+  const auto table = Neighbours<Host>(cpu, {}).ref();                       // Warns.
+  const Map mean = Templates<Host>(cpu, 1, 1).state(cpu).mean(0);           // Warns.
+  use(converted, asked, constant, span, traces, table, mean);
+}
+
+void discarded_results(Context<Host>& cpu, Traces<float, Host> x, const Floats& heights) {
+  find_peaks(cpu, x, heights);  // Warns.
+  upload(cpu, heights);         // Warns.
+  download(cpu, x);             // Warns.
+  x.starting_at(5);             // Warns.
+}
+
+void temporaries_that_are_safe(Context<Host>& cpu, Traces<float, Host> x, const Floats& heights,
+                               Templates<Host>& templates) {
+  const ConvertOptions<float, Host> options{.gains = upload(cpu, heights), .offsets = Floats(4)};
+  convert(cpu, x, x, {.gains = upload(cpu, heights)});
+  const auto peaks = download(cpu, find_peaks(cpu, x, upload(cpu, heights)));
+  templates.add(cpu, x, find_peaks(cpu, x, Floats(4)), upload(cpu, std::vector<std::int32_t>(9)));
+  const auto mean = templates.state(cpu).mean(0);
+  const Span<const float, Host> view_of_a_view = std::span(heights);
+  for (const Peak<float> peak : find_peaks(cpu, x, heights)) use(peak);
+  use(options, peaks, mean, view_of_a_view);
+}
+
+void options_with_fields_left_out() {
+  constexpr DedupOptions<float, Host> constant{.window = 10};
+  use(constant, HostOptions{.threads = 1}, DeviceOptions{.device = 0},
+      TuningOptions{.use_cache = false}, TuneRequest{.channels = 4},
+      ConvertOptions<float, Host>{.gains = {}}, PeakOptions<Host>{.polarity = Polarity::both},
+      CrossingOptions<float, Host>{.direction = Direction::falling},
+      ReferenceOptions<float, Host>{.method = Reference::mean}, TemplateOptions{.before = 1});
+}
