@@ -3,7 +3,7 @@ project(spikefront VERSION 1.0.0 LANGUAGES CXX
         DESCRIPTION "The front end of a spike sorter, on CUDA and CPU")
 
 option(SPIKEFRONT_CUDA "Build the CUDA back end if nvcc is found" ON)
-option(SPIKEFRONT_IO "Build spikefront::io, the file readers" ON)
+option(SPIKEFRONT_IO "Build spikefront::io and spikefront::run, which work on files" ON)
 option(SPIKEFRONT_PROGRAMS "Build spikefront and spikefront-bench" ${PROJECT_IS_TOP_LEVEL})
 option(SPIKEFRONT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPIKEFRONT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
@@ -26,11 +26,14 @@ target_compile_definitions(spikefront PUBLIC SPIKEFRONT_HAS_CUDA=$<BOOL:${SPIKEF
                                              SPIKEFRONT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spikefront PUBLIC Eigen3::Eigen fmt::fmt)
 
+add_subdirectory(src/stream)
 add_subdirectory(src/cpu)
+add_subdirectory(src/fit)
 add_subdirectory(src/cuda)
 add_subdirectory(src/tuning)
 if(SPIKEFRONT_IO OR SPIKEFRONT_PROGRAMS OR SPIKEFRONT_TESTS)
   add_subdirectory(src/io)
+  add_subdirectory(src/run)
 endif()
 if(SPIKEFRONT_PROGRAMS)
   add_subdirectory(src/cli)

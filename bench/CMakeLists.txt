@@ -16,4 +16,4 @@ if(SPIKEFRONT_HAS_CUDA)
 endif()
 
 target_sources(spikefront_bench PRIVATE file.cpp)
-target_link_libraries(spikefront_bench PRIVATE spikefront_commands)
+target_link_libraries(spikefront_bench PRIVATE spikefront::run)

@@ -3,6 +3,7 @@
 // they read faster than the bus carries, `x_upload` compares with that limit instead.
 
 #include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <atomic>
@@ -12,25 +13,25 @@
 #include <string>
 #include <vector>
 
-#include "cli/commands.hpp"
-#include "cli/console.hpp"
-#include "cli/errors.hpp"
-#include "cli/threads.hpp"
 #include "harness.hpp"
+#include "run/files.hpp"
+#include "run/session.hpp"
 #include "spikefront/core/buffer.hpp"
 #include "spikefront/io/frame_reader.hpp"
+#include "spikefront/run/detect.hpp"
+#include "spikefront/run/simulate.hpp"
 
 namespace spikefront::bench {
 namespace {
 
 namespace fs = std::filesystem;
-using Kind = cli::DeviceChoice::Kind;
+using Kind = run::DeviceChoice::Kind;
 
 /// Five minutes, which take 6.9 GB, unless `$SPIKEFRONT_BENCH_SECONDS` says otherwise.
 double file_seconds() {
   const char* const given = std::getenv("SPIKEFRONT_BENCH_SECONDS");
   const double seconds = given == nullptr ? 300 : std::strtod(given, nullptr);
-  cli::require(seconds > 0, "SPIKEFRONT_BENCH_SECONDS must be a number above 0");
+  run::require(seconds > 0, "SPIKEFRONT_BENCH_SECONDS must be a number above 0");
   return seconds;
 }
 
@@ -38,7 +39,7 @@ class TemporaryFolder {
  public:
   TemporaryFolder() {
     std::string name = (fs::temp_directory_path() / "spikefront-bench-XXXXXX").string();
-    if (mkdtemp(name.data()) == nullptr) throw cli::cannot("create it", name, errno);
+    if (mkdtemp(name.data()) == nullptr) throw run::cannot("create it", name, errno);
     path_ = name;
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
@@ -57,17 +58,18 @@ class TemporaryFolder {
 /// The fastest way to read: each thread takes piece after piece into a buffer that stays in cache.
 double seconds_to_read(const io::Recording& recording) {
   const std::int64_t piece = (1 << 20) / recording.frame_bytes();
-  const cli::ThreadLimit threads(settings().threads);
-  const cli::Stopwatch stopwatch;
+  tbb::task_arena arena(run::threads_for(settings().threads));
+  const run::Stopwatch stopwatch;
   const io::FrameReader reader(recording);
   std::atomic<std::int64_t> next = 0;
-  tbb::parallel_for(0, threads.count(), [&](int) {
+  const auto read_pieces = [&](int) {
     std::vector<std::int16_t> buffer(piece * recording.column_count());
     for (auto first = next.fetch_add(piece); first < recording.samples;
          first = next.fetch_add(piece)) {
       reader.read(first, std::min(piece, recording.samples - first), buffer.data());
     }
-  });
+  };
+  arena.execute([&] { tbb::parallel_for(0, arena.max_concurrency(), read_pieces); });
   return stopwatch.seconds();
 }
 
@@ -78,7 +80,7 @@ double seconds_to_upload(const io::Recording& recording) {
   Context<Space> context(device_options());
   Buffer<std::byte, Host> pinned(context, block);
   Buffer<std::byte, Space> on_card(context, block);
-  const cli::Stopwatch stopwatch;
+  const run::Stopwatch stopwatch;
   for (auto left = recording.samples * recording.frame_bytes(); left > 0; left -= block) {
     const std::int64_t bytes = std::min(left, block);
     copy(context, pinned.span().subspan(0, bytes), on_card.span().subspan(0, bytes));
@@ -89,11 +91,10 @@ double seconds_to_upload(const io::Recording& recording) {
 
 double seconds_to_detect(const fs::path& input, const fs::path& output, Kind device) {
   fs::remove_all(output);
-  const cli::Stopwatch stopwatch;
-  cli::detect({.run = {.input = {input},
-                       .output = {.folder = output, .quiet = true},
-                       .device = {device},
-                       .threads = settings().threads}});
+  const run::Stopwatch stopwatch;
+  run::detect(
+      run::plan_detect({input}, {.run = {.device = {device}, .threads = settings().threads}}),
+      {output});
   return stopwatch.seconds();
 }
 
@@ -105,9 +106,7 @@ double median(std::vector<double> values) {
 void measure(benchmark::State& state, Kind device) {
   const double seconds = file_seconds();
   const TemporaryFolder folder;
-  cli::simulate({.output = {.folder = folder / "recording", .quiet = true},
-                 .columns = 385,
-                 .seconds = seconds});
+  run::simulate(run::plan_simulate({.columns = 385, .seconds = seconds}), {folder / "recording"});
   const io::Recording recording = io::open_recording(folder / "recording");
 
   // A first run makes the CUDA context, and loads the kernels.

@@ -10,11 +10,14 @@
 #include <random>
 #include <vector>
 
+#include "cuda/state.hpp"
 #include "harness.hpp"
 #include "spikefront/stream/detector.hpp"
 
 namespace spikefront::bench {
 namespace {
+
+using detail::check_cuda;
 
 constexpr int channels = 384;
 constexpr int buffer_samples = 30;
@@ -41,8 +44,9 @@ std::vector<std::int16_t> recording() {
 }
 
 DetectorOptions live_options() {
-  DetectorOptions options{.preprocess = {.band = Band{}, .reference = Reference::median},
-                          .live = true};
+  DetectorOptions options{
+      .preprocess = {.band = Band{.order = 2, .gentle = true}, .reference = Reference::median},
+      .live = true};
   for (int channel = 0; channel < channels; ++channel) {
     std::vector<std::int32_t> row;
     for (int c = std::max(channel - 5, 0); c < std::min(channel + 6, channels); ++c) {
@@ -53,19 +57,16 @@ DetectorOptions live_options() {
   return options;
 }
 
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw CudaError(cudaGetErrorString(status));
-}
-
 template <class Work>
 auto captured(Context<Device>& gpu, Work work) {
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t replay = nullptr;
-  check(cudaStreamBeginCapture(gpu.stream(), cudaStreamCaptureModeThreadLocal));
+  check_cuda(cudaStreamBeginCapture(gpu.stream(), cudaStreamCaptureModeThreadLocal),
+             "cudaStreamBeginCapture");
   work();
-  check(cudaStreamEndCapture(gpu.stream(), &graph));
-  check(cudaGraphInstantiateWithFlags(&replay, graph, 0));
-  check(cudaGraphDestroy(graph));
+  check_cuda(cudaStreamEndCapture(gpu.stream(), &graph), "cudaStreamEndCapture");
+  check_cuda(cudaGraphInstantiateWithFlags(&replay, graph, 0), "cudaGraphInstantiateWithFlags");
+  check_cuda(cudaGraphDestroy(graph), "cudaGraphDestroy");
   return std::shared_ptr<CUgraphExec_st>(replay, cudaGraphExecDestroy);
 }
 
@@ -86,7 +87,7 @@ void latency(benchmark::State& state) {
   const auto seconds_for_next_buffer = [&] {
     std::copy_n(&values[next++ % buffers * buffer_values], buffer_values, buffer.data());
     const auto start = std::chrono::steady_clock::now();
-    check(cudaGraphLaunch(graph.get(), gpu.stream()));
+    check_cuda(cudaGraphLaunch(graph.get(), gpu.stream()), "cudaGraphLaunch");
     gpu.wait();
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };

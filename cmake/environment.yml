@@ -17,3 +17,4 @@ dependencies:
   - nlohmann_json
   - pugixml
   - tbb-devel
+  - utfcpp

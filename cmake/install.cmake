@@ -7,7 +7,7 @@ include(CMakePackageConfigHelpers)
 set(libraries spikefront)
 set(SPIKEFRONT_HAS_IO OFF)
 if(TARGET spikefront_io)
-  list(APPEND libraries spikefront_io)
+  list(APPEND libraries spikefront_io spikefront_run)
   set(SPIKEFRONT_HAS_IO ON)
 endif()
 # Templates in the headers call into the library, so only a patch release can be swapped in.

@@ -26,11 +26,25 @@ __global__ void slide(Word* to, std::int64_t distance, std::int64_t count) {
 
 /// One block.
 template <class T>
+__global__ void prime_window(const detail::PrimeJob<T, Device> job) {
+  job.share(thread_index(), block_threads());
+}
+
+/// One block.
+template <class T>
 __global__ void advance_stream(const detail::AdvanceJob<T, Device> job) {
-  const detail::LivePosition before = *job.position;
-  job.share(before, thread_index(), block_threads());
+  job.share(thread_index(), block_threads());
   __syncthreads();
-  if (thread_index() == 0) *job.position = job.after(before);
+  if (thread_index() == 0) job.move_on();
+}
+
+/// A thread for each value.
+template <class T>
+__global__ void remember_samples(const detail::RememberJob<T, Device> job) {
+  const int channels = job.newest.channels;
+  if (grid_index() >= job.newest.samples * channels) return;
+  job.remember(static_cast<int>(grid_index() % channels),
+               job.newest.first_sample + grid_index() / channels);
 }
 
 /// A thread for each segment and channel.

@@ -2,20 +2,23 @@
 
 #include <cmath>
 #include <cstdint>
+#include <vector>
 
 #include "spikefront/core/buffer.hpp"
 #include "spikefront/detail/checks.hpp"
 #include "spikefront/detail/filter.hpp"
-#include "spikefront/detail/filter_design.hpp"
 
 namespace spikefront {
 
 /// The frequencies that a filter passes.
 struct Band {
-  double sample_rate = 30000;  ///< In Hz, like the edges.
-  double low = 300;
-  double high = 6000;  ///< 0 makes a high-pass.
-  int order = 5;       ///< From 1 to 8.
+  double sample_rate = 30000;  ///< In Hz.
+  double low = 300;            ///< In Hz.
+  double high = 6000;          ///< In Hz. 0 makes a high-pass.
+  int order = 5;               ///< From 1 to 8.
+  /// Gives the low edge the order 1, and leaves `order` to the high edge. Use it for live data:
+  /// run forwards only, a steeper low edge rings, and a large spike is then reported twice.
+  bool gentle = false;
 };
 
 /// A Butterworth band-pass or high-pass, as `scipy.signal.butter` designs it.
@@ -23,30 +26,7 @@ class Butterworth {
  public:
   /// Refuses a band that `float` cannot filter to the documented accuracy: one that is very low or
   /// very narrow for the sample rate, or has a high edge above 49.5% of it.
-  explicit Butterworth(const Band& band) : band_(band) {
-    const double rate = band.sample_rate;
-    detail::require(std::isfinite(rate) && rate > 0, "sample_rate is {}, but must be above 0",
-                    rate);
-    detail::require(band.order >= 1 && band.order <= detail::max_filter_order,
-                    "order is {}, but must be 1 to {}", band.order, detail::max_filter_order);
-    detail::require(band.low > 0 && band.low < rate / 2,
-                    "the low edge, {} Hz, must lie between 0 and half the sample rate, {} Hz",
-                    band.low, rate / 2);
-    detail::require(band.high == 0 || band.high > band.low,
-                    "the high edge, {} Hz, must be above the low edge, {} Hz", band.high, band.low);
-    detail::require(
-        band.high <= detail::highest_edge * rate,
-        "a high edge of {} Hz cannot be filtered accurately at {} Hz: at most {:.6g} Hz", band.high,
-        rate, detail::highest_edge * rate);
-    const auto design = detail::design_butterworth(band.low / rate, band.high / rate, band.order);
-    detail::require(
-        detail::is_accurate(design, rate, band.low, band.high),
-        "the band from {} to {} Hz is too low or too narrow to be filtered accurately at "
-        "{} Hz and order {}",
-        band.low, band.high == 0 ? rate / 2 : band.high, rate, band.order);
-    cascade_ = design.cascade;
-    grid_ = detail::grid_for(design);
-  }
+  explicit Butterworth(const Band& band);
 
   const Band& band() const { return band_; }
 
@@ -69,8 +49,8 @@ class Butterworth {
 /// Each array is left out, or has a value per output channel.
 template <class T, class Space>
 struct FilterOptions {
-  Span<const std::int32_t, Space> columns;  ///< A column that the input lacks gives zeros.
-  Span<const T, Space> gains;
+  Span<const std::int32_t, Space> columns{};  ///< A column that the input lacks gives zeros.
+  Span<const T, Space> gains{};
 };
 
 /// A filter that writes `T` reads `T` or `int16_t`.
@@ -91,6 +71,10 @@ FilterArguments<std::remove_const_t<In>, T, Space> filter_arguments(
   return {input, output, rounded<T>(filter.cascade()), data_if_given(options.columns),
           data_if_given(options.gains)};
 }
+
+/// The channels that have a NaN or an infinity in a `CausalJob`'s state.
+template <class T>
+std::vector<std::int32_t> spoilt_channels(const std::vector<T>& state, int channels);
 
 }  // namespace detail
 
@@ -132,6 +116,7 @@ class CausalFilter {
   template <FilterInput<T> In>
   void apply(Context<Space>& context, Traces<In, Space> input, Traces<T, Space> output,
              const FilterOptions<T, Space>& options = {}) {
+    check_not_moved_from();
     const auto arguments =
         detail::filter_arguments(input, output.starting_at(input.first_sample), filter_, options);
     detail::require(output.channels == channels_ && output.samples == input.samples,
@@ -145,9 +130,22 @@ class CausalFilter {
   }
 
   /// Makes the next sample the first of a new stream. Does not wait.
-  void reset(Context<Space>& context) { detail::zero(context, state_.span()); }
+  void reset(Context<Space>& context) {
+    check_not_moved_from();
+    detail::zero(context, state_.span());
+  }
+
+  /// The channels that have met a NaN or an infinity, and put out NaN until a reset. Waits.
+  [[nodiscard]] std::vector<std::int32_t> spoilt_channels(Context<Space>& context) const {
+    check_not_moved_from();
+    return detail::spoilt_channels(download(context, state_), channels_);
+  }
 
  private:
+  void check_not_moved_from() const {
+    detail::require(state_.size() != 0, "the filter was moved from");
+  }
+
   Butterworth filter_;
   int channels_;
   Buffer<T, Space> state_;

@@ -13,9 +13,12 @@
 #include <utility>
 #include <vector>
 
-#include "errors.hpp"
+#include "spikefront/core/error.hpp"
 
 namespace spikefront::cli {
+
+/// Throws for wrong usage, which ends the program with status 2.
+using detail::require;
 
 /// The numbers that a flag takes, and how to say so.
 template <class T>

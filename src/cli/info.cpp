@@ -1,3 +1,5 @@
+#include "info.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -6,12 +8,14 @@
 #include <string>
 #include <vector>
 
-#include "commands.hpp"
 #include "console.hpp"
-#include "input.hpp"
+#include "run/text.hpp"
 
 namespace spikefront::cli {
 namespace {
+
+using run::counted;
+using run::readable_time;
 
 std::string line(std::string_view label, std::string_view text) {
   return fmt::format("{:<10} {}\n", label, printable(text));
@@ -79,7 +83,8 @@ std::string describe(const io::Recording& recording) {
   if (recording.header_bytes > 0) {
     layout += fmt::format(" after a header of {}", counted(recording.header_bytes, "byte"));
   }
-  if (recording.preprocessed) layout += ", preprocessed";
+  if (recording.has_applied(io::Step::filter)) layout += ", filtered";
+  if (recording.has_applied(io::Step::reference)) layout += ", referenced";
   if (recording.lf_band) layout += ", LF band (no spikes)";
 
   std::string text = line("file", recording.file.string()) + line("format", layout);
@@ -87,6 +92,10 @@ std::string describe(const io::Recording& recording) {
   text += line("length", fmt::format("{}, {}", counted(recording.samples, "sample"),
                                      readable_time(static_cast<double>(recording.samples) /
                                                    recording.sample_rate)));
+  if (recording.first_sample != 0) {
+    text += line("starts at", fmt::format("sample {} of the acquisition",
+                                          run::with_commas(recording.first_sample)));
+  }
   for (const io::Kind kind : {io::Kind::neural, io::Kind::sync, io::Kind::other}) {
     text += describe_kind(recording, kind);
   }
@@ -100,9 +109,9 @@ std::string describe(const io::Recording& recording) {
 
 }  // namespace
 
-void info(const InfoRequest& options) {
-  const io::Recording recording = open_input(options.input);
-  print(options.json ? io::to_json(recording) : describe(recording));
+void info(const InfoRequest& request) {
+  const io::Recording recording = io::open_recording(request.input.path, request.input.open);
+  print(request.json ? io::to_json(recording) : describe(recording));
   for (const std::string& warning : recording.warnings) print_warning(warning);
 }
 

@@ -2,11 +2,10 @@
 
 namespace spikefront::cli {
 
-/// From now on an interrupt only takes effect in `stop_if_interrupted`, so that it unwinds like any
-/// other failure.
+/// From now on SIGINT, SIGTERM and SIGHUP only set a flag, so that a run can unwind. A second
+/// SIGINT ends the process at once.
 void defer_interrupts();
 
-/// Throws if SIGINT, SIGTERM or SIGHUP has come. Any thread may ask.
-void stop_if_interrupted();
+bool was_interrupted();
 
 }  // namespace spikefront::cli

@@ -1,15 +1,23 @@
 // The command line: every flag with its help, and the exit status.
 
+#include <fmt/ranges.h>
+
 #include <csignal>
 #include <new>
 
 #include "commands.hpp"
 #include "console.hpp"
 #include "flags.hpp"
+#include "info.hpp"
 #include "interrupt.hpp"
+#include "io/text.hpp"
 
 namespace spikefront::cli {
 namespace {
+
+using run::BandChoice;
+using run::DeviceChoice;
+using run::ReferenceChoice;
 
 constexpr int failed = 1;
 constexpr int wrong_usage = 2;
@@ -39,7 +47,20 @@ DeviceChoice parse_device(std::string_view text) {
   return {DeviceChoice::Kind::cuda, *index};
 }
 
-void add_input(CLI::App& command, InputOptions& input) {
+void parse_channels(std::string_view list, run::EventsOptions& options) {
+  std::vector<std::string_view> columns;
+  for (const std::string_view item : io::internal::split(list, ",")) {
+    if (io::internal::lowercase(item) == "sync") {
+      options.sync = true;
+    } else {
+      columns.push_back(item);
+    }
+  }
+  if (options.sync && columns.empty()) return;
+  options.channels = io::parse_column_list(fmt::format("{}", fmt::join(columns, ",")));
+}
+
+void add_input(CLI::App& command, run::Input& input) {
   Flags(command, "Recording")
       .name("RECORDING", "PATH", input.path,
             "A SpikeGLX or Open Ephys folder or file, a recording.json, or a raw file")
@@ -65,11 +86,11 @@ void add_input(CLI::App& command, InputOptions& input) {
       "More bad columns, counted from 0, like 3,17,40-47");
 }
 
-Flags add_output(CLI::App& command, OutputOptions& output) {
+Flags add_output(CLI::App& command, run::Output& output, bool& quiet) {
   Flags flags(command, "Output");
   flags.name("-o,--output", "DIR", output.folder, "Folder for the results")->required();
   flags.toggle("--overwrite", output.overwrite, "Replace an earlier result in that folder");
-  flags.toggle("-q,--quiet", output.quiet, "Print only warnings and errors");
+  flags.toggle("-q,--quiet", quiet, "Print only warnings and errors");
   return flags;
 }
 
@@ -79,11 +100,13 @@ void add_threads(CLI::App& command, int& threads) {
 }
 
 /// Returns the flags under "Output", for a command to add to.
-Flags add_run(CLI::App& command, RunOptions& run) {
-  add_input(command, run.input);
-  Flags output = add_output(command, run.output);
-  output.number("--start", "S", run.start_s, not_negative, "Start of the range, in seconds [0]");
-  output.number("--stop", "S", run.stop_s, not_negative, "End of the range, in seconds [the end]");
+template <class Options>
+Flags add_run(CLI::App& command, Request<Options>& request) {
+  run::RunOptions& run = request.options.run;
+  add_input(command, request.input);
+  Flags output = add_output(command, request.output, request.quiet);
+  output.number("--start", "S", run.start, not_negative, "Start of the range, in seconds [0]");
+  output.number("--stop", "S", run.stop, not_negative, "End of the range, in seconds [the end]");
 
   Flags speed(command, "Speed (these never change a result)");
   speed.text(
@@ -95,8 +118,9 @@ Flags add_run(CLI::App& command, RunOptions& run) {
   return output;
 }
 
-void add_processing(CLI::App& command, ProcessingOptions& processing) {
-  Flags flags(command, "Filter and reference (off by default for a preprocessed recording)");
+void add_processing(CLI::App& command, run::ProcessingOptions& processing) {
+  Flags flags(command,
+              "Filter and reference (each off by default where preprocess has applied it)");
   flags.text(
       "--band", "LOW:HIGH|LOW|none", [&](const auto& text) { processing.band = parse_band(text); },
       "Pass band in Hz [300:6000; 300 at rates under 12.5 kHz]");
@@ -108,7 +132,7 @@ void add_processing(CLI::App& command, ProcessingOptions& processing) {
   flags.toggle("--per-shank", processing.per_shank, "Give each shank its own reference");
 }
 
-Flags add_span(CLI::App& command, SpanOptions& span) {
+Flags add_span(CLI::App& command, run::SpanOptions& span) {
   Flags flags(command, "Templates");
   flags.number("--before-ms", "MS", span.before_ms, not_negative, "Time before the peak [1]");
   flags.number("--after-ms", "MS", span.after_ms, not_negative, "Time from the peak on [2]");
@@ -124,10 +148,11 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* purpose,
               ->callback([command, &options] { command(options); });
 }
 
-void add_detect(CLI::App& app, DetectRequest& options) {
+void add_detect(CLI::App& app, Request<run::DetectOptions>& request) {
+  auto& options = request.options;
   CLI::App& command = add_command(
       app, "detect", "Find spikes; write peaks, noise levels, templates and a report", detect,
-      options,
+      request,
       "  spikefront detect my_recording/ -o out\n"
       "  spikefront detect data.bin --columns 32 --rate 30000 --probe linear:25 -o out");
   Flags flags(command, "Detection");
@@ -139,37 +164,43 @@ void add_detect(CLI::App& app, DetectRequest& options) {
   flags.choice<Polarity>("--polarity", options.polarity,
                          {{"negative", negative}, {"positive", Polarity::positive}, {"both", both}},
                          "Which peaks count [negative]");
-  flags.number("--radius", "UM", options.radius_um, not_negative,
+  flags.number("--radius", "UM", options.radius, not_negative,
                "Peaks this near, in um, compete; the strongest is kept [50]");
   flags.number("--window-ms", "MS", options.window_ms, not_negative,
                "They compete only if this close in time [1]");
-  flags.choice<bool>("--preset", options.like_spikeinterface, {{"spikeinterface", true}},
-                     "Give the peaks of SpikeInterface's locally_exclusive");
+  flags.choice<run::Preset>("--preset", options.preset,
+                            {{"spikeinterface", run::Preset::spikeinterface}},
+                            "Give the peaks of SpikeInterface's locally_exclusive");
   add_processing(command, options.processing);
   add_span(command, options.span);
-  add_run(command, options.run).toggle("--csv", options.csv, "Also write peaks.csv");
+  add_run(command, request).toggle("--csv", request.output.csv, "Also write peaks.csv");
 }
 
-void add_templates(CLI::App& app, TemplatesRequest& options) {
+void add_templates(CLI::App& app, Request<run::TemplatesOptions>& request) {
+  auto& options = request.options;
   CLI::App& command =
       add_command(app, "templates", "Average the waveforms of a sorting's units", templates,
-                  options, "  spikefront templates my_recording/ --sorting kilosort4/ -o out");
+                  request, "  spikefront templates my_recording/ --sorting kilosort4/ -o out");
   Flags flags = add_span(command, options.span);
   flags.name("--sorting", "DIR", options.sorting, "A phy or Kilosort folder")->required();
-  flags.choice<bool>("--edges", options.skip_edges, {{"repeat", false}, {"skip", true}},
-                     "At the recording's ends: repeat a sample, or skip the spike [repeat]");
+  flags.choice<Edges>("--edges", options.edges, {{"repeat", Edges::repeat}, {"skip", Edges::skip}},
+                      "At the recording's ends: repeat a sample, or skip the spike [repeat]");
   add_processing(command, options.processing);
-  add_run(command, options.run);
+  add_run(command, request);
 }
 
-void add_events(CLI::App& app, EventsRequest& options) {
+void add_events(CLI::App& app, Request<run::EventsOptions>& request) {
+  auto& options = request.options;
   CLI::App& command = add_command(
       app, "events", "List the stretches where a signal is past a level, or a bit is set", events,
-      options,
-      "  spikefront events my_recording/ --channels 384 --bit 6 -o sync\n"
+      request,
+      "  spikefront events my_recording/ --channels sync --bit 6 -o sync\n"
       "  spikefront events my_recording/ --channels 0-3 --level -50 --direction falling -o out");
   Flags flags(command, "Events (levels apply to the unfiltered values times the gain)");
-  flags.name("--channels", "LIST", options.channels, "Columns, counted from 0, like 3,17,40-47")
+  flags
+      .text(
+          "--channels", "LIST", [&](const auto& list) { parse_channels(list, options); },
+          "Columns, counted from 0, like 3,17,40-47; or sync")
       ->required();
   flags.number("--level", "VALUE", options.level, any_number, "Where an event opens");
   flags.number("--release", "VALUE", options.release, any_number, "Where it closes [the level]");
@@ -182,24 +213,26 @@ void add_events(CLI::App& app, EventsRequest& options) {
   flags.number("--min-ms", "MS", options.min_ms, not_negative, "Drop shorter events [0]");
   flags.number("--refractory-ms", "MS", options.refractory_ms, not_negative,
                "Open none this soon after the last one closed [0]");
-  add_run(command, options.run).toggle("--csv", options.csv, "Also write events.csv");
+  add_run(command, request).toggle("--csv", request.output.csv, "Also write events.csv");
 }
 
-void add_preprocess(CLI::App& app, PreprocessRequest& options) {
+void add_preprocess(CLI::App& app, Request<run::TracesOptions>& request) {
+  auto& options = request.options;
   CLI::App& command =
-      add_command(app, "preprocess", "Write the filtered, referenced traces", preprocess, options,
+      add_command(app, "preprocess", "Write the filtered, referenced traces", preprocess, request,
                   "  spikefront preprocess my_recording/ --out-dtype int16 -o clean");
   add_processing(command, options.processing);
-  add_run(command, options.run)
-      .choice<io::Dtype>("--out-dtype", options.dtype,
+  add_run(command, request)
+      .choice<io::Dtype>("--out-dtype", options.out_dtype,
                          {{"float32", io::Dtype::float32}, {"int16", io::Dtype::int16}},
                          "Type of the values in traces.bin [float32]");
 }
 
-void add_simulate(CLI::App& app, SimulateRequest& options) {
+void add_simulate(CLI::App& app, Request<run::SimulateOptions>& request) {
+  auto& options = request.options;
   CLI::App& command =
       add_command(app, "simulate", "Make up a recording at 30 kHz, with its true spikes", simulate,
-                  options, "  spikefront simulate --columns 385 --seconds 60 -o demo");
+                  request, "  spikefront simulate --columns 385 --seconds 60 -o demo");
   Flags flags(command, "Simulation");
   flags.number("--columns", "N", options.columns, column_count,
                "Columns; of 385, the last is a sync word [64]");
@@ -207,7 +240,7 @@ void add_simulate(CLI::App& app, SimulateRequest& options) {
   flags.number("--seed", "N", options.seed,
                Allowed<std::uint64_t>{0, UINT64_MAX, not_negative_int.in_words},
                "The same seed gives the same files [0]");
-  add_output(command, options.output);
+  add_output(command, request.output, request.quiet);
   add_threads(command, options.threads);
 }
 
@@ -220,7 +253,7 @@ void add_info(CLI::App& app, InfoRequest& options) {
   Flags(command, "Output").toggle("--json", options.json, "Print it as a recording.json");
 }
 
-int run(int argc, char** argv) {
+int parse_and_run(int argc, char** argv) {
   CLI::App app("The front end of a spike sorter, on CUDA and CPU", "spikefront");
   app.set_version_flag("--version", "spikefront " SPIKEFRONT_VERSION);
   app.footer(
@@ -228,11 +261,11 @@ int run(int argc, char** argv) {
       "For a command's flags:  spikefront COMMAND --help");
   app.require_subcommand(0, 1);
 
-  DetectRequest detect;
-  TemplatesRequest templates;
-  EventsRequest events;
-  PreprocessRequest preprocess;
-  SimulateRequest simulate;
+  Request<run::DetectOptions> detect;
+  Request<run::TemplatesOptions> templates;
+  Request<run::EventsOptions> events;
+  Request<run::TracesOptions> preprocess;
+  Request<run::SimulateOptions> simulate;
   InfoRequest info;
   add_detect(app, detect);
   add_templates(app, templates);
@@ -266,12 +299,14 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   cli::defer_interrupts();
   try {
-    return cli::run(argc, argv);
+    return cli::parse_and_run(argc, argv);
   } catch (const std::invalid_argument& error) {
     cli::print_error(error.what());
     return cli::wrong_usage;
+  } catch (const spikefront::run::Cancelled&) {
+    cli::print_error("interrupted, so nothing was written");
   } catch (const std::bad_alloc&) {
-    cli::print_error("out of memory: try a smaller --chunk-ms, or fewer --threads");
+    cli::print_error("out of memory");
   } catch (const std::exception& error) {
     cli::print_error(error.what());
   }

@@ -18,10 +18,21 @@ void run(Context<Host>& context, const SlideJob& job) {
 }
 
 template <class T>
+void run(Context<Host>&, const PrimeJob<T, Host>& job) {
+  job.share(0, 1);
+}
+
+template <class T>
+void run(Context<Host>&, const RememberJob<T, Host>& job) {
+  for (std::int64_t t = job.newest.range().start; t < job.newest.range().stop; ++t) {
+    for (int channel = 0; channel < job.newest.channels; ++channel) job.remember(channel, t);
+  }
+}
+
+template <class T>
 void run(Context<Host>&, const AdvanceJob<T, Host>& job) {
-  const LivePosition before = *job.position;
-  job.share(before, 0, 1);
-  *job.position = job.after(before);
+  job.share(0, 1);
+  job.move_on();
 }
 
 template <class T>
@@ -39,6 +50,10 @@ void run(Context<Host>& context, const SquaresJob<T, Host>& job) {
   });
 }
 
+template void run(Context<Host>&, const PrimeJob<float, Host>&);
+template void run(Context<Host>&, const PrimeJob<double, Host>&);
+template void run(Context<Host>&, const RememberJob<float, Host>&);
+template void run(Context<Host>&, const RememberJob<double, Host>&);
 template void run(Context<Host>&, const AdvanceJob<float, Host>&);
 template void run(Context<Host>&, const AdvanceJob<double, Host>&);
 template void run(Context<Host>&, const SquaresJob<float, Host>&);

@@ -25,6 +25,17 @@ void run(Context<Device>& context, const SlideJob& job) {
 }
 
 template <class T>
+void run(Context<Device>& context, const PrimeJob<T, Device>& job) {
+  launch(context, "prime_window", kernels::prime_window<T>, {1, 256}, job);
+}
+
+template <class T>
+void run(Context<Device>& context, const RememberJob<T, Device>& job) {
+  launch(context, "remember_samples", kernels::remember_samples<T>,
+         covering(job.newest.samples * job.newest.channels), job);
+}
+
+template <class T>
 void run(Context<Device>& context, const AdvanceJob<T, Device>& job) {
   launch(context, "advance_stream", kernels::advance_stream<T>, {1, 256}, job);
 }
@@ -35,6 +46,10 @@ void run(Context<Device>& context, const SquaresJob<T, Device>& job) {
          covering(job.segments() * job.traces.channels), job);
 }
 
+template void run(Context<Device>&, const PrimeJob<float, Device>&);
+template void run(Context<Device>&, const PrimeJob<double, Device>&);
+template void run(Context<Device>&, const RememberJob<float, Device>&);
+template void run(Context<Device>&, const RememberJob<double, Device>&);
 template void run(Context<Device>&, const AdvanceJob<float, Device>&);
 template void run(Context<Device>&, const AdvanceJob<double, Device>&);
 template void run(Context<Device>&, const SquaresJob<float, Device>&);

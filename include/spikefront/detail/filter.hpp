@@ -16,8 +16,8 @@ inline constexpr int max_filter_order = 8;
 /// All zeros pass the input through.
 template <class T>
 struct Section {
-  T first_zero;   ///< -1 takes a difference, +1 a sum, and 0 neither.
-  T second_zero;  ///< Likewise.
+  T first_zero;   ///< -1 takes a difference of inputs, +1 a sum, and 0 neither.
+  T second_zero;  ///< -1 takes a difference of those results, +1 a sum, and 0 neither.
   T from_output;  ///< -(a1 + σ + σ·a2)
   T from_change;  ///< σ·a2
   T sigma;        ///< σ: -1 if a1 > 0, else 1.
@@ -30,6 +30,17 @@ struct Cascade {
   T gain;    ///< Of one pass, applied to its output.
   Section<T> sections[max_filter_order];
 };
+
+template <class T>
+Cascade<T> rounded(const Cascade<double>& exact) {
+  Cascade<T> cascade{exact.size, T(exact.gain), {}};
+  for (int i = 0; i < exact.size; ++i) {
+    const Section<double>& s = exact.sections[i];
+    cascade.sections[i] = {T(s.first_zero), T(s.second_zero), T(s.from_output), T(s.from_change),
+                           T(s.sigma)};
+  }
+  return cascade;
+}
 
 template <class T, int Size>
 struct CascadeState {
@@ -96,8 +107,8 @@ struct FilterArguments {
   Traces<const In, Space> input;
   Traces<T, Space> output;
   Cascade<T> cascade;
-  const std::int32_t* columns;  ///< Like the next: null, or one per output channel.
-  const T* gains;
+  const std::int32_t* columns;  ///< Null, or one per output channel.
+  const T* gains;               ///< Null, or one per output channel.
 
   /// What the last pass's output is multiplied by.
   SPIKEFRONT_HD T scale(int channel) const {
@@ -135,7 +146,7 @@ inline constexpr int causal_state_rows = 2 + 3 * max_filter_order;
 /// multiplied by `scale`; `flush_if_dead` follows every `flush_period`-th since that first one.
 template <class In, class T, class Space>
 struct CausalJob : FilterArguments<In, T, Space> {
-  T* state;  ///< `causal_state_rows` per output channel, laid out as the back end likes.
+  T* state;  ///< `[causal_state_rows, channels]`, with the rows in the back end's own order.
 };
 
 // (In, T) is one of (int16_t, float), (float, float), (int16_t, double) and (double, double).

@@ -23,36 +23,65 @@ struct SlideJob {
 /// Where a live stream stands. It lives in the context's memory space, so that a replayed graph
 /// moves it on.
 struct LivePosition {
-  std::int64_t received = 0;
-  std::int64_t last_chunk = 0;  ///< Its number of samples.
+  std::int64_t first = 0;       ///< The number of the stream's first sample.
+  std::int64_t next = 0;        ///< The number of the next push's first sample.
+  std::int64_t last_chunk = 0;  ///< The samples in the latest push.
 };
 
-/// Ends a live push: gives the spikes their sample numbers in the stream, and moves the position
-/// on. After the stream's first sample it also fills the history with copies of that sample.
+/// Replaces what a live window has before the stream's first sample: by copies of that sample, or
+/// by NaN while it has yet to come.
+template <class T, class Space>
+struct PrimeJob {
+  Traces<T, Space> traces;  ///< Numbered from the first sample of the push.
+  const LivePosition* position;
+
+  SPIKEFRONT_HD void share(int worker, int workers) const {
+    const SampleRange held = traces.range();
+    const std::int64_t first = held.clamp(position->first - position->next);
+    if (first == held.start) return;
+    for (int channel = worker; channel < traces.channels; channel += workers) {
+      const T value = first < held.stop ? traces(channel, first) : not_a_number<T>;
+      for (std::int64_t t = held.start; t < first; ++t) traces(channel, t) = value;
+    }
+  }
+};
+
+/// Ends a live push in one launch: gives the spikes their sample numbers in the stream, primes the
+/// traces that come with them, and moves the position on.
 template <class T, class Space>
 struct AdvanceJob {
-  Traces<T, Space> traces;  ///< Numbered from 0: `history` samples, and then the chunk.
-  std::int64_t history;
-  ListRef<T, Space> spikes;  ///< Numbered like `traces`.
+  Traces<T, Space> traces;   ///< Numbered from the first sample of the push.
+  std::int64_t chunk;        ///< The samples in the push.
+  ListRef<T, Space> spikes;  ///< Numbered from the start of `traces`.
   std::int64_t* stream_samples;
   LivePosition* position;
 
-  SPIKEFRONT_HD std::int64_t chunk() const { return traces.samples - history; }
-  SPIKEFRONT_HD LivePosition after(LivePosition before) const {
-    return {before.received + chunk(), chunk()};
-  }
-
-  /// One worker's share of all but moving the position.
-  SPIKEFRONT_HD void share(LivePosition before, int worker, int workers) const {
+  SPIKEFRONT_HD void share(int worker, int workers) const {
     const std::int64_t count = spikes.size();
     for (std::int64_t i = worker; i < count; i += workers) {
-      stream_samples[i] = spikes.samples[i] - history + before.received;
+      stream_samples[i] = spikes.samples[i] + traces.first_sample + position->next;
     }
-    if (before.received != 0 || chunk() == 0) return;
-    for (int channel = worker; channel < traces.channels; channel += workers) {
-      const T first = traces(channel, history);
-      for (std::int64_t t = 0; t < history; ++t) traces(channel, t) = first;
-    }
+    PrimeJob<T, Space>{traces, position}.share(worker, workers);
+  }
+
+  /// For one worker, once all shares are done.
+  SPIKEFRONT_HD void move_on() const {
+    position->next += chunk;
+    position->last_chunk = chunk;
+  }
+};
+
+/// Writes a live stream's newest samples over the oldest of a ring. There is at least one, and no
+/// more than the ring holds.
+template <class T, class Space>
+struct RememberJob {
+  Traces<const T, Space> newest;  ///< Numbered from the first sample of the push.
+  Traces<T, Space> ring;          ///< Numbered from 0.
+  const LivePosition* position;
+
+  SPIKEFRONT_HD void remember(int channel, std::int64_t sample) const {
+    const std::int64_t age = sample + position->next - position->first;
+    if (age >= 0) ring(channel, age % ring.samples) = newest(channel, sample);
   }
 };
 
@@ -74,6 +103,14 @@ struct SquaresJob {
 
 void run(Context<Host>& context, const SlideJob& job);
 void run(Context<Device>& context, const SlideJob& job);
+template <class T>
+void run(Context<Host>& context, const PrimeJob<T, Host>& job);
+template <class T>
+void run(Context<Device>& context, const PrimeJob<T, Device>& job);
+template <class T>
+void run(Context<Host>& context, const RememberJob<T, Host>& job);
+template <class T>
+void run(Context<Device>& context, const RememberJob<T, Device>& job);
 template <class T>
 void run(Context<Host>& context, const AdvanceJob<T, Host>& job);
 template <class T>

@@ -2,7 +2,10 @@
 
 #include <cstdint>
 
-#include "spikefront/detail/stream_pipeline.hpp"
+#include "spikefront/convert.hpp"
+#include "spikefront/detail/stream/chunk.hpp"
+#include "spikefront/detail/stream/hidden.hpp"
+#include "spikefront/reference.hpp"
 #include "spikefront/stream/options.hpp"
 
 namespace spikefront {
@@ -17,44 +20,45 @@ class Preprocessor {
   /// For chunks of `columns` columns and up to `max_chunk` samples. Only the samples of `range` are
   /// put out. Waits.
   Preprocessor(Context<Space>& context, int columns, std::int64_t max_chunk,
-               const PreprocessOptions& options = {}, SampleRange range = {})
-      : range_(range), pipeline_(context, {columns, max_chunk}, options) {
-    detail::check_range("range", range);
-    pipeline_.restart(context, range, input_range().start);
-  }
+               const PreprocessOptions& options = {}, SampleRange range = {});
 
-  int channels() const { return pipeline_.channels(); }
+  int channels() const;
   /// The samples to push: the first chunk starts at `start`, and the last ends at `stop` or at the
   /// end of the recording. The output is then what the whole recording would give.
-  SampleRange input_range() const { return pipeline_.input_for(range_); }
+  SampleRange input_range() const;
+  /// The number of the first sample of the next chunk.
+  std::int64_t next_sample() const;
   /// The most samples by which the output trails the input.
-  std::int64_t latency() const { return pipeline_.latency(); }
+  std::int64_t latency() const;
   /// The most samples that one call returns.
-  std::int64_t max_output() const { return pipeline_.max_output(); }
+  std::int64_t max_output() const;
 
   /// Takes the next samples, in either layout, whatever their `first_sample`. Returns those that
   /// are now final: time-major, numbered as in the recording, and valid until the next call. Waits,
   /// so the chunk's memory is free on return.
   template <detail::MaybeConst<In> U, detail::ReachableFrom<Space> From>
-  Traces<const value_type, Space> push(Context<Space>& context, Traces<U, From> chunk) {
-    pipeline_.template push<From>(context, chunk, [] {});
-    return output(context);
+  [[nodiscard]] Traces<const value_type, Space> push(Context<Space>& context,
+                                                     Traces<U, From> chunk) {
+    return push_chunk(context, chunk);
+  }
+
+  /// As `push`, but refuses a chunk whose `first_sample` is not `next_sample()`.
+  template <detail::MaybeConst<In> U, detail::ReachableFrom<Space> From>
+  [[nodiscard]] Traces<const value_type, Space> push_checked(Context<Space>& context,
+                                                             Traces<U, From> chunk) {
+    detail::check_chunk_is_next(chunk, next_sample());
+    return push(context, chunk);
   }
 
   /// Ends the stream, and returns the rest. Waits.
-  Traces<const value_type, Space> finish(Context<Space>& context) {
-    pipeline_.finish(context, [] {});
-    return output(context);
-  }
+  [[nodiscard]] Traces<const value_type, Space> finish(Context<Space>& context);
 
  private:
-  Traces<const value_type, Space> output(Context<Space>& context) {
-    context.wait();
-    return pipeline_.output().traces().slice(range_);
-  }
+  Traces<const value_type, Space> push_chunk(Context<Space>& context,
+                                             detail::Chunk<In, Space> chunk);
 
-  SampleRange range_;
-  detail::Pipeline<In, Space> pipeline_;
+  struct State;
+  detail::Hidden<State> state_;
 };
 
 }  // namespace spikefront

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <vector>
+
+#include "spikefront/run/plan.hpp"
+#include "spikefront/stream/detector.hpp"
+#include "spikefront/templates.hpp"
+
+namespace spikefront::run {
+
+enum class Preset {
+  none,
+  spikeinterface,  ///< The peaks of SpikeInterface's `locally_exclusive`.
+};
+
+struct DetectOptions {
+  RunOptions run{};
+  ProcessingOptions processing{};
+  SpanOptions span{};
+  double threshold = 5;           ///< In multiples of a channel's noise.
+  std::filesystem::path noise{};  ///< A `.npy` with a level per column. By default it is measured.
+  Polarity polarity = Polarity::negative;
+  double radius = 50;    ///< Rivals lie within this many µm.
+  double window_ms = 1;  ///< Rivals lie within this time.
+  Preset preset = Preset::none;
+};
+
+struct DetectPlan : Plan {
+  DetectOptions options{};
+  /// With no `preprocess.columns`, no channel is searched. Its `range` gives way to the plan's.
+  DetectorOptions detector{};
+  std::vector<float> noise{};  ///< A level per column; or empty, for the run to measure them.
+
+  /// The column of each channel. A batch numbers its channels from 0.
+  const std::vector<std::int32_t>& columns() const { return detector.preprocess.columns; }
+  int channels() const { return static_cast<int>(columns().size()); }
+  /// The longest templates that the batches' traces can fill.
+  TemplateOptions span() const { return {detector.before, detector.before + detector.after}; }
+};
+
+/// The next spikes of a run, in the context's memory space. It is valid during the sink's call, and
+/// for the work that the sink enqueues on the context.
+template <class Space>
+class Batch {
+ public:
+  /// Whole, not empty, and ordered by time. Its `capacity` is the number of spikes.
+  ListRef<float, Space> spikes;
+  /// Preprocessed and time-major. They cover the plan's `span()` about each spike.
+  Traces<const float, Space> traces;
+  /// A level per column: NaN where it is not used, and 0 where it yields no peaks.
+  Span<const float, Host> noise;
+
+  /// For the library's own use.
+  Batch(const Detection<float, Space>& found, Span<const float, Host> noise, TemplateOptions span)
+      : spikes(found.spikes), traces(found.traces), noise(noise), span_(span) {}
+
+  /// Adds each spike to the unit that its label names, as `Templates::add` does. Refuses templates
+  /// that reach beyond the plan's `span()`. Does not wait.
+  template <Real Sum>
+  void add_to(Context<Space>& context, Templates<Space, Sum>& templates,
+              Span<const std::int32_t, Space> labels) const {
+    detail::check_span_covers(span_.before, span_.width - span_.before, templates.options());
+    templates.add(context, traces, spikes, labels);
+  }
+
+ private:
+  TemplateOptions span_;
+};
+
+/// Opens the input, and settles the channels, the filter, the reference and the neighbours. It
+/// reads a few frames, and uses no card.
+///
+/// Like every call here, it throws `std::invalid_argument` for a wrong option, `io::FileError` for
+/// a wrong file, and `Error` for what cannot fit in memory.
+[[nodiscard]] DetectPlan plan_detect(const Input& input, const DetectOptions& options = {},
+                                     const Observer& observer = {});
+
+/// Measures the noise unless the plan has it, and hands every spike to `sink`, once and in order.
+/// Reading and uploading go on meanwhile. If the card runs short of memory before the first batch,
+/// it starts again with shorter chunks. Waits.
+template <class Space>
+Summary detect(Context<Space>& context, const DetectPlan& plan,
+               const detail::Given<std::function<void(const Batch<Space>&)>>& sink,
+               const Observer& observer = {});
+
+/// Writes the files of `spikefront detect`.
+Summary detect(const DetectPlan& plan, const Output& output, const Observer& observer = {});
+
+}  // namespace spikefront::run

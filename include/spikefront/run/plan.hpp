@@ -1,0 +1,74 @@
+#pragma once
+
+// What the commands have in common. Options have the meanings and defaults of the program's flags.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spikefront/run/device.hpp"
+#include "spikefront/run/input.hpp"
+#include "spikefront/run/observer.hpp"
+
+namespace spikefront::run {
+
+struct RunOptions {
+  double start = 0;              ///< Of the range to report, in seconds.
+  std::optional<double> stop{};  ///< Of the range to report, in seconds. By default the end.
+  DeviceChoice device{};         ///< For a run that is given no context.
+  /// The most threads, for reading and computing together; 0 means the cores that this process may
+  /// use. A run that is given a `Context<Host>` works on that context's threads instead.
+  int threads = 0;
+  std::optional<double> chunk_ms{};  ///< By default it suits the device.
+};
+
+/// In Hz. A `high` of 0 makes a high-pass, and with a `low` of 0 too there is no filter.
+struct BandChoice {
+  double low = 0;
+  double high = 0;
+};
+
+enum class ReferenceChoice { median, mean, none };
+
+/// What is left out depends on the recording.
+struct ProcessingOptions {
+  std::optional<BandChoice> band{};
+  std::optional<ReferenceChoice> reference{};
+  bool per_shank = false;
+};
+
+struct SpanOptions {
+  double before_ms = 1;  ///< Of a waveform, before its peak.
+  double after_ms = 2;   ///< Of a waveform, from its peak on.
+};
+
+/// What a recording and the options come to. It is a plain value: read it, change it, and run it
+/// any number of times, from any thread.
+struct Plan {
+  Input input{};        ///< Its `recording` and `frames` are set.
+  SampleRange range{};  ///< The samples to report, all of them in the recording.
+  std::vector<std::int32_t> flat_columns{};  ///< Good by the metadata, but left out.
+  /// Empty, or what is taken off each column before it is rounded to `float` and filtered.
+  std::vector<double> offsets{};
+  std::vector<std::string> warnings{};
+
+  const io::Recording& recording() const { return input.recording.value(); }
+};
+
+/// A result folder, which gets all of a run's files or none.
+struct Output {
+  std::filesystem::path folder{};
+  bool overwrite = false;  ///< Replace an earlier result there.
+  bool csv = false;        ///< Also write the peaks or the events as CSV.
+};
+
+struct Summary {
+  /// The spikes that were found, averaged or simulated, the events, or the samples preprocessed.
+  std::int64_t count = 0;
+  double seconds = 0;                   ///< That the run took.
+  std::vector<std::string> warnings{};  ///< The plan's, and then the run's own.
+};
+
+}  // namespace spikefront::run

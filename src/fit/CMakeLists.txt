@@ -1,0 +1,1 @@
+target_sources(spikefront PRIVATE filter.cpp)

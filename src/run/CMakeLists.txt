@@ -1,0 +1,18 @@
+find_package(nlohmann_json REQUIRED)
+
+add_library(spikefront_run
+  detect.cpp detect_plan.cpp events.cpp preprocess.cpp simulate.cpp templates.cpp
+  glimpses.cpp noise_levels.cpp planning.cpp processing.cpp stored_type.cpp
+  frames.cpp memory.cpp messages.cpp session.cpp simulation.cpp still_frames.cpp text.cpp
+  event_order.cpp folder_lock.cpp result_folder.cpp run_record.cpp template_files.cpp
+  traces_file.cpp work_folder.cpp
+  report/activity.cpp report/probe_figure.cpp report/report.cpp report/sites.cpp report/svg.cpp
+  report/waveform_figures.cpp)
+add_library(spikefront::run ALIAS spikefront_run)
+spikefront_target(spikefront_run)
+set_target_properties(spikefront_run PROPERTIES EXPORT_NAME run)
+target_include_directories(spikefront_run PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(spikefront_run SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
+target_link_libraries(spikefront_run
+  PUBLIC spikefront::io
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> TBB::tbb)

@@ -1,0 +1,116 @@
+#include <cmath>
+
+#include "run/noise_levels.hpp"
+#include "run/planning.hpp"
+#include "run/processing.hpp"
+#include "run/template_files.hpp"
+#include "run/text.hpp"
+#include "run/units.hpp"
+#include "spikefront/probe.hpp"
+#include "spikefront/run/detect.hpp"
+
+namespace spikefront::run {
+namespace {
+
+int resolve_window(const DetectOptions& options, double rate) {
+  constexpr int widest = 1 << 24;
+  const double exact = options.window_ms * rate / 1000;
+  require(exact <= widest, "--window-ms {} is {:g} samples, but the most is {}", options.window_ms,
+          exact, with_commas(widest));
+  return options.preset == Preset::spikeinterface
+             ? static_cast<int>(exact)
+             : static_cast<int>(ms_to_samples(options.window_ms, rate));
+}
+
+/// A NaN in a file of noise levels marks a column that the run that wrote it did not use.
+std::vector<std::int32_t> with_known_noise(const std::vector<std::int32_t>& columns,
+                                           const std::vector<float>& noise, const Warner& warn) {
+  std::vector<std::int32_t> known;
+  std::vector<std::int32_t> unknown;
+  for (const auto column : columns) (std::isnan(noise[column]) ? unknown : known).push_back(column);
+  if (!unknown.empty()) warn(columns_are(unknown) + " NaN in --noise, and treated as bad");
+  return known;
+}
+
+/// From a few of the channels, so that an impossible table is refused before it is built.
+double estimate_neighbours(const Eigen::MatrixX3d& positions,
+                           const std::vector<std::int32_t>& shanks, double radius) {
+  const Eigen::Index step = positions.rows() / 32 + 1;
+  double pairs = 0;
+  for (Eigen::Index channel = 0; channel < positions.rows(); channel += step) {
+    for (Eigen::Index other = 0; other < positions.rows(); ++other) {
+      const double distance = (positions.row(channel) - positions.row(other)).norm();
+      if (shanks[channel] == shanks[other] && distance <= radius) ++pairs;
+    }
+  }
+  return pairs * static_cast<double>(step);
+}
+
+ChannelRows find_neighbours(const DetectPlan& plan, const Warner& warn) {
+  const std::vector<std::int32_t>& columns = plan.columns();
+  if (columns.empty()) return {};
+  const bool by_distance_alone = plan.options.preset == Preset::spikeinterface;
+  Eigen::MatrixX3d positions(columns.size(), 3);
+  std::vector<std::int32_t> shanks;
+  std::vector<std::int32_t> unplaced;
+  for (int channel = 0; channel < std::ssize(columns); ++channel) {
+    const io::Column& column = plan.recording().columns[columns[channel]];
+    // A channel with no position gets a shank of its own, and a place apart to keep the search
+    // short.
+    const auto [x, y, z] = column.position.value_or(io::Position{.y = 1e3 * channel});
+    positions.row(channel) << x, y, z;
+    shanks.push_back(!column.position ? -1 - channel : by_distance_alone ? 0 : column.shank);
+    if (!column.position) unplaced.push_back(columns[channel]);
+  }
+  if (unplaced.size() == columns.size()) {
+    warn(
+        "there is no probe geometry, so each channel stands alone, and a spike is reported on "
+        "every channel that sees it: pass --probe");
+  } else if (!unplaced.empty()) {
+    warn(columns_are(unplaced) + " without a position, and so without neighbours");
+  }
+  require_memory(
+      {template_memory(estimate_neighbours(positions, shanks, plan.options.radius), 0,
+                       plan.span().width, "give a smaller --radius, --before-ms or --after-ms")});
+  return neighbours_within(positions, plan.options.radius, shanks);
+}
+
+}  // namespace
+
+DetectPlan plan_detect(const Input& input, const DetectOptions& options, const Observer& observer) {
+  return in_callers_words(observer, [&] {
+    require_positive("--threshold", options.threshold);
+    require_not_negative("--radius", options.radius);
+    require_not_negative("--window-ms", options.window_ms);
+    DetectPlan plan;
+    plan.options = options;
+    const Warner warn(observer, plan.warnings);
+    open_plan(plan, input, options.run, warn);
+    const io::Recording& recording = plan.recording();
+    require_spike_band(recording);
+    const std::optional<Band> band = resolve_band(plan, options.processing, warn);
+    const int window = resolve_window(options, recording.sample_rate);
+    const TemplateOptions span = resolve_span(options.span, recording.sample_rate);
+
+    std::vector<std::int32_t> columns;
+    if (options.noise.empty()) {
+      columns = varying_columns(plan, warn);
+    } else {
+      columns = good_columns(recording);
+      plan.noise = read_noise_levels(options.noise, recording.column_count(), columns);
+      columns = with_known_noise(columns, plan.noise, warn);
+    }
+    plan.detector = {
+        .preprocess = resolve_processing(recording, options.processing, band, columns, warn),
+        .polarity = options.polarity,
+        .window = window,
+        .relative_strength = options.preset == Preset::spikeinterface,
+        .keep_ties = options.preset == Preset::spikeinterface,
+        .before = span.before,
+        .after = span.width - span.before};
+    plan.detector.neighbours = find_neighbours(plan, warn);
+    return plan;
+  });
+}
+
+}  // namespace spikefront::run

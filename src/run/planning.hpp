@@ -1,0 +1,18 @@
+#pragma once
+
+// The first steps of every plan.
+
+#include <string_view>
+
+#include "run/messages.hpp"
+#include "spikefront/run/plan.hpp"
+
+namespace spikefront::run {
+
+void require_positive(std::string_view flag, double value);
+void require_not_negative(std::string_view flag, double value);
+
+/// Checks the options, opens the input and sets the range.
+void open_plan(Plan& plan, const Input& input, const RunOptions& options, const Warner& warn);
+
+}  // namespace spikefront::run

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "run/report/activity.hpp"
+#include "run/run_record.hpp"
+#include "run/template_files.hpp"
+
+namespace spikefront::run {
+
+/// What the units of the templates are.
+enum class Units { channels, sorted };
+
+struct Report {
+  const io::Recording& recording;
+  const RunRecord& record;
+  const std::vector<float>& noise;  ///< For each column; NaN where it is not used.
+  const Activity& activity;
+  const UnitTemplates& templates;
+  Units units;
+};
+
+/// One page that needs no other file and no script, and stays under 5 MB. Nothing in it depends on
+/// the device or the clock, so every run with the same result writes the same page.
+void write_report(const std::filesystem::path& file, const Report& report);
+
+/// Where a unit's mean waveform is farthest from zero.
+struct Extreme {
+  int row;  ///< Among the unit's channels.
+  int column;
+  double amplitude;
+};
+
+Extreme extreme_of(const UnitTemplates& templates, int unit);
+
+}  // namespace spikefront::run

@@ -1,0 +1,108 @@
+#include "run/report/svg.hpp"
+
+#include <utf8.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace spikefront::run {
+namespace {
+
+std::string tick_text(double value) {
+  return fmt::format("{}{:.10g}", value < 0 ? "−" : "", std::abs(value));
+}
+
+}  // namespace
+
+std::string escaped(std::string_view text) {
+  std::string valid;
+  utf8::replace_invalid(text.begin(), text.end(), std::back_inserter(valid));
+  std::string result;
+  for (const char byte : valid) {
+    if (static_cast<unsigned char>(byte) < ' ') {
+      result += "�";
+    } else if (byte == '<' || byte == '>' || byte == '&' || byte == '"' || byte == '\'') {
+      append(result, "&#{};", int{byte});
+    } else {
+      result += byte;
+    }
+  }
+  return result;
+}
+
+std::string rounded(double value) {
+  const bool whole = std::abs(value) >= 100 && std::abs(value) < 1e7;
+  return whole ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
+}
+
+double quantile(std::vector<double> values, double share) {
+  if (values.empty()) return 0;
+  const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
+std::vector<double> Scale::ticks(int count, double least_step) const {
+  if (!std::isfinite(high - low) || high <= low) return {};
+  const double rough = std::max((high - low) / count, least_step);
+  const double decade = std::pow(10, std::floor(std::log10(rough)));
+  const double size = rough / decade;
+  const double step = decade * (size < 1.5 ? 1 : size < 3.5 ? 2 : size < 7.5 ? 5 : 10);
+  std::vector<double> values;
+  for (int i = 0; i <= 2 * count; ++i) {
+    const double value = (std::ceil(low / step - 1e-9) + i) * step;
+    if (value <= high + 1e-9 * step) values.push_back(value);
+  }
+  return values;
+}
+
+void draw_label(std::string& svg, double x, double y, std::string_view text,
+                std::string_view style) {
+  append(svg, "<text x='{:.1f}' y='{:.1f}' class='{}'>{}</text>", x, y, style, text);
+}
+
+void draw_x_axis(std::string& svg, const Scale& scale, double y, int ticks,
+                 std::string_view title) {
+  append(svg, "<path class='axis' d='M{:.1f} {:.1f}H{:.1f}'/>", scale.from, y, scale.to);
+  for (const double value : scale.ticks(ticks)) {
+    append(svg, "<path class='axis' d='M{:.1f} {:.1f}v4'/>", scale(value), y);
+    draw_label(svg, scale(value), y + 16, tick_text(value));
+  }
+  draw_label(svg, (scale.from + scale.to) / 2, y + 32, title);
+}
+
+void draw_y_axis(std::string& svg, const Scale& scale, double x, const std::vector<double>& ticks,
+                 std::string_view title, double title_gap) {
+  append(svg, "<path class='axis' d='M{:.1f} {:.1f}V{:.1f}'/>", x, scale.from, scale.to);
+  for (const double value : ticks) {
+    append(svg, "<path class='axis' d='M{:.1f} {:.1f}h-4'/>", x, scale(value));
+    draw_label(svg, x - 7, scale(value) + 4, tick_text(value), "end");
+  }
+  append(svg, "<text class='middle' transform='translate({:.1f} {:.1f}) rotate(-90)'>{}</text>",
+         x - title_gap, (scale.from + scale.to) / 2, title);
+}
+
+std::string colour_at(Palette palette, double share) {
+  const double bounded = share > 0 ? std::min(share, 1.0) : 0;
+  const double place = bounded * static_cast<double>(palette.size() - 1);
+  const std::size_t lower = std::min(static_cast<std::size_t>(place), palette.size() - 2);
+  const auto mix = [&](double Colour::* part) {
+    return std::lround(std::lerp(palette[lower].*part, palette[lower + 1].*part,
+                                 place - static_cast<double>(lower)));
+  };
+  return fmt::format("#{:02x}{:02x}{:02x}", mix(&Colour::red), mix(&Colour::green),
+                     mix(&Colour::blue));
+}
+
+void draw_legend(std::string& svg, Palette palette, const Scale& scale, double y) {
+  constexpr int steps = 24;
+  const double width = (scale.to - scale.from) / steps;
+  for (int i = 0; i < steps; ++i) {
+    append(svg, "<rect x='{:.1f}' y='{:.1f}' width='{:.1f}' height='7' fill='{}'/>",
+           scale.from + i * width, y, width + 0.5, colour_at(palette, i / (steps - 1.0)));
+  }
+  draw_label(svg, scale.from, y + 20, rounded(scale.low), "start");
+  draw_label(svg, scale.to, y + 20, rounded(scale.high), "end");
+}
+
+}  // namespace spikefront::run

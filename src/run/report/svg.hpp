@@ -1,0 +1,64 @@
+#pragma once
+
+// The little that the report's figures share: text, axes and colours.
+
+#include <fmt/format.h>
+
+#include <iterator>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace spikefront::run {
+
+template <class... Args>
+void append(std::string& page, fmt::format_string<Args...> pattern, Args&&... args) {
+  fmt::format_to(std::back_inserter(page), pattern, std::forward<Args>(args)...);
+}
+
+/// Any bytes as text in an element or an attribute.
+std::string escaped(std::string_view text);
+
+/// To three significant digits, with no exponent for everyday sizes.
+std::string rounded(double value);
+
+/// The value that `share` of the values lie below; 0 if there are none.
+double quantile(std::vector<double> values, double share);
+
+/// Maps values from `low` to `high` onto pixels from `from` to `to`.
+struct Scale {
+  double low;
+  double high;
+  double from;
+  double to;
+
+  double operator()(double value) const { return from + share(value) * (to - from); }
+  double share(double value) const { return high > low ? (value - low) / (high - low) : 0.5; }
+  /// About `count` round values, at least `least_step` apart.
+  std::vector<double> ticks(int count, double least_step = 0) const;
+};
+
+void draw_label(std::string& svg, double x, double y, std::string_view text,
+                std::string_view style = "middle");
+void draw_x_axis(std::string& svg, const Scale& scale, double y, int ticks, std::string_view title);
+void draw_y_axis(std::string& svg, const Scale& scale, double x, const std::vector<double>& ticks,
+                 std::string_view title, double title_gap);
+
+struct Colour {
+  double red;
+  double green;
+  double blue;
+};
+
+/// Colours at equal steps, from light to dark.
+using Palette = std::span<const Colour>;
+
+/// "#rrggbb" at `share` of the way along; the ends beyond them.
+std::string colour_at(Palette palette, double share);
+
+/// A strip of the palette under `scale`, with the values at its ends.
+void draw_legend(std::string& svg, Palette palette, const Scale& scale, double y);
+
+}  // namespace spikefront::run

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "run/folder_lock.hpp"
+#include "run/work_folder.hpp"
+#include "spikefront/run/plan.hpp"
+
+namespace spikefront::run {
+
+/// The output folder of one run, which gets all of its files or none.
+///
+/// They are written into a hidden folder inside it, and `commit` moves them into place. Until that
+/// has succeeded, an earlier result stays whole. What a killed run leaves, the next one clears up.
+class ResultFolder {
+ public:
+  /// For the files of `command`. Refuses at once if one of `inputs` would be lost, or without
+  /// `overwrite` if anything would.
+  ResultFolder(const Output& output, std::string_view command,
+               std::vector<std::filesystem::path> inputs, const Warner& warn);
+
+  /// The files to be written, in the order in which they are to appear.
+  const std::vector<std::string>& names() const { return names_; }
+  bool wants(std::string_view name) const;
+
+  /// Where to write the file of that name, which is one of `names()`.
+  std::filesystem::path operator/(std::string_view name) const;
+
+  /// A place for a file that is no result, and goes when the run ends.
+  std::filesystem::path scratch_file() const { return work_.path() / "scratch"; }
+
+  /// Refuses a result that the disk clearly has no room for.
+  void require_space(double bytes) const;
+
+  void commit(const Observer& observer);
+
+ private:
+  /// The files that this result takes the place of, `run.json` first. Throws if it may not.
+  std::vector<std::string> files_to_replace() const;
+  [[noreturn]] void refuse_to_replace(const std::vector<std::string>& files,
+                                      const std::string& earlier_command) const;
+
+  Output output_;
+  std::vector<std::string> names_;
+  std::vector<std::filesystem::path> inputs_;
+  FolderLock lock_;
+  WorkFolder work_;
+};
+
+}  // namespace spikefront::run

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "spikefront/io/recording.hpp"
+
+namespace spikefront::run {
+
+/// Named values in the order in which they were first set. `std::monostate` is JSON's null.
+class NamedValues {
+ public:
+  using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string,
+                             std::vector<int>, std::vector<double>>;
+
+  void set(std::string_view name, Value value);
+
+  auto begin() const { return values_.begin(); }
+  auto end() const { return values_.end(); }
+
+ private:
+  std::vector<std::pair<std::string, Value>> values_;
+};
+
+/// What `run.json` holds.
+struct RunRecord {
+  std::string command;
+  std::string amplitude_unit;
+  NamedValues input;
+  NamedValues settings;
+  NamedValues device;
+  NamedValues counts;
+  NamedValues timings;
+  std::vector<io::Gap> gaps;
+  std::vector<std::string> warnings;
+  std::vector<std::string> files;
+};
+
+std::string to_json(const RunRecord& record);
+
+/// What an earlier `run.json` says. Only names that this library writes are in it.
+struct EarlierRun {
+  std::string command;             ///< Empty if it is not known.
+  std::vector<std::string> files;  ///< `run.json` first. None if that is missing or is not ours.
+};
+
+EarlierRun read_earlier_run(const std::filesystem::path& record_file);
+
+}  // namespace spikefront::run

@@ -1,0 +1,125 @@
+#include "run/stored_type.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "run/glimpses.hpp"
+
+namespace spikefront::run {
+namespace {
+
+using io::Dtype;
+using Glimpses = std::vector<std::vector<std::byte>>;
+
+/// Judges the glimpses as each type in turn, with the recording's number of columns.
+class Judge {
+ public:
+  explicit Judge(const Plan& plan)
+      : columns_(plan.recording().columns), glimpses_(take_glimpses(plan)) {}
+
+  bool makes_sense_as(Dtype dtype) const {
+    switch (dtype) {
+      case Dtype::int16:
+        return !leaps(dtype, 0x1p14) && !has_words_of_sign();
+      case Dtype::uint16:
+        return !leaps(dtype, 0x1p14);
+      case Dtype::int32:
+        return !leaps(dtype, 0x1p30);
+      default:
+        return !has_absurd_sizes(dtype);
+    }
+  }
+
+  /// Whole numbers in a wider float leave every other word zero, and the rest can look sound.
+  bool has_empty_low_words(Dtype dtype) const {
+    return all_pairs(dtype, [](double low, double) { return low == 0; }) &&
+           !all_pairs(dtype, [](double, double high) { return high == 0; });
+  }
+
+ private:
+  /// Whether over `share` of the good channels' values are `odd(value, the one before)`.
+  template <class Odd>
+  bool is_often(Dtype dtype, double share, Odd odd) const {
+    constexpr double least_values = 200;
+    double values_seen = 0;
+    double odd_ones = 0;
+    for (const auto& bytes : glimpses_) {
+      const std::vector<double> values = values_of(bytes, dtype);
+      for (std::size_t i = columns_.size(); i < values.size(); ++i) {
+        if (!columns_[i % columns_.size()].is_good_neural()) continue;
+        ++values_seen;
+        if (odd(values[i], values[i - columns_.size()])) ++odd_ones;
+      }
+    }
+    return values_seen >= least_values && odd_ones > share * values_seen;
+  }
+
+  /// No amplifier swings through a quarter of its range from one sample to the next, time and
+  /// again.
+  bool leaps(Dtype dtype, double quarter_range) const {
+    return is_often(dtype, 0.005, [&](double value, double before) {
+      return std::abs(value - before) > quarter_range;
+    });
+  }
+
+  /// NaN is left to the reading, which names its place.
+  bool has_absurd_sizes(Dtype dtype) const {
+    return is_often(dtype, 0.05, [](double value, double) {
+      return value != 0 && (std::abs(value) < 1e-15 || std::abs(value) > 1e12);
+    });
+  }
+
+  template <class Test>
+  bool all_pairs(Dtype dtype, Test test) const {
+    for (const auto& bytes : glimpses_) {
+      const std::vector<double> values = values_of(bytes, dtype);
+      for (std::size_t i = 0; i + 1 < values.size(); i += 2) {
+        if (!test(values[i], values[i + 1])) return false;
+      }
+    }
+    return true;
+  }
+
+  /// Small `int32` values leave nothing but their sign in every other word.
+  bool has_words_of_sign() const {
+    return all_pairs(Dtype::int16,
+                     [](double low, double high) { return high == (low < 0 ? -1 : 0); }) &&
+           !all_pairs(Dtype::int16, [](double, double high) { return high == 0; });
+  }
+
+  const std::vector<io::Column>& columns_;
+  Glimpses glimpses_;
+};
+
+}  // namespace
+
+void warn_of_another_type(const Plan& plan, const Warner& warn) {
+  const Dtype stated = plan.recording().dtype;
+  const Judge judge(plan);
+  const auto fits = [&](Dtype dtype) {
+    const bool may_be_wider = dtype == Dtype::int16 || dtype == Dtype::float32;
+    const bool is_wider =
+        may_be_wider && judge.has_empty_low_words(dtype) &&
+        judge.makes_sense_as(dtype == Dtype::int16 ? Dtype::float32 : Dtype::float64);
+    return judge.makes_sense_as(dtype) && !is_wider;
+  };
+  if (fits(stated)) return;
+  // From the type that is hardest to pass for, since nearly anything passes for `int32`.
+  for (const Dtype other :
+       {Dtype::int16, Dtype::uint16, Dtype::float32, Dtype::float64, Dtype::int32}) {
+    if (!fits(other)) continue;
+    return warn(fmt::format(
+        "the samples make no sense as {0}, but do as {1}, so the result is likely wrong: pass "
+        "--dtype {1}",
+        to_string(stated), to_string(other)));
+  }
+  warn(fmt::format(
+      "the samples leap about as no signal of {} does, so the result may be wrong: check --dtype, "
+      "--header-bytes and the file's byte order",
+      to_string(stated)));
+}
+
+}  // namespace spikefront::run

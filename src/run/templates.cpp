@@ -1,0 +1,181 @@
+#include "spikefront/run/templates.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "run/noise_levels.hpp"
+#include "run/planning.hpp"
+#include "run/processing.hpp"
+#include "run/report/report.hpp"
+#include "run/session.hpp"
+#include "run/template_files.hpp"
+#include "run/text.hpp"
+#include "spikefront/stream/preprocessor.hpp"
+#include "spikefront/stream/templates.hpp"
+#include "stream/instances.hpp"
+
+namespace spikefront::run {
+namespace {
+
+void keep_spikes_in(SampleRange range, io::Sorting& sorting) {
+  const auto keep = [&](auto& values, std::int64_t first, std::int64_t end) {
+    values.erase(values.begin() + end, values.end());
+    values.erase(values.begin(), values.begin() + first);
+  };
+  const auto first =
+      std::ranges::lower_bound(sorting.samples, range.start) - sorting.samples.begin();
+  const auto end = std::ranges::lower_bound(sorting.samples, range.stop) - sorting.samples.begin();
+  keep(sorting.samples, first, end);
+  keep(sorting.labels, first, end);
+}
+
+MemoryNeed memory_of(const TemplatesPlan& plan) {
+  const auto channels = static_cast<double>(plan.preprocess.columns.size());
+  // The traces of one waveform stay in view, in a window that grows by half as it fills.
+  const double units = static_cast<double>(plan.sorting.unit_ids.size()) + 0.5;
+  return template_memory(units * channels, plan.recording().column_count(), plan.span.width,
+                         "give a smaller --before-ms or --after-ms, or fewer units");
+}
+
+void check_spikes_are_in_range(const TemplatesPlan& plan) {
+  const std::vector<std::int64_t>& samples = plan.sorting.samples;
+  require(samples.empty() ||
+              (plan.range.contains(samples.front()) && plan.range.contains(samples.back())),
+          "the plan's sorting has spikes outside its range");
+}
+
+template <class Space>
+TemplateState<double> accumulate(Session& session, Context<Space>& context,
+                                 const TemplatesPlan& plan) {
+  check_spikes_are_in_range(plan);
+  const io::Recording& recording = plan.recording();
+  const TemplateOptions& span = plan.span;
+  // Waveforms reach past the ends of the range, so only the recording's own ends are edges.
+  const SampleRange needed =
+      SampleRange{plan.range.start - span.before, plan.range.stop + span.width - span.before}
+          .within({0, recording.samples});
+  return with_frame_type(recording, [&]<class In>(In) {
+    Preprocessor<In, Space> preprocessor(context, recording.column_count(), session.chunk_frames(),
+                                         plan.preprocess, needed);
+    const auto units = static_cast<int>(plan.sorting.unit_ids.size());
+    TemplateStream<float, Space> stream(context, {context, preprocessor.channels(), units, span},
+                                        needed.start);
+    stream.expect(plan.sorting.samples, plan.sorting.labels);
+    session.stream_columns<In>(
+        context, plan.preprocess.columns, preprocessor.input_range(), [&](auto chunk) {
+          stream.push_checked(context, preprocessor.push_checked(context, chunk));
+        });
+    stream.push_checked(context, preprocessor.finish(context));
+    stream.finish(context);
+    return stream.templates().state(context);
+  });
+}
+
+/// Returns the number of spikes that were added.
+std::int64_t count_spikes(Session& session, const TemplateState<double>& state) {
+  const std::int64_t added = std::reduce(state.counts.begin(), state.counts.end());
+  if (state.skips.spikes > 0) {
+    session.warn(fmt::format("skipped {} too near an end of the recording",
+                             counted(state.skips.spikes, "spike")));
+  }
+  if (added == 0)
+    session.warn("no spikes of the sorting lie in the range, so every template is zero");
+  return added;
+}
+
+/// A sorting does not say where a spike was or how large, so each takes that from its template.
+Activity activity_of(const TemplatesPlan& plan, const UnitTemplates& templates) {
+  const io::Sorting& sorting = plan.sorting;
+  std::vector<Extreme> extremes;
+  extremes.reserve(templates.ids.size());
+  for (int unit = 0; unit < templates.state.units(); ++unit) {
+    extremes.push_back(extreme_of(templates, unit));
+  }
+  Activity activity(plan.recording(), plan.range);
+  for (std::size_t spike = 0; spike < sorting.samples.size(); ++spike) {
+    const std::int32_t unit = sorting.labels[spike];
+    if (templates.state.counts.at(unit) == 0) continue;
+    activity.add(sorting.samples[spike], extremes[unit].column, extremes[unit].amplitude);
+  }
+  return activity;
+}
+
+void record_settings(RunRecord& record, const TemplatesPlan& plan) {
+  record_band(record.settings, plan.preprocess.band);
+  record_span(record.settings, plan.options.span, plan.span);
+  record.settings.set("edges", plan.span.edges == Edges::skip ? "skip" : "repeat");
+  record.settings.set("flat_columns", plan.flat_columns);
+  record_channels(record, plan.recording(), plan.preprocess, plan.options.processing);
+  record.input.set("sorting", plan.options.sorting.string());
+}
+
+}  // namespace
+
+TemplatesPlan plan_templates(const Input& input, const TemplatesOptions& options,
+                             const Observer& observer) {
+  return in_callers_words(observer, [&] {
+    require(!options.sorting.empty(), "--sorting is empty, but must name a phy or Kilosort folder");
+    TemplatesPlan plan;
+    plan.options = options;
+    const Warner warn(observer, plan.warnings);
+    open_plan(plan, input, options.run, warn);
+    require_spike_band(plan.recording());
+    plan.span = resolve_span(options.span, plan.recording().sample_rate);
+    plan.span.edges = options.edges;
+    plan.preprocess = plan_processing(plan, options.processing, warn);
+    plan.sorting = io::read_sorting(options.sorting, plan.recording());
+    for (const std::string& warning : plan.sorting.warnings) warn(warning);
+    keep_spikes_in(plan.range, plan.sorting);
+    require_memory({memory_of(plan)});
+    return plan;
+  });
+}
+
+template <class Space>
+TemplateState<double> templates(Context<Space>& context, const TemplatesPlan& plan,
+                                const Observer& observer) {
+  return in_callers_words(observer, [&] {
+    Session session("templates", plan, plan.options.run, observer, {memory_of(plan)});
+    TemplateState<double> state =
+        session.on(context, [&](Context<Space>&) { return accumulate(session, context, plan); });
+    count_spikes(session, state);
+    return state;
+  });
+}
+
+Summary templates(const TemplatesPlan& plan, const Output& output, const Observer& observer) {
+  return in_callers_words(observer, [&] {
+    Session session("templates", plan, plan.options.run, observer, {memory_of(plan)});
+    record_settings(session.record(), plan);
+    ResultFolder folder = session.claim_folder(output, plan.sorting.files);
+    session.choose_device();
+    const std::vector<float> noise = session.step("noise_s", [&](auto& context) {
+      return measure_noise_levels(session, context, plan.preprocess);
+    });
+    const UnitTemplates result{
+        session.step("templates_s",
+                     [&](auto& context) { return accumulate(session, context, plan); }),
+        plan.sorting.unit_ids, plan.preprocess.columns};
+
+    const std::int64_t added = count_spikes(session, result.state);
+    NamedValues& counts = session.record().counts;
+    counts.set("units", std::ssize(result.ids));
+    counts.set("spikes", added);
+    counts.set("skipped_negative_id", plan.sorting.skipped_negative);
+    counts.set("skipped_outside", plan.sorting.skipped_outside);
+    counts.set("skipped_at_edges", result.state.skips.spikes);
+
+    const io::Recording& recording = plan.recording();
+    write_template_files(folder, result, Slots::all_columns, recording.column_count(), observer);
+    write_report(folder / "report.html", {recording, session.record(), noise,
+                                          activity_of(plan, result), result, Units::sorted});
+    return session.finish(folder, added);
+  });
+}
+
+#define SPIKEFRONT_INSTANTIATE(Space) \
+  template TemplateState<double> templates(Context<Space>&, const TemplatesPlan&, const Observer&);
+SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
+#undef SPIKEFRONT_INSTANTIATE
+
+}  // namespace spikefront::run

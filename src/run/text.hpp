@@ -1,0 +1,23 @@
+#pragma once
+
+// Numbers as people read them.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spikefront::run {
+
+/// "1,234,567"
+std::string with_commas(std::int64_t number);
+/// "1 spike", "1,200 spikes"
+std::string counted(std::int64_t number, std::string_view noun);
+/// "0.25 s", "3 min 20 s", "1 h 05 min"
+std::string readable_time(double seconds);
+/// "512 bytes", "1.5 GiB"
+std::string readable_size(double bytes);
+/// "column 3 is", "columns 3,17 are"
+std::string columns_are(const std::vector<std::int32_t>& columns);
+
+}  // namespace spikefront::run

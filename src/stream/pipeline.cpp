@@ -1,0 +1,212 @@
+#include "spikefront/detail/stream/pipeline.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "spikefront/detail/stream/chain.hpp"
+#include "stream/instances.hpp"
+
+namespace spikefront::detail {
+namespace {
+
+PipelineShape checked(const PipelineShape& shape) {
+  require(shape.max_chunk >= 1 && shape.max_chunk <= longest_chunk,
+          "max_chunk is {}, but must be 1 to 2^40", shape.max_chunk);
+  return shape;
+}
+
+}  // namespace
+
+template <class In, class Space>
+Pipeline<In, Space>::Pipeline(Context<Space>& context, const PipelineShape& shape,
+                              const PreprocessOptions& options, Stages<T, Space> more)
+    : shape_(checked(shape)),
+      head_(context, shape.columns, shape.max_chunk, options, shape.live),
+      stages_(stages_for<T>(context, shape.columns, options)),
+      position_(context, shape.live ? 1 : 0) {
+  std::ranges::move(more, std::back_inserter(stages_));
+  make_links(context);
+}
+
+template <class In, class Space>
+void Pipeline<In, Space>::make_links(Context<Space>& context) {
+  Stage<T, Space>* source = nullptr;
+  int channels = head_.channels();
+  std::int64_t latency = 0;
+  for (auto next = stages_.begin();; source = (next++)->get()) {
+    const Reach reach = source ? source->reach() : head_.reach();
+    require(!shape_.live || reach.block == 1, "a stage that works in blocks cannot run live");
+    if (source) channels = source->channels(channels);
+    latency += reach.latency();
+
+    std::vector<Stage<T, Space>*> in_place;
+    for (; next != stages_.end() && (*next)->in_place(); ++next) {
+      require((*next)->reach() == Reach{} && (*next)->channels(channels) == channels,
+              "a stage that has a reach, or changes the channels, cannot run in place");
+      in_place.push_back(next->get());
+    }
+    // The output collects all slices of a chunk, and the other windows hold one at a time.
+    const bool last = next == stages_.end();
+    const std::int64_t history =
+        last ? shape_.history : (*next)->reach().before + (*next)->reach().latency();
+    const std::int64_t newest =
+        latency + (last ? shape_.max_chunk : std::min(shape_.max_chunk, head_.slice_length()));
+    links_.push_back({source,
+                      reach,
+                      latency,
+                      history,
+                      Window<T, Space>(context, channels, history + newest,
+                                       {.aligned = true, .replayable = shape_.live}),
+                      std::move(in_place),
+                      {}});
+    if (last) return;
+  }
+}
+
+template <class In, class Space>
+std::int64_t Pipeline<In, Space>::max_slice() const {
+  return std::min(head_.slice_length() + latency() - links_.front().latency, max_output());
+}
+
+template <class In, class Space>
+SampleRange Pipeline<In, Space>::support(SampleRange range) const {
+  range = recordable(range);
+  for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
+    range = recordable(link->reach.support(range));
+  }
+  return range;
+}
+
+template <class In, class Space>
+SampleRange Pipeline<In, Space>::input_for(SampleRange range) const {
+  const SampleRange input = support(range);
+  return head_.is_causal() && !input.empty() ? SampleRange{0, input.stop} : input;
+}
+
+template <class In, class Space>
+void Pipeline<In, Space>::restart(Context<Space>& context, SampleRange range,
+                                  std::int64_t first_input) {
+  head_.restart(context, first_input);
+  for (const auto& stage : stages_) stage->restart(context);
+  push_start_ = next_sample_ = first_input;
+  finished_ = false;
+
+  if (shape_.live) {
+    const LivePosition start{first_input, first_input, 0};
+    copy(context, Span<const LivePosition, Host>(&start, 1), position_.span());
+    resume_windows(start);
+    for (Link& link : links_) run(context, PrimeJob<T, Space>{from_push(link), position()});
+    context.wait();
+    return;
+  }
+  for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
+    link->wanted = recordable(range).within({first_input, INT64_MAX});
+    range = link->reach.support(link->wanted);
+    if (!link->source && head_.is_causal()) link->wanted.start = first_input;
+    link->window.restart(link->wanted.start);
+  }
+}
+
+template <class In, class Space>
+void Pipeline<In, Space>::push(Context<Space>& context, Chunk<In, Space> chunk,
+                               const AfterSlice& after_slice) {
+  check_chunk(chunk.traces, columns(), finished_);
+  require(chunk.traces.samples <= shape_.max_chunk, "chunk has {} samples, but max_chunk is {}",
+          chunk.traces.samples, shape_.max_chunk);
+  advance(context, chunk, after_slice);
+}
+
+template <class In, class Space>
+void Pipeline<In, Space>::finish(Context<Space>& context, const AfterSlice& after_slice) {
+  require(!finished_, "the stream is finished already");
+  finished_ = true;
+  advance(context, time_major<Space, const In>(nullptr, columns(), 0), after_slice);
+  if (links_.size() == 1) return;
+  pass_down(context, true);
+  if (after_slice) after_slice();
+}
+
+template <class In, class Space>
+void Pipeline<In, Space>::advance(Context<Space>& context, Chunk<In, Space> chunk,
+                                  const AfterSlice& after_slice) {
+  chunk.traces.first_sample = push_start_ = next_sample_;
+  next_sample_ += chunk.traces.samples;
+  head_.take(context, chunk);
+
+  Link& first = links_.front();
+  Link& last = links_.back();
+  const std::int64_t stop = finished_ ? next_sample_ : first.reach.final_until(next_sample_);
+  const SampleRange ready = SampleRange{first.window.range().stop, stop}.within(first.wanted);
+  last.window.keep_last(last.history);
+  // Room for all slices at once, so that only the history is ever moved.
+  if (!shape_.live) last.window.reserve(context, ready.size() + last.latency - first.latency);
+  for (std::int64_t start = ready.start; start < ready.stop; start = first.window.range().stop) {
+    extend(context, 0, std::min(first.reach.block_start(start) + head_.slice_length(), ready.stop));
+    pass_down(context, false);
+    if (after_slice) after_slice();
+  }
+  head_.carry(context, {first.window.range().stop, first.wanted.stop});
+}
+
+/// Lets each link after the head take what the one before has made final.
+template <class In, class Space>
+void Pipeline<In, Space>::pass_down(Context<Space>& context, bool to_the_end) {
+  for (std::size_t index = 1; index < links_.size(); ++index) {
+    const std::int64_t held = links_[index - 1].window.range().stop;
+    const Link& link = links_[index];
+    extend(context, index, link.wanted.clamp(to_the_end ? held : link.reach.final_until(held)));
+  }
+}
+
+template <class In, class Space>
+void Pipeline<In, Space>::extend(Context<Space>& context, std::size_t index, std::int64_t stop) {
+  Link& link = links_[index];
+  const std::int64_t samples = stop - link.window.range().stop;
+  if (samples <= 0) return;
+  const bool last = index + 1 == links_.size();
+  if (!last) link.window.keep_last(link.history);
+
+  const Traces<T, Space> slice = link.window.extend(context, samples);
+  if (link.source) {
+    link.source->apply(context, links_[index - 1].window.traces(), slice);
+  } else {
+    head_.fill(context, slice);
+  }
+  for (Stage<T, Space>* stage : link.in_place) stage->apply(context, slice, slice);
+  // An output that does not trail has nothing early but NaN, and the `AdvanceJob` primes it.
+  if (shape_.live && (!last || link.latency > 0)) {
+    run(context, PrimeJob<T, Space>{from_push(link), position()});
+  }
+}
+
+template <class In, class Space>
+LivePosition Pipeline<In, Space>::catch_up(Context<Space>& context) {
+  const LivePosition position = download(context, position_).front();
+  if (!finished_) resume_windows(position);
+  return position;
+}
+
+template <class In, class Space>
+void Pipeline<In, Space>::resume_windows(const LivePosition& position) {
+  push_start_ = position.next - position.last_chunk;
+  next_sample_ = position.next;
+  for (Link& link : links_) {
+    link.window.resume_with(
+        {push_start_ - link.latency - link.history, next_sample_ - link.latency});
+  }
+}
+
+template <class In, class Space>
+auto Pipeline<In, Space>::from_push(Link& link) -> Traces<T, Space> {
+  return link.window.traces().starting_at(link.window.range().start - push_start_);
+}
+
+#define SPIKEFRONT_INSTANTIATE(Space)           \
+  template class Pipeline<std::int16_t, Space>; \
+  template class Pipeline<float, Space>;        \
+  template class Pipeline<double, Space>;
+SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
+#undef SPIKEFRONT_INSTANTIATE
+
+}  // namespace spikefront::detail
