@@ -24,6 +24,9 @@ target_include_directories(spikefront PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_
 target_compile_features(spikefront INTERFACE cxx_std_20)
 target_compile_definitions(spikefront PUBLIC SPIKEFRONT_HAS_CUDA=$<BOOL:${SPIKEFRONT_HAS_CUDA}>
                                              SPIKEFRONT_VERSION="${PROJECT_VERSION}")
+# nvcc 13 repeats this warning for Eigen's headers with no location, which no pragma reaches. Where
+# it matters, warning 20013 says the same.
+target_compile_options(spikefront INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-diag-suppress=20015>)
 target_link_libraries(spikefront PUBLIC Eigen3::Eigen fmt::fmt)
 
 add_subdirectory(src/cpu)

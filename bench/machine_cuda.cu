@@ -2,20 +2,16 @@
 
 #include <memory>
 
+#include "cuda/state.hpp"
 #include "machine.hpp"
-#include "spikefront/core/error.hpp"
 
 namespace spikefront::bench {
 namespace {
 
+using detail::check_cuda;
+
 constexpr int block_threads = 256;
 constexpr int loads_per_thread = 4;
-
-void check(cudaError_t status, const char* call) {
-  if (status != cudaSuccess) {
-    throw CudaError(detail::text("{}: {}", call, cudaGetErrorString(status)));
-  }
-}
 
 unsigned blocks_for(std::size_t items, std::size_t per_block) {
   return static_cast<unsigned>((items + per_block - 1) / per_block);
@@ -55,7 +51,7 @@ __global__ void spin_kernel(long long cycles) {
 
 auto make_event() {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event), "cudaEventCreate");
+  check_cuda(cudaEventCreate(&event), "cudaEventCreate");
   return std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>(event, &cudaEventDestroy);
 }
 
@@ -67,11 +63,11 @@ void evict_l2(Context<Device>& context) {
   };
   static const Filler filler = [&] {  // Kept until the process ends.
     int l2_bytes = 0;
-    check(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, context.device()),
-          "cudaDeviceGetAttribute");
+    check_cuda(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, context.device()),
+               "cudaDeviceGetAttribute");
     Filler made{.bytes = std::size_t{4} * l2_bytes};
-    check(cudaMalloc(&made.data, made.bytes), "cudaMalloc");
-    check(cudaMemsetAsync(made.data, 1, made.bytes, context.stream()), "cudaMemsetAsync");
+    check_cuda(cudaMalloc(&made.data, made.bytes), "cudaMalloc");
+    check_cuda(cudaMemsetAsync(made.data, 1, made.bytes, context.stream()), "cudaMemsetAsync");
     return made;
   }();
   read_once(context, filler.data, filler.bytes);
@@ -83,7 +79,7 @@ template <class T>
 void fill(Context<Device>& context, Traces<T, Device> traces, const Source& source) {
   const unsigned blocks = blocks_for(traces.samples * traces.channels, block_threads);
   fill_kernel<<<blocks, block_threads, 0, context.stream()>>>(traces, source);
-  check(cudaGetLastError(), "fill_kernel");
+  check_cuda(cudaGetLastError(), "fill_kernel");
 }
 
 template void fill(Context<Device>&, Traces<float, Device>, const Source&);
@@ -95,12 +91,12 @@ double seconds_of(Context<Device>& context, const std::function<void()>& work) {
   const auto stop = make_event();
   spin_kernel<<<1, 1, 0, context.stream()>>>(head_start_cycles);
   evict_l2(context);
-  check(cudaEventRecord(start.get(), context.stream()), "cudaEventRecord");
+  check_cuda(cudaEventRecord(start.get(), context.stream()), "cudaEventRecord");
   work();
-  check(cudaEventRecord(stop.get(), context.stream()), "cudaEventRecord");
+  check_cuda(cudaEventRecord(stop.get(), context.stream()), "cudaEventRecord");
   context.wait();
   float milliseconds = 0;
-  check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "cudaEventElapsedTime");
+  check_cuda(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "cudaEventElapsedTime");
   return milliseconds / 1e3;
 }
 
@@ -109,12 +105,12 @@ void read_once(Context<Device>& context, const void* data, std::size_t bytes) {
   const unsigned blocks = blocks_for(count, std::size_t{block_threads} * loads_per_thread);
   read_kernel<<<blocks, block_threads, 0, context.stream()>>>(static_cast<const uint4*>(data),
                                                               count);
-  check(cudaGetLastError(), "read_kernel");
+  check_cuda(cudaGetLastError(), "read_kernel");
 }
 
 void copy_once(Context<Device>& context, const void* data, void* to, std::size_t bytes) {
-  check(cudaMemcpyAsync(to, data, bytes, cudaMemcpyDeviceToDevice, context.stream()),
-        "cudaMemcpyAsync");
+  check_cuda(cudaMemcpyAsync(to, data, bytes, cudaMemcpyDeviceToDevice, context.stream()),
+             "cudaMemcpyAsync");
 }
 
 }  // namespace spikefront::bench

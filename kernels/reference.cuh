@@ -29,7 +29,7 @@ template <class T>
 struct GroupSample {
   const T* row;
   const std::int32_t* members;   ///< Null if the group is all channels.
-  const std::int32_t* group_of;  ///< Likewise.
+  const std::int32_t* group_of;  ///< Null if the group is all channels.
   int group;
   int size;
   T* workspace;  ///< The warp's own.

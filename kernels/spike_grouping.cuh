@@ -4,6 +4,7 @@
 // brings the counts up to date.
 
 #include <cstdint>
+#include <cub/thread/thread_search.cuh>
 
 #include "common/warp.cuh"
 #include "spikefront/detail/templates.hpp"
@@ -108,22 +109,14 @@ __global__ void key_spikes(const Job job, std::uint32_t* keys, std::int64_t* sam
 
 template <class Job>
 __global__ void count_sorted_spikes(const Job job, const std::uint32_t* keys, UnitSpikes* units) {
-  const auto first_from = [&](std::int64_t key) {
-    std::int64_t low = 0;
-    for (std::int64_t high = job.capacity; low < high;) {
-      const std::int64_t middle = (low + high) / 2;
-      if (keys[middle] < key) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return static_cast<int>(low);
+  const auto first_from = [&](std::uint32_t key) {
+    return static_cast<int>(cub::LowerBound(keys, job.capacity, key));
   };
   const std::int64_t unit = grid_index();
   if (unit > job.units) return;
-  const int first = first_from(unit);
-  count_unit(job, static_cast<int>(unit), first, first_from(unit + 1) - first, units);
+  const int first = first_from(static_cast<std::uint32_t>(unit));
+  const int last = first_from(static_cast<std::uint32_t>(unit + 1));
+  count_unit(job, static_cast<int>(unit), first, last - first, units);
 }
 
 }  // namespace spikefront::kernels

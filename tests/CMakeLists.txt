@@ -45,7 +45,8 @@ target_link_libraries(test-simd-targets PRIVATE spikefront_test_support hwy::hwy
 
 if(SPIKEFRONT_HAS_CUDA)
   target_sources(test-operations PRIVATE huge.cpp)
-  spikefront_test(cuda interop.cu)
+  spikefront_test(cuda device.cu interop.cu)
+  target_include_directories(test-cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(test-cuda PRIVATE spikefront_test_support)
 endif()
 
@@ -58,6 +59,16 @@ if(SPIKEFRONT_PROGRAMS)
 endif()
 
 if(SPIKEFRONT_HAS_CUDA)
+  # A block gets 64 KB of shared memory on sm_75, and 99 of the 100 KB on sm_86, sm_89 and sm_120.
+  foreach(kilobytes 64 99)
+    foreach(name operations stream tuning)
+      set(test SharedMemoryOf${kilobytes}KB.${name}OnDevice)
+      add_test(NAME ${test} COMMAND test-${name} --gtest_filter=*Device*:-*Huge*)
+      set_tests_properties(${test} PROPERTIES ENVIRONMENT SPIKEFRONT_TEST_SHARED_KB=${kilobytes}
+                                              SKIP_REGULAR_EXPRESSION "no GPU: ")
+    endforeach()
+  endforeach()
+
   add_executable(example-graph ${PROJECT_SOURCE_DIR}/docs/examples/graph.cu)
   spikefront_target(example-graph)
   target_link_libraries(example-graph PRIVATE spikefront::spikefront)

@@ -4,6 +4,7 @@
 
 #include "spikefront/interop/thrust.hpp"
 #include "spikefront/peaks.hpp"
+#include "spikefront/probe.hpp"
 #include "spikefront/reference.hpp"
 #include "support/chain.hpp"
 #include "support/fixture.hpp"
@@ -23,6 +24,12 @@ __global__ void label_by_neighbour(ListRef<float, Device> peaks, Traces<const fl
       if (traces(row[k], peak.sample) < traces(labels[i], peak.sample)) labels[i] = row[k];
     }
   }
+}
+
+/// Eigen's device code is there, though the library's headers were the first to include it.
+__global__ void square_length(Span<float, Device> values) {
+  const Eigen::Vector3f vector(values[0], values[1], values[2]);
+  values[0] = vector.dot(vector);
 }
 
 class DeviceInterop : public testing::Test {
@@ -70,6 +77,13 @@ TEST_F(DeviceInterop, AKernelReadsViewsAndListsOnTheSameStream) {
                                              labels.span());
     EXPECT_EQ(labels.read(), (std::vector<std::int32_t>{1, 1, 2})) << placement;
   }
+}
+
+TEST_F(DeviceInterop, AKernelUsesEigen) {
+  auto gpu = context_on_stream();
+  auto values = upload(gpu, std::vector<float>{1, 2, 3});
+  square_length<<<1, 1, 0, stream>>>(values.span());
+  EXPECT_EQ(download(gpu, values)[0], 14);
 }
 
 TEST_F(DeviceInterop, ACapturedChainStaysValidAfterALargerCall) {

@@ -62,12 +62,13 @@ __device__ inline std::uint64_t warp_min(std::uint64_t value) {
   return std::uint64_t{high} << 32 | low;
 }
 
-/// For values that are not NaN, like the next.
+/// For values that are not NaN.
 template <Real T>
 __device__ T warp_min(T value) {
   return from_ordered<T>(warp_min(to_ordered(value)));
 }
 
+/// For values that are not NaN.
 template <Real T>
 __device__ T warp_max(T value) {
   return from_ordered<T>(~warp_min(~to_ordered(value)));

@@ -1,5 +1,5 @@
 target_sources(spikefront PRIVATE
-  context.cpp limits.cpp memory.cpp tiles.cpp select.cpp stream.cpp variants.cpp
+  context.cpp limits.cpp memory.cpp tiles.cpp select.cpp stream.cpp
   probe.cpp template_state.cpp
   convert.cpp crossings.cpp dedup.cpp filter.cpp noise.cpp peaks.cpp reference.cpp templates.cpp)
 target_include_directories(spikefront PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -47,7 +47,7 @@ template <class T>
 void execute(Context<Host>& context, const CrossingsJob<T, Host>& job) {
   SampleRange range = job.range;
   if (job.previous == nullptr) range.start = std::max(range.start, job.traces.first_sample + 1);
-  search(context, Operation::crossings, job.traces, range,
+  search(context, TuningOf<Host>::crossings, job.traces, range,
          CrossingRule<T>{job, sign_of<T>(job.direction)}, job.output);
 }
 
@@ -87,6 +87,13 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace spikefront::detail {
+
+// A tile is a slab of samples, and its budget is in values.
+constinit const TuningTable TuningOf<Host>::crossings{
+    .operation = "crossings",
+    .time_major = {.usual = {.tile = 256}, .tile_budget = 1 << 18, .tiles = {256, 1024, 4096}},
+    .channel_major = {
+        .usual = {.tile = 8192}, .tile_budget = 1 << 18, .tiles = {1024, 4096, 16384}}};
 
 template <class T>
 void run(Context<Host>& context, const CrossingsJob<T, Host>& job) {

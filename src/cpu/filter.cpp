@@ -193,10 +193,10 @@ class ZeroPhaseStrip {
 template <class In, class T>
 void execute(Context<Host>& context, const ZeroPhaseJob<In, T, Host>& job) {
   using Strip = ZeroPhaseStrip<In, T>;
-  // 4 KiB, but whole cache lines of channel-major input.
-  const std::int64_t usual = job.input.is_time_major() ? 4096 / sizeof(T) / Strip::width : 32;
+  const TuningTable& table = TuningOf<Host>::filter;
+  const std::int64_t usual = table.in(job.input.layout).usual_tile(sizeof(T) * Strip::width);
   const std::int64_t tile =
-      std::min(choose_tile(context, Operation::filter, job.output, usual), job.grid.length);
+      std::min(choose_tile(context, table, job.output, usual), job.grid.length);
   const std::int64_t length = std::min(job.grid.length, job.input.samples);
   const Team team(context, Strip::strips(job), length * Strip::width * value_cost);
   const std::int64_t size = Strip::buffer_size(job, tile);
@@ -260,6 +260,12 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace spikefront::detail {
+
+// Tiles are in samples, and their budget in bytes. Channel-major input needs whole cache lines.
+constinit const TuningTable TuningOf<Host>::filter{
+    .operation = "filter",
+    .time_major = {.tile_budget = 4096, .tiles = {16, 32, 64, 128}},
+    .channel_major = {.usual = {.tile = 32}, .tiles = {16, 32, 64, 128}}};
 
 template <class In, class T>
 void run(Context<Host>& context, const ZeroPhaseJob<In, T, Host>& job) {

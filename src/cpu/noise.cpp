@@ -31,9 +31,10 @@ void execute(Context<Host>& context, const NoiseJob<T, Host>& job) {
   // Time-major channels go together if they share cache lines, as far as memory and threads allow.
   const std::int64_t pitch = tile_pitch<T>(traces.samples);
   const std::int64_t row_bytes = pitch * std::int64_t{sizeof(T)};
+  const TuningTable& table = TuningOf<Host>::noise;
+  const std::int64_t usual = table.in(traces.layout).usual_tile(sizeof(T));
   const std::int64_t wanted =
-      traces.is_time_major() ? choose_tile(context, Operation::noise, traces, whole_lines<T>(1))
-                             : 1;
+      traces.is_time_major() ? choose_tile(context, table, traces, usual) : usual;
   const std::int64_t allowed = std::min<std::int64_t>(traces.channels, most_scratch / row_bytes);
   const int width =
       static_cast<int>(std::clamp<std::int64_t>(allowed / context.threads(), 1, wanted));
@@ -62,6 +63,12 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace spikefront::detail {
+
+// Tiles are in channels, and their budget is in bytes of one sample.
+constinit const TuningTable TuningOf<Host>::noise{
+    .operation = "noise",
+    .time_major = {.tile_budget = cache_line, .tiles = {4, 8, 16, 32}},
+    .channel_major = {.usual = {.tile = 1}}};
 
 template <class T>
 void run(Context<Host>& context, const NoiseJob<T, Host>& job) {

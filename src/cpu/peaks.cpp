@@ -48,7 +48,7 @@ struct PeakRule {
 
 template <class T>
 void execute(Context<Host>& context, const PeaksJob<T, Host>& job) {
-  search(context, Operation::peaks, job.traces, job.range, PeakRule<T>{job}, job.output);
+  search(context, TuningOf<Host>::peaks, job.traces, job.range, PeakRule<T>{job}, job.output);
 }
 
 }  // namespace
@@ -57,6 +57,13 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace spikefront::detail {
+
+// A tile is a slab of samples, and its budget is in values.
+constinit const TuningTable TuningOf<Host>::peaks{
+    .operation = "peaks",
+    .time_major = {.usual = {.tile = 256}, .tile_budget = 1 << 18, .tiles = {256, 1024, 4096}},
+    .channel_major = {
+        .usual = {.tile = 8192}, .tile_budget = 1 << 18, .tiles = {1024, 4096, 16384}}};
 
 template <class T>
 void run(Context<Host>& context, const PeaksJob<T, Host>& job) {

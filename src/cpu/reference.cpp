@@ -169,7 +169,6 @@ class Referencer {
 template <class T>
 typename Referencer<T>::Plan plan_for(Context<Host>& context, const ReferenceJob<T, Host>& job) {
   constexpr std::int64_t beyond_cache = 32 << 20;
-  constexpr std::int64_t first_level_tile = 16 << 10;
   constexpr std::int64_t longest_tile = 2048;
   const View<const T>& input = job.input;
   const std::int64_t sample_bytes = input.channels * std::int64_t{sizeof(T)};
@@ -177,10 +176,11 @@ typename Referencer<T>::Plan plan_for(Context<Host>& context, const ReferenceJob
   const bool transposes = input.is_time_major() && !along_rows;
   // Channel-major rows must be long enough for memory to deliver them at full speed.
   const std::int64_t least = along_rows ? select_batch : transposes ? chunk_samples : 256;
+  const TuningTable& table =
+      job.method == Reference::mean ? TuningOf<Host>::mean : TuningOf<Host>::median;
   const std::int64_t usual =
-      round_up(std::clamp<std::int64_t>(first_level_tile / sample_bytes, 1, longest_tile), least);
-  const Operation operation = job.method == Reference::mean ? Operation::mean : Operation::median;
-  return {.length = std::min(choose_tile(context, operation, input, usual), input.samples),
+      round_up(std::min(table.in(input.layout).usual_tile(sample_bytes), longest_tile), least);
+  return {.length = std::min(choose_tile(context, table, input, usual), input.samples),
           .transposes = transposes,
           .streams = !transposes && input.data != job.output.data &&
                      input.samples * sample_bytes > beyond_cache};
@@ -206,6 +206,18 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace spikefront::detail {
+
+// Tiles are in samples, and their budget in bytes: a part of the first-level cache.
+constinit const TuningTable TuningOf<Host>::mean{
+    .operation = "mean",
+    .time_major = {.usual = {.tile = 1}, .tile_budget = 16 << 10, .tiles = {8, 16, 32, 64, 256}},
+    .channel_major = {
+        .usual = {.tile = 1}, .tile_budget = 16 << 10, .tiles = {64, 128, 256, 512, 1024}}};
+constinit const TuningTable TuningOf<Host>::median{
+    .operation = "median",
+    .time_major = {.usual = {.tile = 1}, .tile_budget = 16 << 10, .tiles = {8, 16, 32, 64, 256}},
+    .channel_major = {
+        .usual = {.tile = 1}, .tile_budget = 16 << 10, .tiles = {64, 128, 256, 512, 1024}}};
 
 template <class T>
 void run(Context<Host>& context, const ReferenceJob<T, Host>& job) {

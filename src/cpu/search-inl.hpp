@@ -165,22 +165,20 @@ class Scanner {
 
 /// Slabs are long enough to stream well, and yet every thread gets several.
 template <class T>
-std::int64_t slab_length(Context<Host>& context, Operation operation, const View<const T>& traces,
-                         std::int64_t samples) {
-  constexpr std::int64_t slab_values = 1 << 18;
-  const std::int64_t usual =
-      std::max<std::int64_t>(slab_values / traces.channels, traces.is_time_major() ? 256 : 8192);
+std::int64_t slab_length(Context<Host>& context, const TuningTable& table,
+                         const View<const T>& traces, std::int64_t samples) {
+  const std::int64_t usual = table.in(traces.layout).usual_tile(traces.channels);
   const std::int64_t share = std::max<std::int64_t>(samples / context.threads() / 4, 1);
-  return round_up(std::min(choose_tile(context, operation, traces, usual), share), mark_bits);
+  return round_up(std::min(choose_tile(context, table, traces, usual), share), mark_bits);
 }
 
 template <class T, class Value, class Rule>
-void search(Context<Host>& context, Operation operation, const View<const T>& traces,
+void search(Context<Host>& context, const TuningTable& table, const View<const T>& traces,
             SampleRange range, const Rule& rule, const SearchOutput<Value, Host>& output) {
   using Scan = Scanner<T, Rule>;
   using Lister = MarkLister<T, Value>;
   constexpr std::int64_t entry_cost = 256;
-  const std::int64_t length = slab_length(context, operation, traces, range.size());
+  const std::int64_t length = slab_length(context, table, traces, range.size());
   const std::int64_t count = ceil_div(range.size(), length);
   const std::int64_t room = Scan::most_marks(traces, std::min(length, range.size()));
   const auto [levels, slabs, marks, cursors] = scratch_arrays<T, Slab, Mark, std::int64_t>(

@@ -1,21 +1,18 @@
 #pragma once
 
-// How an operation shares its work and its scratch memory among a context's threads.
+// How an operation shares its work among a context's threads.
 
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <tuple>
-#include <utility>
 
 #include "cpu/denormals.hpp"
 #include "spikefront/core/context.hpp"
 #include "spikefront/detail/math.hpp"
+#include "spikefront/detail/scratch.hpp"
 
 namespace spikefront::detail {
-
-inline constexpr std::int64_t cache_line = 64;
 
 constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
   return ceil_div(value, unit) * unit;
@@ -25,15 +22,6 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
 template <class T>
 constexpr std::int64_t whole_lines(std::int64_t count) {
   return round_up(count, cache_line / std::int64_t{sizeof(T)});
-}
-
-/// Arrays of the given sizes in the context's scratch memory, each starting on a cache line.
-template <class... T, class... Size>
-std::tuple<T*...> scratch_arrays(Context<Host>& context, Size... sizes) {
-  auto* next = static_cast<std::byte*>(
-      context.resources().scratch(((whole_lines<T>(sizes) * sizeof(T)) + ...)));
-  const auto take = [&](std::size_t bytes) -> void* { return std::exchange(next, next + bytes); };
-  return {static_cast<T*>(take(whole_lines<T>(sizes) * sizeof(T)))...};
 }
 
 /// Calls `work(argument, worker)` once for each worker, on the context's threads, and waits.

@@ -88,10 +88,10 @@ void group_by_unit(const TemplatesJob<T, State, Host>& job, std::int64_t* starts
 
 template <class T, class State>
 void execute(Context<Host>& context, const TemplatesJob<T, State, Host>& job) {
-  constexpr std::int64_t usual_tile = 16;
-  const int tile = static_cast<int>(
-      std::min<std::int64_t>(choose_tile(context, Operation::templates, job.traces, usual_tile),
-                             std::max(job.longest_row, 1)));
+  const TuningTable& table = TuningOf<Host>::templates;
+  const std::int64_t usual = table.in(job.traces.layout).usual_tile();
+  const int tile = static_cast<int>(std::min<std::int64_t>(
+      choose_tile(context, table, job.traces, usual), std::max(job.longest_row, 1)));
   const std::int64_t size = whole_lines<T>(std::int64_t{tile} * job.width);
   const auto [starts, samples, waveforms] = scratch_arrays<std::int64_t, std::int64_t, T>(
       context, std::int64_t{job.units} + 1, job.capacity, size * context.threads());
@@ -122,6 +122,12 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace spikefront::detail {
+
+// Tiles are in channels.
+constinit const TuningTable TuningOf<Host>::templates{
+    .operation = "templates",
+    .time_major = {.usual = {.tile = 16}, .tiles = {8, 16, 32, 64}},
+    .channel_major = {.usual = {.tile = 16}, .tiles = {8, 16, 32, 64}}};
 
 template <class T, class State>
 void run(Context<Host>& context, const TemplatesJob<T, State, Host>& job) {

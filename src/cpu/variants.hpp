@@ -9,10 +9,9 @@ namespace spikefront::detail {
 
 /// The tuner's tile size for these traces, or else `usual`. Call it before taking scratch memory.
 template <class T>
-std::int64_t choose_tile(Context<Host>& context, Operation operation, const View<T>& traces,
+std::int64_t choose_tile(Context<Host>& context, const TuningTable& table, const View<T>& traces,
                          std::int64_t usual) {
-  const int tile = choose_variant(context, problem_of(operation, traces)).tile;
-  return tile > 0 ? tile : usual;
+  return chosen(choose_variant(context, problem_of(table, traces)).tile, usual);
 }
 
 }  // namespace spikefront::detail

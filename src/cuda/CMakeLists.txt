@@ -6,7 +6,7 @@ endif()
 # The slowest to compile come first.
 target_sources(spikefront PRIVATE
   reference.cu filter.cu scan.cu templates.cu peaks.cu crossings.cu dedup.cu noise.cu convert.cu
-  list.cu stream.cu candidates.cu context.cpp)
+  list.cu stream.cu context.cpp device.cpp)
 target_include_directories(spikefront PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(spikefront SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(spikefront PRIVATE CUDA::cudart_static)
+target_link_libraries(spikefront PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})

@@ -1,10 +1,11 @@
 #include "spikefront/core/context.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <string>
 
 #include "spikefront/detail/memory.hpp"
-#include "spikefront/detail/variant.hpp"
+#include "spikefront/detail/tuner.hpp"
 #include "state.hpp"
 
 namespace spikefront {
@@ -48,8 +49,10 @@ class CudaAllocator : public std::pmr::memory_resource {
   }
 
   void do_deallocate(void* block, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
-    const RelaxedCapture relaxed;
-    pinned_ ? cudaFreeHost(block) : cudaFree(block);
+    detail::release_on(device_, [&] {
+      const RelaxedCapture relaxed;
+      pinned_ ? cudaFreeHost(block) : cudaFree(block);
+    });
   }
 
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
@@ -71,7 +74,7 @@ std::string name_of(int device) {
 }
 
 /// The device's index, with -1 resolved. Throws `CudaError` with the reason if it is not usable.
-int usable_device(int device) {
+int usable_device(int device, Stream stream = nullptr) {
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
     cudaGetLastError();
@@ -79,10 +82,16 @@ int usable_device(int device) {
   }
   int devices = 0;
   check_cuda(cudaGetDeviceCount(&devices), "cudaGetDeviceCount");
-  if (device == -1) check_cuda(cudaGetDevice(&device), "cudaGetDevice");
+  if (const std::optional<int> owner = detail::device_of(stream)) {
+    detail::require(device == -1 || device == *owner, "device is {}, but the stream is on GPU {}",
+                    device, *owner);
+    device = *owner;
+  }
+  if (device == -1) device = detail::current_device();
   if (device < 0 || device >= devices) {
     throw CudaError(detail::text("there is no GPU {}: this machine has {}", device, devices));
   }
+  if (device != detail::current_device()) detail::open_device(device);
   const DeviceScope scope(device);
   const cudaError_t status = detail::probe_kernels();
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
@@ -109,13 +118,13 @@ GpuStatus gpu_status(int device) {
 
 Context<Device>::Context(Stream stream, const DeviceOptions& options)
     : state_(std::make_unique<detail::DeviceState>()) {
-  constexpr int static_shared_bytes = 1024;  // What kernels declare besides.
-  const int device = usable_device(options.device);
+  const int device = usable_device(options.device, stream);
   state_->device = device;
   state_->stream = stream;
   state_->multiprocessors = attribute(cudaDevAttrMultiProcessorCount, device);
-  state_->max_shared_bytes =
-      attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device) - static_shared_bytes;
+  state_->card_shared_bytes =
+      attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device) - detail::declared_shared_bytes;
+  state_->max_shared_bytes = state_->card_shared_bytes;
   resources_.memory = options.allocator != nullptr
                           ? detail::borrowed(options.allocator)
                           : std::make_shared<CudaAllocator>(device, Memory::device);
@@ -157,6 +166,42 @@ bool is_capturing(Context<Device>& context) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   check_cuda(cudaStreamIsCapturing(context.stream(), &status), "cudaStreamIsCapturing");
   return status != cudaStreamCaptureStatusNone;
+}
+
+void limit_shared_memory(Context<Device>& context, std::size_t bytes) {
+  constexpr std::size_t least = std::size_t{48} * 1024;  // Any kernel may declare this much.
+  require(bytes >= least, "{} bytes of shared memory are fewer than any card has", bytes);
+  DeviceState& state = context.state();
+  state.max_shared_bytes = std::min(state.card_shared_bytes, bytes - declared_shared_bytes);
+}
+
+void launch_kernel(Context<Device>& context, const char* name, const void* kernel,
+                   LaunchShape shape, void** arguments) {
+  constexpr std::size_t granted_unasked = std::size_t{48} * 1024 - declared_shared_bytes;
+  require(shape.blocks <= INT32_MAX, "{}: {} blocks are too many for one launch", name,
+          shape.blocks);
+  const DeviceState& state = context.state();
+  const DeviceScope scope(state.device);
+  if (state.max_shared_bytes < state.card_shared_bytes && shape.shared_bytes > 0) {
+    cudaFuncAttributes attributes{};
+    check_cuda(cudaFuncGetAttributes(&attributes, kernel), name);
+    const std::size_t needed =
+        shape.shared_bytes + std::max(attributes.sharedSizeBytes, declared_shared_bytes);
+    const std::size_t limit = state.max_shared_bytes + declared_shared_bytes;
+    if (needed > limit) {
+      throw CudaError(
+          text("{} needs {} bytes of shared memory, but the limit is {}", name, needed, limit));
+    }
+  }
+  if (shape.shared_bytes > granted_unasked) {
+    // Always the most there is: the limit belongs to the kernel, which other threads launch too.
+    check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    static_cast<int>(state.card_shared_bytes)),
+               name);
+  }
+  check_cuda(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(shape.blocks)),
+                              dim3(shape.threads), arguments, shape.shared_bytes, state.stream),
+             name);
 }
 
 void run(Context<Device>& context, const CopyJob& job) {

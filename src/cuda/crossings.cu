@@ -3,9 +3,18 @@
 
 namespace spikefront::detail {
 
+constinit const TuningTable TuningOf<Device>::crossings{
+    .operation = "crossings",
+    .time_major = {.usual = {.threads = 128, .work = 32},
+                   .threads = {128, 256, 512},
+                   .work = {16, 32, 64, 256, 1024, 4096}},
+    .channel_major = {.usual = {.threads = 128, .work = 32},
+                      .threads = {128, 256, 512},
+                      .work = {16, 32, 64, 256, 1024, 4096}}};
+
 template <class T>
 void run(Context<Device>& context, const CrossingsJob<T, Device>& job) {
-  search(context, Operation::crossings, kernels::CrossingRule<T>{job});
+  search(context, TuningOf<Device>::crossings, kernels::CrossingRule<T>{job});
 }
 
 template <class T>

@@ -3,6 +3,12 @@
 #include "launch.cuh"
 
 namespace spikefront::detail {
+
+constinit const TuningTable TuningOf<Device>::filter{
+    .operation = "filter",
+    .time_major = {.usual = {.threads = 128}, .threads = {32, 64}},
+    .channel_major = {.usual = {.threads = 128}, .threads = {32, 64}}};
+
 namespace {
 
 /// Calls `use` with the cascade's size as a constant.
@@ -17,9 +23,11 @@ void with_size(const Cascade<T>& cascade, Use use) {
 
 template <class In, class T>
 void run(Context<Device>& context, const ZeroPhaseJob<In, T, Device>& job) {
-  const Variant variant = choose_variant(context, problem_of(Operation::filter, job.output));
+  const Problem problem = problem_of(TuningOf<Device>::filter, job.output);
+  const Variant variant = choose_variant(context, problem);
   constexpr std::size_t thread_bytes = kernels::segment_pitch<T> * sizeof(T);
-  int threads = std::min(chosen(variant.threads, 128), kernels::max_filter_threads);
+  int threads = std::min(chosen(variant.threads, problem.policy().usual.threads),
+                         kernels::max_filter_threads);
   while (threads * thread_bytes > context.state().max_shared_bytes) threads /= 2;
 
   const SampleRange wanted = job.output.range();

@@ -5,6 +5,21 @@
 #include "spikefront/detail/memory.hpp"
 
 namespace spikefront::detail {
+
+// Tiles are in columns of histograms, and their budget is in bytes of one sample: time-major rows
+// are read a whole cache line at a time.
+constinit const TuningTable TuningOf<Device>::noise{
+    .operation = "noise",
+    .time_major = {.usual = {.threads = 1024, .tile = 16},
+                   .tile_budget = 128,
+                   .threads = {512, 1024},
+                   .work = {0, 128, 256, 1024},
+                   .tiles = {16, 32}},
+    .channel_major = {.usual = {.threads = 512, .tile = 16},
+                      .threads = {512, 1024},
+                      .work = {0, 128, 256, 1024},
+                      .tiles = {16, 32}}};
+
 namespace {
 
 /// Bounds the scratch memory, which is 16 kB a channel.
@@ -15,10 +30,11 @@ void select_noise(Context<Device>& context, const Traces<const T, Device>& trace
                   const Variant& variant) {
   using namespace kernels;
   const DeviceState& device = context.state();
-  // Time-major rows are read a whole cache line at a time.
-  const bool wide = traces.is_time_major() && traces.channels > 16 && sizeof(T) == 4;
-  const int threads = chosen(variant.threads, traces.is_time_major() ? 1024 : 512);
-  HistogramTiling tiling{.columns = chosen(variant.tile, wide ? 32 : 16)};
+  const Policy& policy = TuningOf<Device>::noise.in(traces.layout);
+  const bool is_narrow = traces.channels <= policy.usual.tile;
+  const int threads = chosen(variant.threads, policy.usual.threads);
+  HistogramTiling tiling{.columns = chosen(variant.tile, is_narrow ? policy.usual.tile
+                                                                   : policy.usual_tile(sizeof(T)))};
   const auto shared_bytes = [&](Digit digit) {
     return tiling.words(digit) * sizeof(std::uint32_t);
   };
@@ -57,7 +73,7 @@ void select_noise(Context<Device>& context, const Traces<const T, Device>& trace
 
 template <class T>
 void run(Context<Device>& context, const NoiseJob<T, Device>& job) {
-  const Variant variant = choose_variant(context, problem_of(Operation::noise, job.traces));
+  const Variant variant = choose_variant(context, problem_of(TuningOf<Device>::noise, job.traces));
   for (int first = 0; first < job.traces.channels; first += channels_at_once) {
     Traces<const T, Device> part = job.traces;
     part.channels = std::min(channels_at_once, job.traces.channels - first);

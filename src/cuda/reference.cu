@@ -5,6 +5,52 @@
 #include "reference.cuh"
 
 namespace spikefront::detail {
+
+namespace {
+
+constexpr int rank_count = static_cast<int>(MedianAlgorithm::rank_count);
+constexpr int bitonic = static_cast<int>(MedianAlgorithm::bitonic);
+
+/// Turns the tables' tiles into samples, and drops the algorithms that cannot take the size.
+void adapt_to_channels(const Problem& problem, std::vector<Variant>& variants) {
+  // From the top of the size's class, so that all sizes that share a cache entry agree.
+  Problem widest = problem;
+  widest.channels = static_cast<int>(std::bit_ceil(static_cast<unsigned>(problem.channels)));
+  for (Variant& variant : variants) variant.tile *= std::max(1, usual_tile(widest) / 4);
+  if (problem.channels > max_sorted_channels) {
+    std::erase_if(variants, [](const Variant& variant) { return variant.algorithm != 0; });
+  }
+}
+
+}  // namespace
+
+// Tiles are in quarters of `usual_tile`. Their budget is in bytes, and for channel-major output it
+// holds only where tiles split sectors. The mean has little to compute between its loads.
+constinit const TuningTable TuningOf<Device>::mean{
+    .operation = "mean",
+    .time_major = {.tile_budget = 16 << 10,
+                   .threads = {128, 256, 512, 1024},
+                   .work = {1, 4},
+                   .tiles = {1, 2, 4, 8, 16}},
+    .channel_major = {.tile_budget = 100 << 10,
+                      .threads = {128, 256, 512, 1024},
+                      .work = {1, 4},
+                      .tiles = {1, 2, 4, 8, 16}},
+    .adapt = adapt_to_channels};
+constinit const TuningTable TuningOf<Device>::median{
+    .operation = "median",
+    .time_major = {.tile_budget = 32 << 10,
+                   .threads = {128, 256, 512, 1024},
+                   .work = {1, 4},
+                   .tiles = {1, 2, 4, 8, 16},
+                   .algorithms = {rank_count, bitonic}},
+    .channel_major = {.tile_budget = 48 << 10,
+                      .threads = {128, 256, 512, 1024},
+                      .work = {1, 4},
+                      .tiles = {1, 2, 4, 8, 16},
+                      .algorithms = {rank_count, bitonic}},
+    .adapt = adapt_to_channels};
+
 namespace {
 
 using namespace kernels;
@@ -37,7 +83,7 @@ void subtract_in_two_passes(Context<Device>& context, ReferenceJob<T, Device> jo
 
 template <class T>
 void subtract_mean(Context<Device>& context, const ReferenceJob<T, Device>& job) {
-  const ReferenceLaunch<T> launch(context, job, Operation::mean);
+  const ReferenceLaunch<T> launch(context, job, TuningOf<Device>::mean);
   if (has_thin_tiles(launch, job)) {
     subtract_in_two_passes(context, job, [&](const ReferenceJob<T, Device>& pass) {
       detail::launch(
@@ -78,7 +124,7 @@ void select_median(const ReferenceLaunch<T>& launch, int size) {
 
 template <class T>
 void subtract_median(Context<Device>& context, const ReferenceJob<T, Device>& job) {
-  const ReferenceLaunch<T> launch(context, job, Operation::median);
+  const ReferenceLaunch<T> launch(context, job, TuningOf<Device>::median);
   const int size = job.groups.largest;
   MedianAlgorithm algorithm = job.algorithm;
   if (algorithm == MedianAlgorithm::automatic && size <= max_sorted_channels) {
@@ -90,7 +136,7 @@ void subtract_median(Context<Device>& context, const ReferenceJob<T, Device>& jo
     launch.template in_any_memory<BitonicMedian>(BitonicMedian::padded_size(size));
   } else if (has_thin_tiles(launch, job) && splits_sectors(job.output) && launch.fits()) {
     subtract_in_two_passes(context, job, [&](const ReferenceJob<T, Device>& pass) {
-      select_median(ReferenceLaunch<T>(context, pass, Operation::median), size);
+      select_median(ReferenceLaunch<T>(context, pass, TuningOf<Device>::median), size);
     });
   } else {
     select_median(launch, size);

@@ -9,9 +9,12 @@
 
 namespace spikefront::detail {
 
+/// The budget of a tile where a table has no better one.
+inline constexpr int usual_tile_bytes = 48 << 10;
+
 /// Samples in a default tile. Small tiles let several blocks share a multiprocessor, so that one
 /// computes while the others load and store; but channel-major rows need pieces of some length.
-inline int usual_tile(const Problem& problem, int tile_bytes = 48 * 1024) {
+inline int usual_tile(const Problem& problem, int tile_bytes = usual_tile_bytes) {
   const auto fitting = static_cast<unsigned>(tile_bytes / (problem.channels * problem.value_bytes));
   const int least = problem.layout == Layout::channel_major ? 64 / problem.value_bytes : 2;
   return std::clamp(static_cast<int>(std::bit_floor(fitting)), least, 2048);
@@ -26,10 +29,11 @@ bool splits_sectors(const Traces<T, Device>& output) {
 template <class T>
 class ReferenceLaunch {
  public:
-  ReferenceLaunch(Context<Device>& context, const ReferenceJob<T, Device>& job, Operation operation)
+  ReferenceLaunch(Context<Device>& context, const ReferenceJob<T, Device>& job,
+                  const TuningTable& table)
       : context_(context),
         job_(job),
-        problem_(problem_of(operation, job.input)),
+        problem_(problem_of(table, job.input)),
         variant_(choose_variant(context, problem_)) {}
 
   const Variant& variant() const { return variant_; }
@@ -64,13 +68,12 @@ class ReferenceLaunch {
   static std::size_t bytes(const kernels::TilePlan& plan) { return plan.values * sizeof(T); }
 
   int default_tile(int lanes) const {
-    // A thread to a sample needs many samples. The mean has little to compute between its loads.
-    if (lanes == 1) return usual_tile(problem_);
+    if (lanes == 1) return usual_tile(problem_);  // A thread to a sample needs many samples.
     if (job_.output.data == nullptr) return kernels::pack_size<T>;
-    const bool is_mean = problem_.operation == Operation::mean;
-    if (job_.input.is_time_major()) return usual_tile(problem_, (is_mean ? 16 : 32) * 1024);
+    const int budgeted = usual_tile(problem_, problem_.policy().tile_budget);
+    if (job_.input.is_time_major()) return budgeted;
     if (!splits_sectors(job_.output)) return usual_tile(problem_);
-    return std::max<int>(128 / sizeof(T), usual_tile(problem_, (is_mean ? 100 : 48) * 1024));
+    return std::max<int>(128 / sizeof(T), budgeted);
   }
 
   kernels::TilePlan plan(int samples, int threads, int workspace) const {

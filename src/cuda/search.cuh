@@ -35,10 +35,11 @@ kernels::Sweep plan_sweep(const Traces<const T, Device>& traces, int work) {
 }
 
 template <class Rule>
-void search(Context<Device>& context, Operation operation, const Rule& rule) {
+void search(Context<Device>& context, const TuningTable& table, const Rule& rule) {
   const auto traces = rule.traces();
   const auto& output = rule.job.output;
-  const Variant variant = choose_variant(context, problem_of(operation, rule.job.traces));
+  const Variant variant = choose_variant(context, problem_of(table, rule.job.traces));
+  const Variant& usual = table.in(rule.job.traces.layout).usual;
   const std::int64_t segments = ceil_div(traces.samples * traces.channels, kernels::segment_bits);
   PrefixSum prefix_sum(context, segments + 1);
   const auto [words, counts, scan_scratch] = scratch_arrays<std::uint32_t, kernels::Count, char>(
@@ -50,9 +51,10 @@ void search(Context<Device>& context, Operation operation, const Rule& rule) {
     run(context,
         ZeroJob{words, static_cast<std::size_t>(scan_scratch - reinterpret_cast<char*>(words))});
     const bool is_small = segments < kernels::few_segments;
-    const kernels::Sweep sweep = plan_sweep(traces, chosen(variant.work, is_small ? 1 : 32));
+    const kernels::Sweep sweep =
+        plan_sweep(traces, chosen(variant.work, is_small ? 1 : usual.work));
     launch(context, "mark_hits", kernels::mark_hits<Rule>,
-           covering(sweep.threads, chosen(variant.threads, 128)), rule, marks, sweep);
+           covering(sweep.threads, chosen(variant.threads, usual.threads)), rule, marks, sweep);
     if (!is_small) prefix_sum(scan_scratch, counts);
   }
   const std::int64_t entries = std::max(output.list.capacity, output.channel_offsets.size());

@@ -6,6 +6,19 @@
 #include "spikefront/core/span.hpp"
 
 namespace spikefront::detail {
+
+// Tiles are in channels, and their budget is in bytes of one sample. Kernels exist for work 1
+// and 3.
+constinit const TuningTable TuningOf<Device>::templates{
+    .operation = "templates",
+    .time_major = {.usual = {.threads = 1024, .work = 3},
+                   .tile_budget = 128,
+                   .threads = {128, 256, 512, 1024},
+                   .work = {1, 3},
+                   .tiles = {16, 32}},
+    .channel_major = {
+        .usual = {.threads = 128, .work = 3}, .threads = {64, 128, 256, 512}, .work = {1, 3}}};
+
 namespace {
 
 using kernels::UnitSpikes;
@@ -47,12 +60,13 @@ template <int Held, class T, class State>
 void accumulate(Context<Device>& context, const TemplatesJob<T, State, Device>& job,
                 const Variant& variant, const std::int64_t* grouped,
                 Span<const UnitSpikes, Device> units, bool are_busy = false) {
-  const bool time_major = job.traces.is_time_major();
-  const int most_values = Held * chosen(variant.threads, time_major ? 1024 : 128);
+  const Policy& policy = TuningOf<Device>::templates.in(job.traces.layout);
+  const int most_values = Held * chosen(variant.threads, policy.usual.threads);
   // Most places for busy units are empty. Mixed in, they would leave multiprocessors without work.
   kernels::TemplateTiling tiling{.units_vary_fastest = !are_busy};
-  if (time_major) {
-    tiling.slots = std::min({job.longest_row, chosen(variant.tile, 128 / sizeof(T)), most_values});
+  if (job.traces.is_time_major()) {
+    tiling.slots = std::min(
+        {job.longest_row, chosen(variant.tile, policy.usual_tile(sizeof(T))), most_values});
     tiling.offsets = even_part(job.width, most_values / tiling.slots);
   } else {
     tiling.offsets = even_part(job.width, most_values);
@@ -82,15 +96,18 @@ void accumulate(Context<Device>& context, const TemplatesJob<T, State, Device>& 
 
 template <class T, class State>
 void run(Context<Device>& context, const TemplatesJob<T, State, Device>& job) {
-  const Variant variant = choose_variant(context, problem_of(Operation::templates, job.traces));
+  const Problem problem = problem_of(TuningOf<Device>::templates, job.traces);
+  const Variant variant = choose_variant(context, problem);
   const auto [grouped, table] = group_spikes(context, job);
   if (job.capacity == 0 || job.longest_row == 0) return;
   if (job.capacity >= kernels::least_busy_spikes) {
-    accumulate<1>(context, job, {.threads = 128}, grouped,
-                  {table + job.units, kernels::busy_places}, true);
+    const Span<const UnitSpikes, Device> busy(table + job.units, kernels::busy_places);
+    accumulate<1>(context, job, Variant{.threads = 128}, grouped, busy, true);
   }
   const Span<const UnitSpikes, Device> units(table, job.units);
-  if (variant.work == 1) return accumulate<1>(context, job, variant, grouped, units);
+  if (chosen(variant.work, problem.policy().usual.work) == 1) {
+    return accumulate<1>(context, job, variant, grouped, units);
+  }
   accumulate<3>(context, job, variant, grouped, units);
 }
 

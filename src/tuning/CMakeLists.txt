@@ -1,1 +1,1 @@
-target_sources(spikefront PRIVATE tuner.cpp cache.cpp)
+target_sources(spikefront PRIVATE tuner.cpp cache.cpp variants.cpp)

@@ -27,11 +27,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view first_line = "spikefront tuning cache, format 1\n";
+constexpr std::size_t max_operation_length = 15;
 constexpr std::size_t max_device_length = 160;
 constexpr std::size_t max_file_bytes = max_cache_entries * 320;
 
-constexpr std::array<std::string_view, 8> operation_names{
-    "mean", "median", "peaks", "crossings", "dedup", "templates", "filter", "noise"};
 constexpr std::array<std::string_view, 2> type_names{"float", "double"};
 constexpr std::array<std::string_view, 2> layout_names{"channel_major", "time_major"};
 
@@ -50,6 +49,19 @@ int read_name(std::istream& line, const auto& names) {
   return 0;
 }
 
+/// Any name is sound, so that the choices of a release with more operations are kept.
+std::string read_operation(std::istream& line) {
+  std::string word;
+  line >> word;
+  const auto is_allowed = [](char letter) {
+    return letter == '_' || (letter >= 'a' && letter <= 'z');
+  };
+  if (word.size() > max_operation_length || !std::ranges::all_of(word, is_allowed)) {
+    line.setstate(std::ios::failbit);
+  }
+  return word;
+}
+
 int read_power_of_two(std::istream& line) {
   std::int64_t size = 0;
   line >> size;
@@ -63,7 +75,7 @@ std::optional<CacheEntries::value_type> parse_entry(const std::string& text) {
   CacheKey key{};
   Variant variant;
   line >> key.kernel_version;
-  key.size.operation = static_cast<Operation>(read_name(line, operation_names));
+  key.size.operation = read_operation(line);
   key.size.value_bytes = read_name(line, type_names) == 0 ? 4 : 8;
   key.size.layout = static_cast<Layout>(read_name(line, layout_names));
   key.size.channel_bits = read_power_of_two(line);
@@ -129,14 +141,8 @@ fs::path cache_folder(const TuningOptions& options) {
 }  // namespace
 
 SizeClass class_of(const Problem& problem) {
-  // Deduplication reads a list, which has no layout.
-  const Layout layout = problem.operation == Operation::dedup ? Layout::time_major : problem.layout;
-  return {problem.operation, problem.value_bytes, layout, bits_for(problem.channels),
-          bits_for(problem.samples)};
-}
-
-std::string_view name_of(Operation operation) {
-  return operation_names.at(static_cast<std::size_t>(operation));
+  return {std::string(problem.table->operation), problem.value_bytes, problem.layout,
+          bits_for(problem.channels), bits_for(problem.samples)};
 }
 
 std::string as_device_key(std::string_view name) {
@@ -171,11 +177,11 @@ std::string format_cache(const CacheEntries& entries) {
                    "algorithm", "threads", "work", "tile", "device");
   for (const auto& [key, variant] : entries) {
     const SizeClass& size = key.size;
-    contents += text(row, key.kernel_version, name_of(size.operation),
-                     type_names[size.value_bytes == 4 ? 0 : 1],
-                     layout_names[static_cast<std::size_t>(size.layout)],
-                     std::int64_t{1} << size.channel_bits, std::int64_t{1} << size.sample_bits,
-                     variant.algorithm, variant.threads, variant.work, variant.tile, key.device);
+    contents +=
+        text(row, key.kernel_version, size.operation, type_names[size.value_bytes == 4 ? 0 : 1],
+             layout_names[static_cast<std::size_t>(size.layout)],
+             std::int64_t{1} << size.channel_bits, std::int64_t{1} << size.sample_bits,
+             variant.algorithm, variant.threads, variant.work, variant.tile, key.device);
   }
   return contents;
 }

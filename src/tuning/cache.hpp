@@ -17,7 +17,7 @@ inline constexpr std::size_t max_cache_entries = 4096;
 
 /// The problems that share a choice.
 struct SizeClass {
-  Operation operation;
+  std::string operation;  ///< Short enough that a copy allocates nothing.
   int value_bytes;
   Layout layout;
   int channel_bits;  ///< Up to `2^channel_bits` channels, and more than half as many.
@@ -37,8 +37,6 @@ struct CacheKey {
 };
 
 using CacheEntries = std::map<CacheKey, Variant>;
-
-std::string_view name_of(Operation operation);
 
 /// A device's name as the cache can hold it: one line of printable ASCII, with single spaces.
 std::string as_device_key(std::string_view name);

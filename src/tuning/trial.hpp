@@ -3,6 +3,7 @@
 // Runs the public calls on synthetic data, apart from the caller's context and memory.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -10,7 +11,6 @@
 
 #include "spikefront/convert.hpp"
 #include "spikefront/crossings.hpp"
-#include "spikefront/dedup.hpp"
 #include "spikefront/detail/tuner.hpp"
 #include "spikefront/filter.hpp"
 #include "spikefront/noise.hpp"
@@ -22,11 +22,11 @@
 
 namespace spikefront::detail {
 
-inline Context<Host> twin_of(const Context<Host>& context) {
+inline Context<Host> separate_context_like(const Context<Host>& context) {
   return Context<Host>({.threads = context.threads(), .tuning = {.use_cache = false}});
 }
 
-inline Context<Device> twin_of(const Context<Device>& context) {
+inline Context<Device> separate_context_like(const Context<Device>& context) {
   return Context<Device>({.device = context.device(), .tuning = {.use_cache = false}});
 }
 
@@ -39,11 +39,33 @@ inline std::int64_t most_trial_bytes(const Context<Device>& context) {
   return static_cast<std::int64_t>(std::min(std::size_t{1} << 29, context.free_memory() / 8));
 }
 
+/// Times the variants of operations on traces of one shape.
 template <class T, class Space>
-class Workshop {
+class Trials {
+  using Call = std::function<void()>;
+  using Use = std::function<void(const Call&)>;
+
  public:
-  Workshop(const Context<Space>& model, Layout layout, int channels, std::int64_t samples)
-      : context_(twin_of(model)),
+  struct Operation {
+    const TuningTable* table;
+    /// Sets up what the operation needs, and hands its call to `use`.
+    void (Trials::*with_call)(const Use& use);
+  };
+
+  /// Every tunable operation, in the order of reports.
+  static constexpr auto operations() {
+    using Tables = TuningOf<Space>;
+    return std::array{Operation{&Tables::mean, &Trials::reference<Reference::mean>},
+                      Operation{&Tables::median, &Trials::reference<Reference::median>},
+                      Operation{&Tables::peaks, &Trials::peaks},
+                      Operation{&Tables::crossings, &Trials::crossings},
+                      Operation{&Tables::templates, &Trials::templates},
+                      Operation{&Tables::filter, &Trials::filter},
+                      Operation{&Tables::noise, &Trials::noise}};
+  }
+
+  Trials(const Context<Space>& model, Layout layout, int channels, std::int64_t samples)
+      : context_(separate_context_like(model)),
         shape_{nullptr, channels, fitting(channels, samples), 0, layout},
         input_(context_, channels * shape_.samples),
         heights_(upload(context_, std::vector<T>(channels, Signal::height))) {
@@ -55,11 +77,11 @@ class Workshop {
   std::optional<RaceResult> compare(const Problem& problem, const std::vector<Variant>& variants,
                                     Clock::time_point enough, Clock::time_point deadline) {
     std::optional<RaceResult> result;
-    with_call(problem, [&](const Call& call) {
+    const Use use = [&](const Call& call) {
       std::vector<int> batches(variants.size());
-      const auto seconds_of = [&](int candidate) {
-        force_variant(context_, problem.operation, variants[candidate]);
-        int& batch = batches[candidate];
+      const auto seconds_of = [&](int index) {
+        force_variant(context_, *problem.table, variants[index]);
+        int& batch = batches[index];
         if (batch == 0) {
           time(call, 1);  // Loads the kernel, and allocates its scratch memory.
           batch = static_cast<int>(std::clamp(least_batch_seconds / time(call, 1), 1.0, 100.0));
@@ -67,13 +89,14 @@ class Workshop {
         return time(call, batch);
       };
       result = race(static_cast<int>(variants.size()), seconds_of, enough, deadline);
-    });
+    };
+    for (const Operation& operation : operations()) {
+      if (operation.table == problem.table) (this->*operation.with_call)(use);
+    }
     return result;
   }
 
  private:
-  using Call = std::function<void()>;
-
   /// Long enough that the wait at the end hardly counts.
   static constexpr double least_batch_seconds = 0.002;
 
@@ -115,55 +138,47 @@ class Workshop {
     return std::chrono::duration<double>(Clock::now() - start).count() / repeats;
   }
 
-  /// Sets up what the operation needs, and hands its call to `use`.
-  void with_call(const Problem& problem, const std::function<void(const Call&)>& use) {
-    const Traces<const T, Space> input = view(input_);
-    switch (problem.operation) {
-      case Operation::mean:
-      case Operation::median: {
-        Buffer<T, Space> output(context_, input_.size());
-        const auto method =
-            problem.operation == Operation::mean ? Reference::mean : Reference::median;
-        return use([&] { subtract_reference(context_, input, view(output), {.method = method}); });
-      }
-      case Operation::peaks: {
-        const PeakList<T, Space> peaks(context_, usual_capacity(input));
-        return use([&] { find_peaks(context_, input, heights_, peaks); });
-      }
-      case Operation::crossings: {
-        const CrossingList<Space> crossings(context_, usual_capacity(input));
-        return use([&] {
-          find_crossings(context_, input, heights_, crossings, {.direction = Direction::falling});
-        });
-      }
-      case Operation::dedup: {
-        const PeakList<T, Space> candidates(context_, usual_capacity(input));
-        const PeakList<T, Space> survivors(context_, candidates.capacity());
-        const Neighbours neighbours(context_, two_column_neighbours(input.channels));
-        find_peaks(context_, input, heights_, candidates);
-        return use([&] { deduplicate(context_, candidates, neighbours, survivors); });
-      }
-      case Operation::templates: {
-        const std::int64_t count = 1 + input.samples / 30;
-        const int units = static_cast<int>(std::min<std::int64_t>(1 + count / 40, 256));
-        const LabelledSpikes spikes(count, input.samples, units);
-        const auto samples = upload(context_, spikes.samples);
-        const auto labels = upload(context_, spikes.labels);
-        Templates<Space, T> templates(context_, input.channels, units);
-        return use([&] { templates.add(context_, input, samples.span(), labels.span()); });
-      }
-      case Operation::filter: {
-        Buffer<std::int16_t, Space> counts(context_, input_.size());
-        Buffer<T, Space> output(context_, input_.size());
-        const Butterworth band_pass(Band{});
-        convert(context_, input, view(counts));
-        return use([&] { filter_zero_phase(context_, view(counts), band_pass, view(output)); });
-      }
-      case Operation::noise: {
-        Buffer<T, Space> noise(context_, input.channels);
-        return use([&] { measure_noise(context_, input, noise); });
-      }
-    }
+  Traces<const T, Space> input() { return view(input_); }
+
+  template <Reference Method>
+  void reference(const Use& use) {
+    Buffer<T, Space> output(context_, input_.size());
+    use([&] { subtract_reference(context_, input(), view(output), {.method = Method}); });
+  }
+
+  void peaks(const Use& use) {
+    const PeakList<T, Space> list(context_, usual_capacity(input()));
+    use([&] { find_peaks(context_, input(), heights_, list); });
+  }
+
+  void crossings(const Use& use) {
+    const CrossingList<Space> list(context_, usual_capacity(input()));
+    use([&] {
+      find_crossings(context_, input(), heights_, list, {.direction = Direction::falling});
+    });
+  }
+
+  void templates(const Use& use) {
+    const std::int64_t count = 1 + shape_.samples / 30;
+    const int units = static_cast<int>(std::min<std::int64_t>(1 + count / 40, 256));
+    const LabelledSpikes spikes(count, shape_.samples, units);
+    const auto samples = upload(context_, spikes.samples);
+    const auto labels = upload(context_, spikes.labels);
+    Templates<Space, T> accumulator(context_, shape_.channels, units);
+    use([&] { accumulator.add(context_, input(), samples.span(), labels.span()); });
+  }
+
+  void filter(const Use& use) {
+    Buffer<std::int16_t, Space> counts(context_, input_.size());
+    Buffer<T, Space> output(context_, input_.size());
+    const Butterworth band_pass(Band{});
+    convert(context_, input(), view(counts));
+    use([&] { filter_zero_phase(context_, view(counts), band_pass, view(output)); });
+  }
+
+  void noise(const Use& use) {
+    Buffer<T, Space> levels(context_, shape_.channels);
+    use([&] { measure_noise(context_, input(), levels); });
   }
 
   Context<Space> context_;

@@ -3,7 +3,6 @@
 #include "spikefront/tuning.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <optional>
 
@@ -14,10 +13,6 @@
 namespace spikefront {
 namespace detail {
 namespace {
-
-constexpr std::array all_operations{Operation::mean,      Operation::median, Operation::peaks,
-                                    Operation::crossings, Operation::dedup,  Operation::templates,
-                                    Operation::filter,    Operation::noise};
 
 /// A budget as the clock counts it, which `milliseconds::max()` would overflow.
 Clock::duration limited(std::chrono::milliseconds budget) {
@@ -33,7 +28,7 @@ class Tuner {
 
   TuningOptions options;
   Clock::duration first_use_budget;
-  std::array<std::optional<Variant>, all_operations.size()> forced;
+  std::map<const TuningTable*, Variant> forced;
   std::map<SizeClass, Variant> settled;
   std::optional<CacheEntries> cache;  ///< Read when first needed.
 };
@@ -61,7 +56,7 @@ std::optional<Variant> cached_variant(Context<Space>& context, const Problem& pr
   if (tuner.cache->empty()) return std::nullopt;
   const auto entry = tuner.cache->find({kernel_version, device_key(context), class_of(problem)});
   if (entry == tuner.cache->end()) return std::nullopt;
-  const std::vector<Variant> offered = candidates(context, problem);
+  const std::vector<Variant> offered = variants_of(problem);
   if (std::find(offered.begin(), offered.end(), entry->second) == offered.end()) {
     return std::nullopt;
   }
@@ -84,13 +79,9 @@ template <class T, class Space>
 std::optional<RaceResult> compare_alone(Context<Space>& context, const Problem& problem,
                                         const std::vector<Variant>& variants,
                                         Clock::time_point deadline) {
-  // For deduplication, the length of traces whose usual list has that capacity.
-  const std::int64_t samples = problem.operation == Operation::dedup
-                                   ? problem.samples / problem.channels * 512
-                                   : problem.samples;
   try {
-    Workshop<T, Space> workshop(context, problem.layout, problem.channels, samples);
-    return workshop.compare(problem, variants, deadline, deadline);
+    Trials<T, Space> trials(context, problem.layout, problem.channels, problem.samples);
+    return trials.compare(problem, variants, deadline, deadline);
   } catch (const OutOfMemory&) {
     return std::nullopt;  // The caller's own call may still fit.
   }
@@ -98,7 +89,7 @@ std::optional<RaceResult> compare_alone(Context<Space>& context, const Problem& 
 
 template <class Space>
 Variant tune_on_first_use(Context<Space>& context, const Problem& problem) {
-  const std::vector<Variant> variants = candidates(context, problem);
+  const std::vector<Variant> variants = variants_of(problem);
   if (variants.size() < 2) return {};
   context.wait();
   Clock::duration& budget = context.resources().tuner->first_use_budget;
@@ -125,17 +116,16 @@ std::string describe(const Variant& variant) {
 
 /// The problems of a request that have a choice to make, each class once, by layout.
 template <class T, class Space>
-std::vector<Problem> problems_of(Context<Space>& context, const TuneRequest& request) {
+std::vector<Problem> problems_of(const TuneRequest& request) {
   std::vector<Problem> problems;
   for (const Layout layout : request.layouts) {
     const Traces<T, Space> shape{nullptr, request.channels, request.samples, 0, layout};
-    for (const Operation operation : all_operations) {
-      Problem problem = problem_of(operation, shape);
-      if (operation == Operation::dedup) problem.samples = usual_capacity(shape);
+    for (const auto& operation : Trials<T, Space>::operations()) {
+      const Problem problem = problem_of(*operation.table, shape);
       const bool listed = std::any_of(problems.begin(), problems.end(), [&](const Problem& other) {
         return class_of(other) == class_of(problem);
       });
-      if (!listed && candidates(context, problem).size() > 1) problems.push_back(problem);
+      if (!listed && variants_of(problem).size() > 1) problems.push_back(problem);
     }
   }
   return problems;
@@ -147,15 +137,19 @@ std::shared_ptr<Tuner> make_tuner(const TuningOptions& options) {
   return std::make_shared<Tuner>(options);
 }
 
-void force_variant(Tuner& tuner, Operation operation, std::optional<Variant> variant) {
-  tuner.forced.at(static_cast<std::size_t>(operation)) = variant;
+void force_variant(Tuner& tuner, const TuningTable& table, std::optional<Variant> variant) {
+  if (variant) {
+    tuner.forced[&table] = *variant;
+  } else {
+    tuner.forced.erase(&table);
+  }
 }
 
 template <class Space>
 Variant choose_variant(Context<Space>& context, const Problem& problem) {
   Tuner& tuner = *context.resources().tuner;
-  if (const auto& forced = tuner.forced.at(static_cast<std::size_t>(problem.operation))) {
-    return *forced;
+  if (const auto forced = tuner.forced.find(problem.table); forced != tuner.forced.end()) {
+    return forced->second;
   }
   const SizeClass size = class_of(problem);
   if (const auto known = tuner.settled.find(size); known != tuner.settled.end()) {
@@ -184,22 +178,22 @@ TuneReport tune(Context<Space>& context, const TuneRequest& request) {
   context.wait();
 
   const auto deadline = Clock::now() + detail::limited(request.budget);
-  const std::vector<detail::Problem> problems = detail::problems_of<T>(context, request);
+  const std::vector<detail::Problem> problems = detail::problems_of<T, Space>(request);
   TuneReport report;
   std::map<detail::SizeClass, detail::Variant> winners;
-  std::optional<detail::Workshop<T, Space>> workshop;
+  std::optional<detail::Trials<T, Space>> trials;
   for (std::size_t i = 0; i < problems.size(); ++i) {
     const detail::Problem& problem = problems[i];
     TunedOperation& tuned = report.operations.emplace_back();
-    tuned.operation = detail::name_of(problem.operation);
+    tuned.operation = problem.table->operation;
     tuned.layout = problem.layout;
     if (Clock::now() >= deadline) continue;
     if (i == 0 || problem.layout != problems[i - 1].layout) {
-      workshop.emplace(context, problem.layout, request.channels, request.samples);
+      trials.emplace(context, problem.layout, request.channels, request.samples);
     }
-    const auto variants = detail::candidates(context, problem);
+    const auto variants = detail::variants_of(problem);
     const auto share = (deadline - Clock::now()) / static_cast<int>(problems.size() - i);
-    const auto result = workshop->compare(problem, variants, Clock::now() + share, deadline);
+    const auto result = trials->compare(problem, variants, Clock::now() + share, deadline);
     if (!result) continue;
     for (std::size_t k = 0; k < variants.size(); ++k) {
       tuned.candidates.push_back({detail::describe(variants[k]), result->seconds[k]});

@@ -1,11 +1,23 @@
 #include "support/fixture.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <ostream>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
+#include "spikefront/detail/tuner.hpp"
+
 namespace spikefront::test {
+
+#if SPIKEFRONT_HAS_CUDA
+void imitate_smaller_card(Context<Device>& context) {
+  if (const char* const kilobytes = std::getenv("SPIKEFRONT_TEST_SHARED_KB")) {
+    detail::limit_shared_memory(context, std::stoul(kilobytes) * 1024);
+  }
+}
+#endif
 
 std::vector<Target> targets() {
   return {{false, in_float}, {false, in_double}, {true, in_float}, {true, in_double}};

@@ -35,10 +35,19 @@
 
 namespace spikefront::test {
 
-/// A context that neither reads nor writes the tuning cache.
+/// Lowers the limit of shared memory to `$SPIKEFRONT_TEST_SHARED_KB`, if that is set.
+void imitate_smaller_card(Context<Device>& context);
+
+/// A context that neither reads nor writes the tuning cache, and may imitate a smaller card.
 template <class Space>
 Context<Space> make_context(std::pmr::memory_resource* allocator = nullptr) {
-  return Context<Space>({.allocator = allocator, .tuning = {.use_cache = false}});
+  // Not by designators, which nvcc 12.0 garbles in a template.
+  std::conditional_t<std::same_as<Space, Host>, HostOptions, DeviceOptions> options;
+  options.allocator = allocator;
+  options.tuning.use_cache = false;
+  Context<Space> context(options);
+  if constexpr (std::same_as<Space, Device>) imitate_smaller_card(context);
+  return context;
 }
 
 struct Target {

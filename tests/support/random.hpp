@@ -18,8 +18,8 @@ enum class Distribution {
   outliers,      ///< Gaussian, with some values saturated.
   heavy_tails,
   two_clusters,  ///< Each of a few neighbouring values, and far apart.
-  ascending,     ///< Across channels, like the next.
-  descending,
+  ascending,     ///< Across channels.
+  descending,    ///< Across channels.
   every_exponent,
   denormals,
   infinities,  ///< Gaussian, with anything from few to nearly all values infinite.

@@ -18,10 +18,10 @@ using namespace detail;
 const std::string header = "spikefront tuning cache, format 1\n";
 const std::string sound_line = "1 median float time_major 512 524288 1 256 4 32 NVIDIA H100\n";
 const CacheEntries sound_entry{
-    {{1, "NVIDIA H100", {Operation::median, 4, Layout::time_major, 9, 19}}, {1, 256, 4, 32}}};
+    {{1, "NVIDIA H100", {"median", 4, Layout::time_major, 9, 19}}, {1, 256, 4, 32}}};
 
 CacheEntries entry_for(int number, int version = 1) {
-  const SizeClass size{Operation::noise, 8, Layout::channel_major, 0, 62};
+  const SizeClass size{"noise", 8, Layout::channel_major, 0, 62};
   return {{{version, "card " + std::to_string(number), size}, {.tile = number}}};
 }
 
@@ -38,7 +38,7 @@ bool succeeds(pid_t child) {
 
 TEST(TuningCache, SizesShareAClassUpToAPowerOfTwo) {
   const auto size = [](int channels, std::int64_t samples) {
-    return class_of({Operation::mean, 4, Layout::time_major, channels, samples});
+    return class_of({&TuningOf<Host>::mean, 4, Layout::time_major, channels, samples});
   };
   EXPECT_EQ(size(257, 262145), size(512, 524288));
   EXPECT_NE(size(512, 1000), size(513, 1000));
@@ -56,7 +56,7 @@ TEST(TuningCache, ReadsFormatOneAndWhatItWrites) {
 
 TEST(TuningCache, ADamagedLineCostsOnlyItself) {
   for (const char* damaged :
-       {"\n", "1 median\n", "\xff\xfe\x01\n", "1 mode float time_major 512 1024 0 0 0 0 card\n",
+       {"\n", "1 median\n", "\xff\xfe\x01\n", "1 me@n float time_major 512 1024 0 0 0 0 card\n",
         "1 mean half time_major 512 1024 0 0 0 0 card\n",
         "1 mean float diagonal 512 1024 0 0 0 0 card\n",
         "1 mean float time_major 384 1024 0 0 0 0 card\n",
@@ -67,6 +67,12 @@ TEST(TuningCache, ADamagedLineCostsOnlyItself) {
     contents += sound_line;
     EXPECT_EQ(parse_cache(contents), sound_entry) << damaged;
   }
+}
+
+TEST(TuningCache, KeepsTheChoicesOfOperationsThatItLacks) {
+  const CacheEntries entries = parse_cache(header + "1 later float time_major 4 8 0 0 0 2 card\n");
+  ASSERT_EQ(entries.size(), 1U);
+  EXPECT_EQ(parse_cache(format_cache(entries)), entries);
 }
 
 TEST(TuningCache, AFileCutAnywhereGivesNoWrongEntry) {

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "spikefront/crossings.hpp"
-#include "spikefront/dedup.hpp"
 #include "spikefront/detail/tuner.hpp"
 #include "spikefront/filter.hpp"
 #include "spikefront/noise.hpp"
@@ -19,7 +18,8 @@
 namespace spikefront::test {
 namespace {
 
-using detail::Operation;
+using detail::TuningOf;
+using detail::TuningTable;
 using detail::Variant;
 using Numbers = std::vector<double>;
 
@@ -43,26 +43,21 @@ class Subject {
         placed_(context, signals, placement),
         heights_(upload(context, std::vector<T>(signals.channels, 15))) {}
 
-  std::vector<Variant> candidates(Operation operation) {
-    return detail::candidates(context_, detail::problem_of(operation, placed_.view()));
+  std::vector<Variant> variants(const TuningTable& table) {
+    return detail::variants_of(detail::problem_of(table, placed_.view()));
   }
 
-  Numbers results(Operation operation, Variant variant) {
-    detail::force_variant(context_, operation, variant);
-    switch (operation) {
-      case Operation::mean:
-        return referenced(Reference::mean);
-      case Operation::median:
-        return referenced(Reference::median);
-      case Operation::templates:
-        return templates();
-      case Operation::filter:
-        return filtered();
-      case Operation::noise:
-        return cast<double>(measure_noise(context_, placed_.view()));
-      default:
-        return lists(operation);
-    }
+  Numbers results(const TuningTable& table, Variant variant) {
+    using Tables = TuningOf<Space>;
+    detail::force_variant(context_, table, variant);
+    if (&table == &Tables::mean) return referenced(Reference::mean);
+    if (&table == &Tables::median) return referenced(Reference::median);
+    if (&table == &Tables::peaks || &table == &Tables::crossings) return lists(table);
+    if (&table == &Tables::templates) return templates();
+    if (&table == &Tables::filter) return filtered();
+    if (&table == &Tables::noise) return cast<double>(measure_noise(context_, placed_.view()));
+    ADD_FAILURE() << "no call for " << table.operation;
+    return {};
   }
 
  private:
@@ -84,19 +79,14 @@ class Subject {
     return numbers;
   }
 
-  Numbers lists(Operation operation) {
+  Numbers lists(const TuningTable& table) {
     const auto traces = placed_.view();
     Numbers numbers;
     const auto take = [&](const auto& list) {
       append_hits(numbers, hits_of(download(context_, list)));
     };
-    if (operation == Operation::dedup) {
-      const Neighbours neighbours(context_, detail::two_column_neighbours(traces.channels));
-      take(deduplicate(context_, find_peaks(context_, traces, heights_), neighbours));
-      return numbers;
-    }
     for (const Order order : {Order::by_time, Order::by_channel}) {
-      if (operation == Operation::peaks) {
+      if (&table == &TuningOf<Space>::peaks) {
         take(find_peaks(context_, traces, heights_, {.order = order}));
       } else {
         take(find_crossings(context_, traces, heights_, {.order = order}));
@@ -137,16 +127,25 @@ class Subject {
 
 class EveryCandidate : public TargetTest {
  protected:
-  void expect_one_result(Operation operation) {
+  /// `table_in(TuningOf<Space>{})` names the operation.
+  template <class Name>
+  void expect_one_result(Name table_in) {
     auto cpu = make_context<Host>();
     for (const auto& size : {std::pair{1, 1}, {3, 8203}, {33, 517}, {385, 67}, {1030, 9}}) {
       const Signals input = signals(size.first, size.second, Distribution::gaussian);
       for (const Placement& placement : one_of_each_layout(random)) {
         on_target([&]<class T, class Space>(Context<Space>& context, T) {
-          const Numbers expected = Subject<T, Host>(cpu, input, placement).results(operation, {});
+          const Numbers expected =
+              Subject<T, Host>(cpu, input, placement).results(*table_in(TuningOf<Host>{}), {});
+          const TuningTable& table = *table_in(TuningOf<Space>{});
           Subject<T, Space> subject(context, input, placement);
-          for (const Variant& variant : subject.candidates(operation)) {
-            ASSERT_TRUE(same(subject.results(operation, variant), expected))
+          const std::vector<Variant> variants = subject.variants(table);
+          // The CPU takes channel-major noise a row at a time.
+          const bool has_one_way =
+              &table == &TuningOf<Host>::noise && placement.layout == Layout::channel_major;
+          ASSERT_EQ(variants.size() > 1, !has_one_way) << placement;
+          for (const Variant& variant : variants) {
+            ASSERT_TRUE(same(subject.results(table, variant), expected))
                 << input.channels << " x " << input.samples << ", " << placement << ": algorithm "
                 << variant.algorithm << ", threads " << variant.threads << ", work " << variant.work
                 << ", tile " << variant.tile;
@@ -157,14 +156,27 @@ class EveryCandidate : public TargetTest {
   }
 };
 
-TEST_P(EveryCandidate, GivesTheSameMean) { expect_one_result(Operation::mean); }
-TEST_P(EveryCandidate, GivesTheSameMedian) { expect_one_result(Operation::median); }
-TEST_P(EveryCandidate, GivesTheSamePeaks) { expect_one_result(Operation::peaks); }
-TEST_P(EveryCandidate, GivesTheSameCrossings) { expect_one_result(Operation::crossings); }
-TEST_P(EveryCandidate, GivesTheSameSurvivors) { expect_one_result(Operation::dedup); }
-TEST_P(EveryCandidate, GivesTheSameTemplates) { expect_one_result(Operation::templates); }
-TEST_P(EveryCandidate, GivesTheSameFilteredTraces) { expect_one_result(Operation::filter); }
-TEST_P(EveryCandidate, GivesTheSameNoise) { expect_one_result(Operation::noise); }
+TEST_P(EveryCandidate, GivesTheSameMean) {
+  expect_one_result([](auto tables) { return &tables.mean; });
+}
+TEST_P(EveryCandidate, GivesTheSameMedian) {
+  expect_one_result([](auto tables) { return &tables.median; });
+}
+TEST_P(EveryCandidate, GivesTheSamePeaks) {
+  expect_one_result([](auto tables) { return &tables.peaks; });
+}
+TEST_P(EveryCandidate, GivesTheSameCrossings) {
+  expect_one_result([](auto tables) { return &tables.crossings; });
+}
+TEST_P(EveryCandidate, GivesTheSameTemplates) {
+  expect_one_result([](auto tables) { return &tables.templates; });
+}
+TEST_P(EveryCandidate, GivesTheSameFilteredTraces) {
+  expect_one_result([](auto tables) { return &tables.filter; });
+}
+TEST_P(EveryCandidate, GivesTheSameNoise) {
+  expect_one_result([](auto tables) { return &tables.noise; });
+}
 
 SPIKEFRONT_ON_EVERY_TARGET(EveryCandidate);
 

@@ -49,7 +49,7 @@ TEST(TuningRace, TimeLimitsCutTheRounds) {
   EXPECT_EQ(turns, 3);
 }
 
-constexpr Problem small_mean{Operation::mean, 4, Layout::time_major, 8, 200};
+constexpr Problem small_mean{&TuningOf<Host>::mean, 4, Layout::time_major, 8, 200};
 const TuneRequest small_request{8, 200, {Layout::time_major}, std::chrono::milliseconds::max()};
 
 class TuningChoice : public testing::Test {
@@ -69,10 +69,7 @@ class TuningChoice : public testing::Test {
     folder.write(format_cache({{{version, device, class_of(small_mean)}, variant}}));
   }
 
-  Variant an_alternative() const {
-    auto fresh = context();
-    return candidates(fresh, small_mean).at(1);
-  }
+  static Variant an_alternative() { return variants_of(small_mean).at(1); }
 
   CacheFolder folder;
   TuningOptions options = folder.options();
@@ -86,12 +83,12 @@ TEST_F(TuningChoice, AnOrdinaryCallTakesTheDefaultAndWritesNothing) {
 TEST_F(TuningChoice, ACachedChoiceServesItsClassAndDeviceAlone) {
   cache(an_alternative());
   EXPECT_EQ(choice(), an_alternative());
-  EXPECT_EQ(choice({Operation::mean, 4, Layout::time_major, 5, 256}), an_alternative());
-  EXPECT_EQ(choice({Operation::median, 4, Layout::time_major, 8, 200}), Variant{});
-  EXPECT_EQ(choice({Operation::mean, 8, Layout::time_major, 8, 200}), Variant{});
-  EXPECT_EQ(choice({Operation::mean, 4, Layout::channel_major, 8, 200}), Variant{});
-  EXPECT_EQ(choice({Operation::mean, 4, Layout::time_major, 9, 200}), Variant{});
-  EXPECT_EQ(choice({Operation::mean, 4, Layout::time_major, 8, 257}), Variant{});
+  EXPECT_EQ(choice({&TuningOf<Host>::mean, 4, Layout::time_major, 5, 256}), an_alternative());
+  EXPECT_EQ(choice({&TuningOf<Host>::median, 4, Layout::time_major, 8, 200}), Variant{});
+  EXPECT_EQ(choice({&TuningOf<Host>::mean, 8, Layout::time_major, 8, 200}), Variant{});
+  EXPECT_EQ(choice({&TuningOf<Host>::mean, 4, Layout::channel_major, 8, 200}), Variant{});
+  EXPECT_EQ(choice({&TuningOf<Host>::mean, 4, Layout::time_major, 9, 200}), Variant{});
+  EXPECT_EQ(choice({&TuningOf<Host>::mean, 4, Layout::time_major, 8, 257}), Variant{});
   EXPECT_EQ(choice(small_mean, 2), Variant{});
   options.use_cache = false;
   EXPECT_EQ(choice(), Variant{});
@@ -109,9 +106,9 @@ TEST_F(TuningChoice, AStaleOrUnknownOrDamagedChoiceIsIgnored) {
 TEST_F(TuningChoice, AForcedVariantComesFirst) {
   cache(an_alternative());
   auto cpu = context();
-  force_variant(cpu, Operation::mean, Variant{.tile = 3});
+  force_variant(cpu, TuningOf<Host>::mean, Variant{.tile = 3});
   EXPECT_EQ(choose_variant(cpu, small_mean), Variant{.tile = 3});
-  force_variant(cpu, Operation::mean, std::nullopt);
+  force_variant(cpu, TuningOf<Host>::mean, std::nullopt);
   EXPECT_EQ(choose_variant(cpu, small_mean), an_alternative());
 }
 
@@ -138,7 +135,7 @@ TEST_F(TuningChoice, TuningNeedsNoHomeAndNoneOfTheCallersMemory) {
   const TuneReport report = tune(cpu, small_request);
   EXPECT_FALSE(report.stored);
   const TunedOperation& mean = report.operations.at(0);
-  EXPECT_EQ(choose_variant(cpu, small_mean), candidates(cpu, small_mean).at(mean.chosen));
+  EXPECT_EQ(choose_variant(cpu, small_mean), variants_of(small_mean).at(mean.chosen));
 }
 
 TEST_F(TuningChoice, NoTimeMeansNoChoice) {
@@ -165,7 +162,7 @@ void expect_next_start_to_use_the_winners() {
   EXPECT_EQ(read_cache(folder.file()).size(), report.operations.size());
 
   Context<Space> next({.tuning = folder.options()});
-  const std::vector<Variant> variants = candidates(next, small_mean);
+  const std::vector<Variant> variants = variants_of(small_mean);
   const TunedOperation& mean = report.operations.at(0);
   EXPECT_EQ(mean.operation, "mean");
   EXPECT_EQ(mean.candidates.size(), variants.size());

@@ -87,6 +87,8 @@ concept ListIn = requires(const L& list) {
 
 }  // namespace spikefront
 
+// Inside the namespace, because nvcc 12.0 cannot take the qualified name.
+namespace std::ranges {
 template <class Value>
-inline constexpr bool
-    std::ranges::enable_borrowed_range<spikefront::ListRef<Value, spikefront::Host>> = true;
+inline constexpr bool enable_borrowed_range<spikefront::ListRef<Value, spikefront::Host>> = true;
+}  // namespace std::ranges

@@ -101,8 +101,10 @@ T* data_if_given(Span<T, Space> values) {
 }  // namespace detail
 }  // namespace spikefront
 
+// Inside the namespace, because nvcc 12.0 cannot take the qualified names.
+namespace std::ranges {
 template <class T>
-inline constexpr bool std::ranges::enable_borrowed_range<spikefront::Span<T, spikefront::Host>> =
-    true;
+inline constexpr bool enable_borrowed_range<spikefront::Span<T, spikefront::Host>> = true;
 template <class T>
-inline constexpr bool std::ranges::enable_view<spikefront::Span<T, spikefront::Host>> = true;
+inline constexpr bool enable_view<spikefront::Span<T, spikefront::Host>> = true;
+}  // namespace std::ranges

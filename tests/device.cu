@@ -1,0 +1,126 @@
+// Which card a context works on, and how much shared memory it may use there.
+
+#include <cudaTypedefs.h>
+#include <dlfcn.h>
+
+#include <future>
+
+#include "cuda/launch.cuh"
+#include "spikefront/core/buffer.hpp"
+#include "spikefront/detail/tuner.hpp"
+#include "support/fixture.hpp"
+
+namespace spikefront::test {
+namespace {
+
+template <class Function>
+Function driver_function(const char* name) {
+  return reinterpret_cast<Function>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name));
+}
+
+bool thread_has_context() {
+  CUcontext context = nullptr;
+  EXPECT_EQ(driver_function<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent")(&context), CUDA_SUCCESS);
+  return context != nullptr;
+}
+
+bool card_has_context(int device) {
+  const auto state =
+      driver_function<PFN_cuDevicePrimaryCtxGetState_v7000>("cuDevicePrimaryCtxGetState");
+  unsigned flags = 0;
+  int active = 0;
+  EXPECT_EQ(state(device, &flags, &active), CUDA_SUCCESS);
+  return active != 0;
+}
+
+__global__ void mark(int* value) { *value = 7; }
+
+/// Declares 2 KB of shared memory.
+__global__ void mark_through_shared(int* value) {
+  __shared__ volatile int cells[512];
+  cells[*value % 512] = 7;
+  *value = cells[*value % 512];
+}
+
+class DeviceChoice : public testing::Test {
+ protected:
+  void SetUp() override { SPIKEFRONT_SKIP_WITHOUT_GPU(); }
+};
+
+TEST_F(DeviceChoice, AThreadWithNoContextHasNoneAfterAVisitToACard) {
+  auto gpu = make_context<Device>();
+  auto value = upload(gpu, std::vector{0});
+  detail::open_device(gpu.device());
+  std::async(std::launch::async, [&] {
+    EXPECT_EQ(detail::current_device(), 0);
+    EXPECT_FALSE(thread_has_context());
+    {
+      const detail::PushedDevice visit(gpu.device());
+      EXPECT_TRUE(thread_has_context());
+      detail::launch(gpu, "mark", mark, {1, 1}, value.data());
+      const Buffer<int, Device> brief(gpu, 1);
+    }
+    EXPECT_FALSE(thread_has_context());
+  }).get();
+  EXPECT_EQ(download(gpu, value)[0], 7);
+}
+
+TEST_F(DeviceChoice, AStreamNamesItsCardEvenWhileItIsCaptured) {
+  auto owner = make_context<Device>();
+  EXPECT_EQ(detail::device_of(owner.stream()), owner.device());
+  EXPECT_EQ(detail::device_of(cudaStreamPerThread), std::nullopt);
+  EXPECT_TRUE(refused([&] { return Context<Device>(owner.stream(), {.device = 1}); },
+                      {"device is 1", "stream is on GPU 0"}));
+
+  ASSERT_EQ(cudaStreamBeginCapture(owner.stream(), cudaStreamCaptureModeGlobal), cudaSuccess);
+  EXPECT_EQ(Context<Device>(owner.stream()).device(), owner.device());
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(owner.stream(), &graph), cudaSuccess);
+  cudaGraphDestroy(graph);
+}
+
+/// The exit status of a process that asks about card 0, and works on card 1 if there is one.
+int work_away_from_first_card() {
+  int cards = 0;
+  cudaGetDeviceCount(&cards);
+  if (detail::current_device() != 0 || gpu_status(cards).usable) return 1;
+  if (cards > 1) {
+    Context<Device> gpu({.device = 1});
+    Context<Device> on_its_stream(gpu.stream());
+    auto value = upload(on_its_stream, std::vector{0});
+    const Buffer<int, Host> pinned(gpu, 1);
+    detail::launch(gpu, "mark", mark, {1, 1}, value.data());
+    if (on_its_stream.device() != 1 || download(gpu, value)[0] != 7) return 2;
+  }
+  return card_has_context(0) ? 3 : 0;
+}
+
+// No SetUp, because the check for a GPU takes a context on card 0, in the child as well.
+TEST(DeviceChoiceDeathTest, CardZeroGetsNoContextUnlessItIsChosen) {
+  if (int cards = 0; cudaGetDeviceCount(&cards) != cudaSuccess)
+    GTEST_SKIP() << "no GPU: none found";
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(std::_Exit(work_away_from_first_card()), testing::ExitedWithCode(0), "");
+}
+
+using DeviceLimit = DeviceChoice;
+
+TEST_F(DeviceLimit, ALaunchAboveALoweredLimitOfSharedMemoryFails) {
+  constexpr std::size_t limit = std::size_t{56} * 1024;
+  auto gpu = make_context<Device>();
+  auto value = upload(gpu, std::vector{0});
+  const auto launch = [&](void (*kernel)(int*), std::size_t bytes) {
+    detail::launch(gpu, "mark", kernel, {1, 1, bytes}, value.data());
+  };
+  launch(mark, limit + 1);
+  detail::limit_shared_memory(gpu, limit);
+  const std::size_t most = gpu.state().max_shared_bytes;
+  EXPECT_LE(most, limit);
+  EXPECT_NO_THROW(launch(mark, most));
+  EXPECT_THROW(launch(mark, most + 1), CudaError);
+  EXPECT_THROW(launch(mark_through_shared, most), CudaError);
+  EXPECT_EQ(download(gpu, value)[0], 7);
+}
+
+}  // namespace
+}  // namespace spikefront::test
