@@ -5,11 +5,13 @@ find_package(pugixml REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 add_library(spikefront_io
-  column.cpp file.cpp frame_reader.cpp neuropixels.cpp recording.cpp stream.cpp table.cpp text.cpp
+  column.cpp file.cpp frame_reader.cpp geometry.cpp neuropixels.cpp recording.cpp stream.cpp
+  table.cpp text.cpp
+  container/formats.cpp container/layouts.cpp
   json/recording.cpp json/value.cpp
-  npy/array.cpp npy/header.cpp npy/writer.cpp
-  openephys/settings.cpp openephys/stream.cpp
-  probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/table.cpp
+  npy/array.cpp npy/header.cpp npy/recording.cpp npy/writer.cpp
+  openephys/sample_numbers.cpp openephys/settings.cpp openephys/stream.cpp
+  probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/table.cpp probe/table_header.cpp
   python/literals.cpp
   sorting/params.cpp sorting/sorting.cpp
   spikeglx/imec.cpp spikeglx/meta.cpp spikeglx/stream.cpp)

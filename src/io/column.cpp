@@ -23,7 +23,7 @@ std::string_view to_string(Unit unit) {
 std::vector<int> parse_column_list(std::string_view list, int columns) {
   const auto items = split(list, ",");
   detail::require(!items.empty(), "the list of columns is empty; write it like 3,17,40-47");
-  std::vector<bool> listed(std::max(columns, 0));
+  std::vector<int> stops(std::max(columns, 0));  // Of the longest range that starts at each column.
   for (const std::string_view item : items) {
     const auto dash = item.find('-');
     const auto first = parse_integer(item.substr(0, dash));
@@ -33,11 +33,12 @@ std::vector<int> parse_column_list(std::string_view list, int columns) {
                     excerpt(item));
     detail::require(*last < columns, "there is no column {}: columns count from 0 to {}", *last,
                     columns - 1);
-    std::fill(listed.begin() + *first, listed.begin() + *last + 1, true);
+    stops[*first] = std::max(stops[*first], static_cast<int>(*last) + 1);
   }
   std::vector<int> result;
-  for (int column = 0; column < columns; ++column) {
-    if (listed[column]) result.push_back(column);
+  for (int column = 0, stop = 0; column < columns; ++column) {
+    stop = std::max(stop, stops[column]);
+    if (column < stop) result.push_back(column);
   }
   return result;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <map>
 
 #include "io/text.hpp"
 
@@ -57,6 +59,24 @@ Site ElectrodeGrid::site(int shank, int column, int row) const {
 
 Site ElectrodeGrid::site(int electrode) const {
   return site(electrode / columns / rows, electrode % columns, electrode / columns % rows);
+}
+
+bool ElectrodeGrid::holds(const std::vector<Column>& recorded) const {
+  constexpr double rounding = 1;  // Open Ephys writes whole micrometres.
+  const auto is_multiple = [](double distance, double pitch, int count) {
+    return std::abs(distance) <= pitch * (count - 1) + rounding &&
+           (pitch == 0 || std::abs(std::remainder(distance, pitch)) <= rounding);
+  };
+  std::map<int, double> first_y_of_shank;
+  std::map<std::pair<int, double>, double> first_x_of_row;
+  return std::ranges::all_of(recorded, [&](const Column& column) {
+    if (!column.position) return true;
+    const auto [x, y, z] = *column.position;
+    const double first_y = first_y_of_shank.try_emplace(column.shank, y).first->second;
+    const double first_x = first_x_of_row.try_emplace({column.shank, y}, x).first->second;
+    return (column.shank == 0 || shank_pitch > 0) && is_multiple(y - first_y, row_pitch, rows) &&
+           is_multiple(x - first_x, column_pitch, columns);
+  });
 }
 
 std::optional<NeuropixelsModel> find_neuropixels(std::string_view part_number) {

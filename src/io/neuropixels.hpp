@@ -4,6 +4,7 @@
 #include <optional>
 #include <spikefront/io/column.hpp>
 #include <string_view>
+#include <vector>
 
 // What Neuropixels metadata leaves out. The figures are those of version 1.8 of imec's and Bill
 // Karsh's table of probe features (github.com/billkarsh/ProbeTable).
@@ -40,6 +41,9 @@ struct ElectrodeGrid {
 
   /// Electrodes count along the rows from the tip, and go on from one shank to the next.
   Site site(int electrode) const;
+
+  /// Whether the columns' sites could be electrodes of this grid, wherever x and y count from.
+  bool holds(const std::vector<Column>& recorded) const;
 };
 
 struct NeuropixelsModel {

@@ -6,6 +6,10 @@
 #include <spikefront/io/probe.hpp>
 #include <spikefront/io/recording.hpp>
 
+#include "io/container/container.hpp"
+#include "io/geometry.hpp"
+#include "io/npy/header.hpp"
+#include "io/openephys/sample_numbers.hpp"
 #include "io/probe/formats.hpp"
 #include "io/stream.hpp"
 #include "io/text.hpp"
@@ -30,14 +34,32 @@ void check(const OpenOptions& options) {
                   header_bytes);
 }
 
-Description describe_raw(const fs::path& file, const OpenOptions& options) {
+/// A file with no metadata: a `.npy` file, or a raw one.
+Description describe_alone(const fs::path& path, const OpenOptions& options) {
+  Description description;
+  if (!options.header_bytes) {
+    const File file(path);
+    if (starts_as_npy(file)) {
+      description = describe_npy(file, options);
+      detail::require(options.sample_rate.has_value(),
+                      "{} is a .npy file, which states no rate, so it needs --rate HZ",
+                      path.string());
+      return description;
+    }
+    refuse_by_content(file);
+    refuse_by_extension(path);
+    if (extension_of(path) == ".npy") {  // As numpy.memmap leaves them.
+      description.recording.warnings.push_back(fmt::format(
+          "{} has no .npy header, so it is read as a raw file; pass --header-bytes 0 if it is one",
+          path.filename().string()));
+    }
+  }
   detail::require(
       options.columns && options.sample_rate,
       "{} has no metadata beside it (a .meta, structure.oebin or recording.json), so it "
       "needs --columns N and --rate HZ",
-      file.string());
-  Description description;
-  description.recording.file = file;
+      path.string());
+  description.recording.file = path;
   description.recording.columns.resize(*options.columns);
   return description;
 }
@@ -140,7 +162,6 @@ void explain_missing_binary(const Recording& recording) {
 
 void measure(Description& description, bool has_metadata) {
   Recording& recording = description.recording;
-  explain_missing_binary(recording);
   const std::int64_t file_bytes = File(recording.file).size();
   const std::int64_t bytes = file_bytes - recording.header_bytes;
   if (bytes < 0) {
@@ -149,7 +170,7 @@ void measure(Description& description, bool has_metadata) {
   }
   recording.samples = bytes / recording.frame_bytes();
   if (const std::int64_t rest = bytes % recording.frame_bytes(); rest != 0) {
-    if (!has_metadata) explain_partial_frame(recording, bytes);
+    if (!has_metadata && !description.stated_samples) explain_partial_frame(recording, bytes);
     recording.warnings.push_back(
         fmt::format("{} ends in part of a frame; those {} bytes are left out",
                     recording.file.filename().string(), rest));
@@ -160,6 +181,9 @@ void measure(Description& description, bool has_metadata) {
         "{} is {} than its metadata says: it holds {} samples, not {}, and is read as it is",
         recording.file.filename().string(), recording.samples < stated ? "shorter" : "longer",
         recording.samples, stated));
+  }
+  if (!description.sample_numbers.empty()) {
+    check_sample_numbers(description.sample_numbers, bytes, recording);
   }
 }
 
@@ -198,17 +222,29 @@ Recording open_recording(const std::filesystem::path& path, const OpenOptions& o
   std::vector<std::string> warnings;
   auto from_metadata = describe_path(absolute, options, warnings);
   Description description =
-      from_metadata ? std::move(*from_metadata) : describe_raw(absolute, options);
+      from_metadata ? std::move(*from_metadata) : describe_alone(absolute, options);
   Recording& recording = description.recording;
   std::ranges::move(warnings, std::back_inserter(recording.warnings));
 
   override_layout(recording, options);
+  if (from_metadata) {
+    explain_missing_binary(recording);
+    if (!options.header_bytes && !description.states_header)
+      refuse_by_content(File(recording.file));
+  }
   measure(description, from_metadata.has_value());
   if (!options.probe.empty()) {
     apply_probe(recording, options.probe);
   } else if (!description.unknown_geometry.empty()) {
     recording.warnings.push_back(fmt::format("the geometry is unknown: {}. Pass --probe FILE",
                                              description.unknown_geometry));
+  } else if (!description.doubtful_geometry.empty()) {
+    recording.warnings.push_back(fmt::format(
+        "{}. The positions are used as they stand, so neighbours may be wrong, and spikes counted "
+        "twice or lost. Pass --probe FILE",
+        description.doubtful_geometry));
+  } else {
+    check_geometry(recording.columns, "the metadata", recording.warnings);
   }
   if (options.gain) {
     apply_gain(recording, *options.gain);

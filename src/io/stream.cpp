@@ -10,7 +10,6 @@ namespace {
 
 constexpr std::string_view json_name = "recording.json";
 constexpr int deepest_folder = 8;
-constexpr double lowest_spike_rate = 10000;
 
 /// Lists the files at and below `folder`, following links but entering no folder twice.
 void list_files(const fs::path& folder, int depth, std::set<fs::path>& seen,

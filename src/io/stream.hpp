@@ -11,12 +11,17 @@
 
 namespace spikefront::io::internal {
 
+inline constexpr double lowest_spike_rate = 10000;
+
 /// What metadata says of a binary, before any override and before the binary is measured.
 struct Description {
   Recording recording;
   std::optional<std::int64_t> stated_samples;
-  std::string unknown_gain;      ///< Why there is no gain, if the metadata should have given one.
-  std::string unknown_geometry;  ///< Why there are no positions, if it should have given them.
+  bool states_header = false;     ///< Whether `recording.header_bytes` was given, even as 0.
+  fs::path sample_numbers;        ///< Open Ephys's list of them, if there is one.
+  std::string unknown_gain;       ///< Why there is no gain, if the metadata should have given one.
+  std::string unknown_geometry;   ///< Why there are no positions, if it should have given them.
+  std::string doubtful_geometry;  ///< Why the positions may be wrong, if the metadata shows that.
 };
 
 /// A binary that some metadata file names. Describing it waits until it is wanted, so that damage

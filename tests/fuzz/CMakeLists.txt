@@ -27,6 +27,7 @@ function(spikefront_fuzzer name library)
   add_test(NAME Fuzz.${name} COMMAND fuzz-${name} ${inputs})
 endfunction()
 
+spikefront_fuzzer(container spikefront::io)
 spikefront_fuzzer(npy spikefront::io)
 spikefront_fuzzer(openephys spikefront::io)
 spikefront_fuzzer(probe spikefront::io)

@@ -103,6 +103,14 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
   return text;
 }
 
+std::string npy(const std::string& type, const std::string& shape, const std::string& data,
+                const std::string& fortran) {
+  const std::string header =
+      fmt::format("{{'descr': {}, 'fortran_order': {}, 'shape': {}, }}\n", type, fortran, shape);
+  return fmt::format("\x93NUMPY\1{0}{1}{0}{2}{3}", '\0', static_cast<char>(header.size()), header,
+                     data);
+}
+
 std::string repeated(std::string_view text, int times) {
   std::string result;
   for (int i = 0; i < times; ++i) result += text;
@@ -150,7 +158,9 @@ std::string sites_of(const std::vector<Column>& columns) {
 
 void expect_as_published(const Recording& recording, const Json& expected) {
   const auto& columns = recording.columns;
-  EXPECT_FALSE(warns(recording.warnings, "unknown"));
+  for (const char* doubt : {"unknown", "--probe", "--radius", "gap"}) {
+    EXPECT_FALSE(warns(recording.warnings, doubt));
+  }
   if (expected.has("columns")) {
     EXPECT_EQ(recording.column_count(), expected["columns"].number());
     EXPECT_EQ(recording.sample_rate, expected["sample_rate"].number());

@@ -44,6 +44,10 @@ class PublicFiles : public Files {
 std::string read(const fs::path& file);
 std::string replaced(std::string text, std::string_view from, std::string_view to);
 
+/// The bytes of an npy file with these entries in its header.
+std::string npy(const std::string& type, const std::string& shape, const std::string& data,
+                const std::string& fortran = "False");
+
 std::string repeated(std::string_view text, int times);
 
 /// With its byte-order mark.

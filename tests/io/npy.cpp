@@ -15,14 +15,6 @@ using Sortings = Files;
 using PublicSortings = PublicFiles;
 using Integers = std::vector<std::int64_t>;
 
-std::string npy(const std::string& type, const std::string& shape, const std::string& data,
-                const std::string& fortran = "False") {
-  const std::string header =
-      fmt::format("{{'descr': {}, 'fortran_order': {}, 'shape': {}, }}\n", type, fortran, shape);
-  return fmt::format("\x93NUMPY\1{0}{1}{0}{2}{3}", '\0', static_cast<char>(header.size()), header,
-                     data);
-}
-
 TEST_F(Npy, WritesTheBytesThatNumPyWrites) {
   write_npy(folder / "a.npy", std::vector<float>{1, 2, 3, 4, 5, 6}, {2, 3});
   std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }";

@@ -1,3 +1,5 @@
+#include <fstream>
+#include <numeric>
 #include <spikefront/io/npy.hpp>
 
 #include "files.hpp"
@@ -91,6 +93,71 @@ TEST_F(OpenEphys, TellsHeadstageFromAuxiliaryColumns) {
   EXPECT_FALSE(warns(open_recording(oebin).warnings, "unknown"));
 }
 
+TEST_F(OpenEphys, SeesThroughQuotesAndTheTypeOfASyncLine) {
+  const Recording recording =
+      open(settings(probe_a + probe(0)),
+           stream("ProbeA", 100,
+                  {"'CH4'", R"(\"CH1\" "units": "'uV'")", "'AUX1'", "b'ADC1'", R"(Sync "type": 2)",
+                   R"(CH_SYNC "type": 2, "units": "V")"}));
+  EXPECT_EQ(sites_of(recording.columns), "1:290,0 0:8,0 - - - -");
+  EXPECT_EQ(columns_of(recording.columns, Kind::other), "2-4");
+  EXPECT_EQ(columns_of(recording.columns, Kind::sync), "5");
+  EXPECT_EQ(recording.columns[2].name, "AUX1");
+}
+
+TEST_F(OpenEphys, JumpsInTheSampleNumbersAreListed) {
+  const fs::path oebin = add("r", stream("Rhythm", 100, {"CH1"}));
+  const fs::path files = folder / "r/continuous/Source-100.Rhythm";
+  const auto with_numbers = [&](std::int64_t count, const std::vector<Gap>& gaps,
+                                const char* name = "sample_numbers.npy") {
+    std::vector<std::int64_t> numbers(count, 1);
+    for (const Gap& gap : gaps) numbers[gap.sample] += gap.missing;
+    std::partial_sum(numbers.begin(), numbers.end(), numbers.begin());
+    write_npy(files / name, numbers);
+    fs::resize_file(files / "continuous.dat", 2 * count);
+    return open_recording(oebin);
+  };
+  EXPECT_TRUE(warns(with_numbers(10, {{4, 15000}}, "timestamps.npy").warnings,
+                    "timestamps.npy has a gap at sample 4, with 15000 samples (0.5 s) missing"));
+  EXPECT_TRUE(with_numbers(10, {}).warnings.empty());
+  const std::vector<Gap> cancelling{{1, -3}, {4096, 5}, {4097, -5}, {9999, 1}};
+  EXPECT_EQ(with_numbers(10000, cancelling).gaps, cancelling);
+  const std::vector<Gap> far_apart{{1, 7}, {600'000, 2}, {600'001, 1}, {1'099'999, -30}};
+  const Recording bisected = with_numbers(1'100'000, far_apart);
+  EXPECT_EQ(bisected.gaps, far_apart);
+  EXPECT_TRUE(warns(bisected.warnings, "4 gaps, and 20 samples (0.000667 s) repeated in all"));
+
+  write_npy(files / "sample_numbers.npy", std::vector<std::int64_t>(1'100'000));
+  EXPECT_EQ(open_recording(oebin).gaps.size(), 1000);
+  EXPECT_TRUE(warns(open_recording(oebin).warnings, "over 1000 gaps"));
+
+  // After a crash, the header counts fewer numbers than there are.
+  with_numbers(4, {});
+  std::ofstream(files / "sample_numbers.npy", std::ios::app) << bytes_of<std::int64_t>({9});
+  fs::resize_file(files / "continuous.dat", 10);
+  EXPECT_EQ(open_recording(oebin).gaps, (std::vector<Gap>{{4, 4}}));
+}
+
+TEST_F(OpenEphys, TheCountOfSampleNumbersShowsTheColumns) {
+  const fs::path oebin = add("r", stream("Rhythm", 100, numbered("CH", 1, 4)));
+  write_npy(folder / "r/continuous/Source-100.Rhythm/sample_numbers.npy",
+            std::vector<std::int64_t>{0, 1, 2, 3, 4, 5, 6, 7});
+  EXPECT_TRUE(warns(open_recording(oebin).warnings, "exactly with 5 columns, not 4"));
+  EXPECT_FALSE(warns(open_recording(oebin, {.columns = 5}).warnings, "exactly"));
+}
+
+TEST_F(OpenEphys, ImpossibleSitesGetAWarning) {
+  const auto warnings = [&](const std::string& sites) {
+    return open(settings(probe_a + sites), stream("ProbeA", 100, numbered("CH", 1, 4))).warnings;
+  };
+  EXPECT_TRUE(warnings(probe(0)).empty());
+  EXPECT_TRUE(
+      warns(warnings(replaced(replaced(replaced(probe(0), "0:1", "0:0"), "290", "40"), "258", "8")),
+            "4 columns at the same position"));
+  EXPECT_TRUE(warns(warnings(replaced(probe(0), "NP2013", "NP1100")),
+                    "not those of its part number, NP1100"));
+}
+
 TEST_F(OpenEphys, OpensFromAnyLevelAndComparesLengths) {
   write("node/settings.xml",
         settings(R"(<STREAM name="ProbeA-AP"/><STREAM name="ProbeA-LFP"/>)" + probe(0)));
@@ -139,6 +206,22 @@ TEST_F(OpenEphys, StreamsFindTheirOwnProbe) {
   const std::string mixed = replaced(probe(0), "NP2013", "PRB_1_4_0480_1") + probe(15);
   EXPECT_EQ(first_site(mixed, "1"), "0:8,0");
   EXPECT_EQ(first_site(mixed, "2"), "0:8,15");
+  // Later versions list such streams, with or without their rates.
+  const std::string indices = R"(<STREAM name="0" sample_rate="30000.0"/>
+      <STREAM name="1" sample_rate="2500.0"/><STREAM name="2" sample_rate="30000.0"/>)";
+  for (const std::string& listed : {indices, replaced(indices, "sample_rate", "unused")}) {
+    EXPECT_EQ(first_site(listed + mixed, "0"), "0:8,0");
+    EXPECT_EQ(first_site(listed + mixed, "1"), "0:8,0");
+    EXPECT_EQ(first_site(listed + mixed, "2"), "0:8,15");
+  }
+  const std::string onix = R"(<STREAM name="Headstage-Probe1"/><STREAM name="Headstage-BNO055"/>
+      <NEUROPIXELSV2E><PROBE0 probeSerialNumber="0" probePartNumber="NP2013">
+      <SELECTED_ELECTRODES CH0="0" CH1="1" CH2="2" CH3="3"/></PROBE0>
+      <PROBE1 probeSerialNumber="22" probePartNumber="NP2013">
+      <SELECTED_ELECTRODES CH0="4" CH1="5" CH2="6" CH3="7"/></PROBE1></NEUROPIXELSV2E>)";
+  EXPECT_EQ(first_site(onix, "Headstage-Probe1"), "0:27,30");
+  EXPECT_EQ(first_site(R"(<STREAM name="Headstage-Probe0"/>)" + onix, "Headstage-Probe1"),
+            "0:27,30");
   EXPECT_EQ(first_site(probe_a + R"(<NEUROPIXELSV1E probePartNumber="NP1000">
       <SELECTED_ELECTRODES CH0="387" CH1="1" CH2="2" CH3="3"/></NEUROPIXELSV1E>)",
                        "ProbeA"),
@@ -191,6 +274,7 @@ TEST_F(OpenEphys, DamagedSettingsCostOnlyTheGeometry) {
   std::string deep;
   for (int level = 0; level < 65; ++level) deep = fmt::format("<A>{}</A>", deep);
   EXPECT_TRUE(warns(open(deep, entry).warnings, "more than 64 deep"));
+  EXPECT_TRUE(warns(open(repeated("<", (1 << 21) + 1), entry).warnings, "the limit for metadata"));
   EXPECT_TRUE(fails([&] { open("", replaced(entry, ": 4,", ": 5,")); }, "as num_channels says"));
 }
 

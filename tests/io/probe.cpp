@@ -87,6 +87,61 @@ TEST_F(Probes, TablesInDoubtAreRefusedWithTheReason) {
   EXPECT_TRUE(warns(parse("0,1\n16,0\n48,0\n", 3).warnings, "if it is a header"));
 }
 
+TEST_F(Probes, AStatedUnitIsConverted) {
+  for (const char* text :
+       {"x (cm),y (cm)\n0,0\n0.0016,0.0025", "x_nm,y_nm\n0,0\n16000,25000",
+        "X [Millimeters];Y [Millimeters]\n0;0\n0,016;0,025", "x,y (mm)\n0,0\n0.016,0.025",
+        "x,y\ncm,cm\n0,0\n0.0016,0.0025", "# units: mm\n0 0\n0.016 0.025",
+        "# x y in mm\n0 0\n0.016 0.025", "Positions in metres\nx,y\n0,0\n16e-6,25e-6",
+        "across (mm),along (mm)\n0,0\n0.016,0.025", "x,y,si_units\n0,0,mm\n0.016,0.025,mm",
+        "A 5 mm shank\nx,y,depth (mm)\n0,0,3\n16,25,3",
+        R"({"chanMap": [0, 1], "xc": [0, 0.016], "yc": [0, 0.025], "units": "mm"})",
+        R"({"si_units": "cm", "contact_positions": [[0, 0], [0.0016, 0.0025]],
+            "device_channel_indices": [0, 1]})"}) {
+    SCOPED_TRACE(text);
+    const Probe probe = parse(text, 2);
+    EXPECT_NEAR(probe.columns[1].position->x, 16, 1e-9);
+    EXPECT_NEAR(probe.columns[1].position->y, 25, 1e-9);
+    EXPECT_TRUE(probe.warnings.empty());
+  }
+  const Probe doubtful = parse("# depth in mm: 3\n0 0\n0 25", 2);
+  EXPECT_EQ(sites_of(doubtful.columns), "0:0,0 0:0,25");
+  EXPECT_TRUE(warns(doubtful.warnings, "would put sites 25000 µm apart"));
+  EXPECT_TRUE(warns(parse("x (px),y (px)\n0,0\n0,25", 2).warnings, "in pixels"));
+  EXPECT_TRUE(refuses("x,y,unit\n0,0,furlong", 1, "\"furlong\" is no unit of length"));
+}
+
+TEST_F(Probes, ImpossibleSitesGetAWarning) {
+  EXPECT_TRUE(warns(parse("0 0\n0 0.1\n0 0.2", 3).warnings, "puts sites 0.1 µm apart"));
+  EXPECT_TRUE(warns(read_probe("linear:1", 3).warnings, "puts sites 1 µm apart"));
+  EXPECT_TRUE(read_probe("linear:3", 3).warnings.empty());
+  EXPECT_TRUE(warns(parse(repeated("0 0\n", 8), 8).warnings, "8 columns at the same position"));
+  EXPECT_TRUE(warns(parse(repeated("0 0\n0 15\n", 4), 8).warnings, "such as columns 0,2,4,6"));
+  EXPECT_TRUE(warns(parse("0 0\n0 0\n0 20\n0 20\n", 4).warnings, "no tetrodes"));
+  for (const std::string& tetrodes :
+       {repeated("0 0\n", 4) + repeated("0 25\n", 4), repeated("0 0\n0 200\n", 4),
+        "x y shank\n" + repeated("0 0 0\n0 0 1\n", 4),
+        "x y connected\n0 0 0\n" + repeated("0 0 1\n", 3) + repeated("0 25 1\n", 4)}) {
+    EXPECT_TRUE(parse(tetrodes, 8).warnings.empty()) << tetrodes;
+  }
+}
+
+TEST_F(Probes, UnconnectedChannelsNeedNoShankOrPosition) {
+  for (const char* text :
+       {"chanMap,xcoords,ycoords,kcoords,connected\n1,0,0,1,1\n2,0,20,,0\n3,,,,0\n4,200,0,2,1",
+        "Connected;x;y;shank\nTRUE;0;0;a\nfalse;0;20;NaN\nno;NaN;NaN;NaN\nyes;200;0;b",
+        R"({"chanMap": [0, 1, 2, 3], "xc": [0, 0, null, 200], "yc": [0, 20, null, 0],
+            "kcoords": [1, 2], "connected": [1, 0, 0, 1]})"}) {
+    const Probe probe = parse(text, 4);
+    EXPECT_EQ(sites_of(probe.columns), "0:0,0 2:0,20 - 1:200,0") << text;
+    EXPECT_EQ(bad_columns(probe.columns), "1") << text;
+  }
+  const Probe probe =
+      parse(R"({"chanMap": [0, 1, 2], "xc": [0, 8], "yc": [0, 20], "connected": [1, 0, 1]})", 3);
+  EXPECT_EQ(sites_of(probe.columns), "0:0,0 - 0:8,20");
+  EXPECT_TRUE(refuses("x,y,connected\n0,0,maybe", 1, "line 2: \"maybe\" must be 1 or 0"));
+}
+
 TEST_F(Probes, ProbeinterfaceHonoursWiringUnitsAndShanks) {
   const std::string text = R"({"probes": [
     {"si_units": "mm", "contact_positions": [[0, 1], [0, 2], [0.25, 3]], "annotations": {"a": NaN},
@@ -99,7 +154,7 @@ TEST_F(Probes, ProbeinterfaceHonoursWiringUnitsAndShanks) {
   EXPECT_TRUE(probe.warnings.empty());
   EXPECT_TRUE(refuses(replaced(text, "[1]", "[3]"), 4, "names column 3 twice"));
   EXPECT_TRUE(refuses(text, 3, "names column 3, but the recording has columns 0 to 2"));
-  EXPECT_TRUE(refuses(replaced(text, "mm", "inch"), 4, "probes[0].si_units"));
+  EXPECT_TRUE(refuses(replaced(text, "mm", "pixel"), 4, "probes[0].si_units"));
   EXPECT_TRUE(refuses(replaced(text, "-1, ", ""), 4, "each of the 3 contacts"));
 
   EXPECT_TRUE(warns(parse(replaced(text, "mm", ""), 4).warnings, "taken as µm"));
@@ -204,7 +259,9 @@ TEST_F(PublicProbes, MatFilesGiveWhatSciPyReads) {
           .good = connected[i].boolean(), .position = Position{xs[i].number(), ys[i].number()}};
     }
     const auto source = replaced(file.string(), ".expected.json", "");
-    EXPECT_TRUE(read_probe(source, static_cast<int>(map.size())).columns == columns);
+    const Probe probe = read_probe(source, static_cast<int>(map.size()));
+    EXPECT_TRUE(probe.columns == columns);
+    EXPECT_EQ(probe.warnings.size(), source.find("Linear16x1") == std::string::npos ? 0 : 1);
   }
   const std::string whole = read(data / "probes/NP2_kilosortChanMap.mat");
   for (const std::size_t bytes : {300, 1000, 1500, 2044}) {

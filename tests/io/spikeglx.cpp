@@ -124,6 +124,52 @@ TEST_F(SpikeGlx, ReadsNiDaqAndOneBoxStreams) {
   EXPECT_EQ(columns_of(box.columns, Kind::sync), "3");
 }
 
+TEST_F(SpikeGlx, ThePartNumberCorrectsOrDoubtsTheMap) {
+  const Recording ultra =
+      open(replaced(replaced(imec, "NP1000", "NP1100"), "(0:0:3:0)", "(0:0:5:0)"));
+  EXPECT_EQ(sites_of(ultra.columns), "0:20,0 0:26,6 0:32,0 -");
+  EXPECT_TRUE(ultra.warnings.empty());
+  const auto doubts = [&](const std::string& meta, const std::string& part) {
+    return warns(open(meta).warnings, "are not those of the part number, " + part);
+  };
+  EXPECT_TRUE(doubts(replaced(imec, "NP1000", "NP1110"), "NP1110"));
+  EXPECT_TRUE(doubts(replaced(imec, "(0:1:1:1)", "(1:1:1:1)"), "NP1000"));
+  const std::string mapped = imec + "~snsGeomMap=(NP1000,1,0,70)(0:27:0:1)(0:59:0:1)(0:11:20:1)\n";
+  EXPECT_TRUE(open(mapped).warnings.empty());
+  EXPECT_TRUE(doubts(replaced(mapped, "pn=NP1000", "pn=NP1100"), "NP1100"));
+  EXPECT_TRUE(doubts(replaced(mapped, "pn=NP1000", "pn=NP1032"), "NP1032"));
+  EXPECT_TRUE(
+      open(replaced(imec, "NP1000", "NP1110"), {.gain = 1, .probe = "linear:6"}).warnings.empty());
+}
+
+TEST_F(SpikeGlx, TellsASurveyAndAnLfFileMadeByCatGt) {
+  EXPECT_TRUE(open(imec + "imIsSvyRun=false\n").warnings.empty());
+  EXPECT_TRUE(warns(open(imec + "imIsSvyRun=true\n").warnings, "survey"));
+  EXPECT_TRUE(warns(open(imec + "~svySBTT=(1 0 0 0)(1 1 4 5)(2 0 7 8)\n").warnings,
+                    "bank or shank 2 times, first at sample 4"));
+
+  const std::string slow = replaced(imec, "30000.5", "2500");
+  const Recording renamed = open(replaced(slow, "(AP", "(LF"));
+  EXPECT_TRUE(renamed.lf_band);
+  EXPECT_EQ(gains_of(renamed), gains_of(open(imec)));
+  EXPECT_TRUE(open_recording(add("tcat.imec0.lf", slow)).lf_band);
+}
+
+TEST_F(SpikeGlx, ReadsNiDaqFilesFromBeforeTypeThis) {
+  const std::string old = replaced(nidq, "typeThis=nidq\nsnsMnMaXaDw=1,1,1,1\n", "");
+  const std::string inputs =
+      "niMuxFactor=8\nniMNChans1=0:1\nniMAChans1=2\nniXAChans1=3\nniXDChans1=0:3\n";
+  const std::vector<Column> expected = open(nidq).columns;
+  for (const std::string& counts :
+       std::vector<std::string>{"snsMnMaXaDw=1,1,1,1", "snsApLfMnMaXaDw=0,0,1,1,1,1",
+                                inputs + "snsSaveChanSubset=15:16,24:25"}) {
+    EXPECT_EQ(open(old + counts).columns, expected) << counts;
+  }
+  EXPECT_TRUE(fails([&] { open(old + inputs); }, "nSavedChans must be 26"));
+  EXPECT_EQ(columns_of(open(old).columns, Kind::neural), "0-3");
+  EXPECT_TRUE(warns(open(old).warnings, "which of its 4 columns are neural"));
+}
+
 TEST_F(SpikeGlx, NamesWhatIsWrong) {
   const auto refuses = [&](std::string_view from, std::string_view to, std::string_view message) {
     return fails([&] { open(replaced(imec, from, to)); }, message);
@@ -134,6 +180,7 @@ TEST_F(SpikeGlx, NamesWhatIsWrong) {
   EXPECT_TRUE(refuses("(0:1:1:1)", "(0:1", "snsShankMap is cut short"));
   EXPECT_TRUE(refuses("(0:1:1:1)", "(-1:1:1:1)", "where an index belongs"));
   EXPECT_TRUE(warns(open(replaced(imec, "Bytes=80", "Bytes=800")).warnings, "shorter than"));
+  EXPECT_TRUE(fails([&] { open(imec + repeated("(", 1 << 21)); }, "the limit for metadata"));
   EXPECT_TRUE(fails([&] { open_recording(write("alone.meta", imec)); }, "binary is missing"));
 
   add("run.ap", "damaged");

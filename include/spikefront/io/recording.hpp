@@ -71,7 +71,8 @@ struct Recording {
   std::int64_t frame_bytes() const { return std::int64_t{column_count()} * size_of(dtype); }
 };
 
-/// What is set here overrides the metadata. A raw file needs `columns` and `sample_rate`.
+/// What is set here overrides the metadata. A raw file needs `columns` and `sample_rate`, and a
+/// `.npy` file `sample_rate`.
 struct OpenOptions {
   std::optional<int> columns{};
   std::optional<double> sample_rate{};  ///< Hz.
@@ -83,10 +84,11 @@ struct OpenOptions {
   std::vector<int> bad{};  ///< More columns to mark as bad.
 };
 
-/// Describes a raw binary file, a `recording.json`, or a SpikeGLX or Open Ephys recording. `path`
-/// is the binary, its metadata or a folder above. A folder must hold one stream, or one with neural
-/// columns at 10 kHz or more, unless `options.stream` picks one.
+/// Describes a raw binary file, a time-major `.npy` file, a `recording.json`, or a SpikeGLX or Open
+/// Ephys recording. `path` is the binary, its metadata or a folder above. A folder must hold one
+/// stream, or one with neural columns at 10 kHz or more, unless `options.stream` picks one.
 ///
+/// A file in any other known format is refused, unless `options.header_bytes` is set.
 /// Where metadata and the binary's length disagree, the binary wins, with a warning. Throws
 /// `std::invalid_argument` for options that are missing or impossible, and else `FileError`.
 Recording open_recording(const std::filesystem::path& path, const OpenOptions& options = {});

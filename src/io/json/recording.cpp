@@ -173,7 +173,8 @@ Description describe(const Json& root, const fs::path& json_file) {
   recording.samples = description.stated_samples.value_or(0);
   recording.dtype = read_choice(
       root, "dtype", {Dtype::int16, Dtype::uint16, Dtype::int32, Dtype::float32, Dtype::float64});
-  if (root.has("header_bytes")) {
+  description.states_header = root.has("header_bytes");
+  if (description.states_header) {
     recording.header_bytes = root["header_bytes"].integer(0, largest_count);
   }
   recording.preprocessed = root.has("preprocessed") && root["preprocessed"].boolean();

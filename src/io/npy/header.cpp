@@ -161,6 +161,10 @@ std::int64_t element_count(const std::vector<std::int64_t>& shape) {
   return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
 }
 
+bool starts_as_npy(const File& file) {
+  return file.read_string(0, std::min(file.size(), std::ssize(magic))) == magic;
+}
+
 NpyHeader read_npy_header(const File& file) {
   const std::int64_t file_bytes = file.size();
   const std::string start = file.read_string(0, std::min<std::int64_t>(file_bytes, 12));

@@ -37,6 +37,8 @@ struct NpyHeader {
   std::int64_t data_bytes = 0;
 };
 
+bool starts_as_npy(const File& file);
+
 NpyHeader read_npy_header(const File& file);
 
 /// All the bytes before the data. Their number does not depend on `shape[0]`.

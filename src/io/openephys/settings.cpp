@@ -7,6 +7,7 @@
 #include <pugixml.hpp>
 #include <set>
 
+#include "io/stream.hpp"
 #include "io/text.hpp"
 
 namespace spikefront::io::internal {
@@ -94,7 +95,7 @@ std::string_view without_band(std::string_view stream) {
   return stream;
 }
 
-/// GUI 0.5 numbers the streams: one for each probe, and one more for each LFP band.
+/// Streams that are named by their index: one for each probe, and one more for each LFP band.
 std::optional<Source> source_by_number(const std::vector<Source>& sources, std::int64_t number) {
   for (const Source& source : sources) {
     const auto model = find_neuropixels(part_number(source.probe));
@@ -109,7 +110,7 @@ std::optional<Source> source_by_number(const std::vector<Source>& sources, std::
 /// A stream bears its probe's own name or serial number, or else the two are listed in one order.
 std::optional<Source> source_by_name(const std::vector<Source>& sources, Node processor,
                                      std::string_view stream) {
-  const std::string_view wanted = without_band(stream);
+  std::string_view wanted = without_band(stream);
   const auto is_named = [&](const Source& source) {
     return attribute(source.probe, "custom_probe_name") == wanted ||
            attribute(source.probe, "probe_serial_number", "probeSerialNumber") == wanted;
@@ -118,6 +119,13 @@ std::optional<Source> source_by_name(const std::vector<Source>& sources, Node pr
   std::vector<std::string_view> names;
   for (const Node node : processor.children("STREAM")) {
     const std::string_view name = without_band(attribute(node, "name"));
+    // Where streams are named by their index, a probe's LFP band follows its AP band.
+    if (parse_integer(name) && !names.empty() &&
+        parse_number(attribute(node, "sample_rate")).value_or(lowest_spike_rate) <
+            lowest_spike_rate) {
+      if (name == wanted) wanted = names.back();
+      continue;
+    }
     if (!name.ends_with("ADC") && (names.empty() || names.back() != name)) names.push_back(name);
   }
   // ONIX lists its other devices among the probes.
@@ -130,6 +138,21 @@ std::optional<Source> source_by_name(const std::vector<Source>& sources, Node pr
     return *std::ranges::find_if(sources, is_named);
   if (sources.size() == 1 && names.empty()) return sources[0];
   return std::nullopt;
+}
+
+std::optional<Source> source_of_stream(Node processor, const std::string& stream) {
+  const auto sources = enabled_sources(processor);
+  const auto number = parse_integer(stream);
+  if (number && processor.child("STREAM").empty()) return source_by_number(sources, *number);
+
+  // ONIX lists both probes of a headstage, and gives one that is absent the serial number 0.
+  auto present = sources;
+  std::erase_if(present, [](const Source& source) {
+    return attribute(source.probe, "probe_serial_number", "probeSerialNumber") == "0";
+  });
+  auto source = source_by_name(present, processor, stream);
+  if (!source) source = source_by_name(sources, processor, stream);
+  return source || !number ? source : source_by_number(sources, *number);
 }
 
 /// The attributes CH0, CH1, ... of an element by channel, since their order means nothing.
@@ -284,16 +307,14 @@ ProbeSettings read_probe_settings(const fs::path& settings_file, const StreamOri
   const auto processors = select(document, "//PROCESSOR");
   const Node processor = find_source_processor(processors, origin, settings_file);
 
-  const auto sources = enabled_sources(processor);
-  const auto number = processor.child("STREAM").empty() ? parse_integer(origin.name) : std::nullopt;
-  const auto source =
-      number ? source_by_number(sources, *number) : source_by_name(sources, processor, origin.name);
+  const auto source = source_of_stream(processor, origin.name);
   if (!source) {
     fail(settings_file, "does not tell which of its probes is the stream {}", excerpt(origin.name));
   }
 
   ProbeSettings settings;
-  if (const auto model = find_neuropixels(part_number(source->probe))) settings.grid = model->grid;
+  settings.part_number = part_number(source->probe);
+  if (const auto model = find_neuropixels(settings.part_number)) settings.grid = model->grid;
   settings.sites = read_sites(*source, settings.grid, settings_file);
   const auto version = trim(document.document_element().child("INFO").child_value("VERSION"));
   if (version.starts_with("0.5") || version.starts_with("0.4")) {

@@ -20,7 +20,8 @@ struct StreamOrigin {
 /// What settings.xml says about the probe behind a stream.
 struct ProbeSettings {
   std::vector<Site> sites;  ///< Of each of the probe's channels.
-  std::optional<ElectrodeGrid> grid;
+  std::string part_number;
+  std::optional<ElectrodeGrid> grid;  ///< Of that part, if it is known.
 
   /// The probe's channels that the Channel Map and the Record Node let through, in their order.
   std::vector<int> recorded_channels;

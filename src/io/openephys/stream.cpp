@@ -16,36 +16,49 @@ bool has_word(std::string_view name, std::initializer_list<std::string_view> wan
   return std::ranges::find_first_of(words, wanted) != words.end();
 }
 
+/// The text of a member, without the quotes that some converters leave round it.
+std::string unquoted(const Json& object, const std::string& key) {
+  const std::string text = object.text_of(key);
+  std::string_view inner = trim(text);
+  if (inner.starts_with("b'") || inner.starts_with("u'")) inner.remove_prefix(1);
+  const bool is_quoted =
+      inner.size() >= 2 && inner.front() == inner.back() && (inner[0] == '\'' || inner[0] == '"');
+  return is_quoted ? std::string(inner.substr(1, inner.size() - 2)) : text;
+}
+
 /// Whether a channel is an auxiliary analogue input. Only GUI 1.0 says so outright, with a `type`
 /// of 1 or 2, and the `units` of earlier versions are often empty or wrong.
 bool is_auxiliary(const Json& channel, std::string_view source) {
-  const std::string name = lowercase(channel.text_of("channel_name"));
+  const std::string name = lowercase(unquoted(channel, "channel_name"));
   const std::string about = lowercase(channel.text_of("description"));
   const std::string type = channel.text_of("type");
 
   return type == "1" || type == "2" || has_word(name, {"adc", "aux", "ai", "analog"}) ||
          contains(source, "ni-daq") || contains(about, "adc ") || contains(about, "aux") ||
-         contains(about, "analog input") || (type.empty() && channel.text_of("units") == "V");
+         contains(about, "analog input") || (type.empty() && unquoted(channel, "units") == "V");
 }
 
 Column read_column(const Json& channel, std::string_view source, Description& description) {
-  Column column{.kind = Kind::other, .name = channel.text_of("channel_name")};
+  Column column{.kind = Kind::other, .name = unquoted(channel, "channel_name")};
   const std::string name = lowercase(column.name);
   const bool auxiliary = is_auxiliary(channel, source);
-  if (contains(name, "sync") && !auxiliary) {
+  // GUI 1.0 gives a probe's sync line the type of an ADC, which a user may also have named "sync".
+  const bool is_sync_line = name == "ch_sync" || name == "ap_sync" || name == "lfp_sync" ||
+                            contains(channel.text_of("description"), "Neuropixels sync");
+  if (is_sync_line || (contains(name, "sync") && !auxiliary)) {
     column.kind = Kind::sync;
     return column;
   }
 
   if (has_word(name, {"ttl", "din", "digital"}) && !auxiliary) return column;
 
-  const std::string unit = lowercase(trim(channel.text_of("units")));
+  const std::string unit = lowercase(trim(unquoted(channel, "units")));
   const bool in_microvolts = unit.empty() || unit == "uv" || unit == "µv" || unit == "μv";
   if (!in_microvolts && unit != "mv" && unit != "v") {
     std::vector<std::string>& warnings = description.recording.warnings;
     const std::string warning = fmt::format(
         "columns with the unit {} are not voltages, so they stay in counts and are not neural",
-        excerpt(channel.text_of("units")));
+        excerpt(unquoted(channel, "units")));
     if (warnings.empty() || warnings.back() != warning) warnings.push_back(warning);
     return column;
   }
@@ -86,7 +99,7 @@ std::optional<std::vector<int>> identify(const std::vector<Json>& channels,
   const bool settings_fit = probe.recorded_channels.size() == channels.size();
   std::vector<int> numbers;
   for (const Json& channel : channels) {
-    if (const auto n = trailing_number(channel.text_of("channel_name"))) numbers.push_back(*n);
+    if (const auto n = trailing_number(unquoted(channel, "channel_name"))) numbers.push_back(*n);
   }
   const std::set<int> distinct(numbers.begin(), numbers.end());
   if (distinct.size() != channels.size()) {
@@ -150,7 +163,8 @@ StreamOrigin origin_of(const Json& stream, const Json& first_channel) {
 }
 
 void add_sites(const fs::path& oebin, const Json& stream, const std::vector<Json>& channels,
-               Recording& recording) {
+               Description& description) {
+  Recording& recording = description.recording;
   std::vector<Json> neural;
   std::vector<Column*> columns;
   for (std::size_t c = 0; c < channels.size(); ++c) {
@@ -172,18 +186,25 @@ void add_sites(const fs::path& oebin, const Json& stream, const std::vector<Json
     columns[i]->position = probe.sites[(*identities)[i]].position;
     columns[i]->shank = probe.sites[(*identities)[i]].shank;
   }
+  if (probe.grid && !probe.grid->holds(recording.columns)) {
+    description.doubtful_geometry =
+        fmt::format("the positions in {} are not those of its part number, {}",
+                    settings.filename().string(), probe.part_number);
+  }
 }
 
-/// The length of the list of sample numbers beside the binary, which GUI 0.5 calls timestamps.
-std::optional<std::int64_t> stated_samples(const fs::path& folder) {
+/// Notes the list of sample numbers beside the binary, which GUI 0.5 calls timestamps.
+void find_sample_numbers(const fs::path& folder, Description& description) {
   auto file = find_file(folder / "sample_numbers.npy");
   if (!file) file = find_file(folder / "timestamps.npy");
-  if (!file) return std::nullopt;
+  if (!file) return;
   try {
     const auto shape = read_npy_header(File(*file)).shape;
-    return shape.empty() ? std::nullopt : std::optional(shape[0]);
+    if (shape.empty()) return;
+    description.stated_samples = shape[0];
+    description.sample_numbers = *file;
   } catch (const FileError&) {
-    return std::nullopt;  // After a crash its header is unfinished, and the binary wins anyway.
+    return;  // After a crash its header is unfinished, and the binary wins anyway.
   }
 }
 
@@ -195,7 +216,7 @@ Description describe(const fs::path& oebin, const Json& stream, const fs::path& 
   recording.metadata_files = {oebin};
   recording.sample_rate = stream["sample_rate"].number();
   if (recording.sample_rate <= 0) stream["sample_rate"].reject("positive");
-  description.stated_samples = stated_samples(binary.parent_path());
+  find_sample_numbers(binary.parent_path(), description);
 
   const auto channels = stream["channels"].elements();
   const std::int64_t count = stream["num_channels"].integer(1, max_columns);
@@ -207,10 +228,15 @@ Description describe(const fs::path& oebin, const Json& stream, const fs::path& 
   for (const Json& channel : channels) {
     recording.columns.push_back(read_column(channel, source, description));
   }
-  recording.lf_band = source.ends_with("-lfp") || recording.columns[0].name.starts_with("LFP");
+  // A stream that is named by its index shows its band only by its rate.
+  const bool is_slow_probe = recording.sample_rate < lowest_spike_rate &&
+                             contains(source, "neuropix") &&
+                             recording.columns[0].kind == Kind::neural;
+  recording.lf_band =
+      is_slow_probe || source.ends_with("-lfp") || recording.columns[0].name.starts_with("LFP");
 
   try {
-    add_sites(oebin, stream, channels, recording);
+    add_sites(oebin, stream, channels, description);
   } catch (const FileError& error) {
     // The GUI knows the geometry of Neuropixels probes alone, so for others nothing is amiss.
     const std::string about = source + lowercase(channels[0].text_of("description"));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <spikefront/io/probe.hpp>
 #include <string>
@@ -9,6 +10,9 @@
 #include "io/file.hpp"
 
 namespace spikefront::io::internal {
+
+/// The label of an unconnected site with no shank, which must not shift the numbers of the others.
+inline constexpr double no_shank = std::numeric_limits<double>::max();
 
 /// A recording site as a probe file gives it, not yet checked against a recording.
 struct Contact {
@@ -34,7 +38,7 @@ struct KilosortMap {
   int first_channel = 0;
 };
 
-ContactList to_contacts(const KilosortMap& map, const fs::path& file);
+ContactList to_contacts(KilosortMap map, const fs::path& file);
 
 ContactList parse_probe_table(std::string_view text, const fs::path& file, int columns);
 ContactList parse_probe_json(std::string_view text, const fs::path& file);

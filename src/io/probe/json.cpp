@@ -2,6 +2,7 @@
 #include <limits>
 #include <map>
 
+#include "io/geometry.hpp"
 #include "io/json/value.hpp"
 #include "io/probe/formats.hpp"
 #include "io/text.hpp"
@@ -22,21 +23,32 @@ std::vector<double> numbers(const Json& object, std::initializer_list<const char
   return values;
 }
 
-ContactList parse_kilosort(const Json& root, const fs::path& file) {
-  return to_contacts({.channels = numbers(root, {"chanMap"}),
-                      .x = numbers(root, {"xc", "xcoords"}),
-                      .y = numbers(root, {"yc", "ycoords"}),
-                      .shanks = numbers(root, {"kcoords", "shankInd"}),
-                      .connected = numbers(root, {"connected"})},
-                     file);
+/// The member that states the unit of the positions, or null.
+const char* unit_key(const Json& probe) {
+  for (const char* key : {"si_units", "units", "unit"}) {
+    if (probe.has(key) && !trim(probe[key].text()).empty()) return key;
+  }
+  return nullptr;
 }
 
 double micrometres_per_unit(const Json& probe) {
-  const std::string unit = lowercase(trim(probe.text_of("si_units")));
-  if (unit.empty() || unit == "um" || unit == "µm" || unit == "μm") return 1;
-  if (unit == "mm") return 1e3;
-  if (unit == "m") return 1e6;
-  probe["si_units"].reject("um, mm or m");
+  const char* key = unit_key(probe);
+  if (key == nullptr) return 1;
+  const auto micrometres = micrometres_per(probe[key].text());
+  if (!micrometres) probe[key].reject("a unit of length, such as um or mm");
+  return *micrometres;
+}
+
+ContactList parse_kilosort(const Json& root, const fs::path& file) {
+  KilosortMap map{.channels = numbers(root, {"chanMap"}),
+                  .x = numbers(root, {"xc", "xcoords"}),
+                  .y = numbers(root, {"yc", "ycoords"}),
+                  .shanks = numbers(root, {"kcoords", "shankInd"}),
+                  .connected = numbers(root, {"connected"})};
+  const double scale = micrometres_per_unit(root);
+  for (double& x : map.x) x *= scale;
+  for (double& y : map.y) y *= scale;
+  return to_contacts(std::move(map), file);
 }
 
 /// A member with one entry for each contact, or nothing.
@@ -85,8 +97,7 @@ ContactList parse_probeinterface(const std::vector<Json>& probes, const fs::path
   int shank_count = 0;
   std::size_t wired = 0;
   for (const Json& probe : probes) wired += add_probe(probe, list.contacts, shank_count) ? 1 : 0;
-  if (std::ranges::any_of(probes,
-                          [](const Json& p) { return trim(p.text_of("si_units")).empty(); })) {
+  if (std::ranges::any_of(probes, [](const Json& p) { return unit_key(p) == nullptr; })) {
     list.warnings.push_back(
         fmt::format("{} has no si_units, so its positions are taken as µm", file.string()));
   }

@@ -125,7 +125,7 @@ ContactList read_probe_mat(const fs::path& file) {
   if (map.channels.empty() || map.x.empty()) {
     fail(file, "is damaged or not a Kilosort channel map: it needs chanMap, xcoords and ycoords");
   }
-  return to_contacts(map, file);
+  return to_contacts(std::move(map), file);
 }
 
 #else

@@ -4,6 +4,7 @@
 #include <map>
 #include <spikefront/io/probe.hpp>
 
+#include "io/geometry.hpp"
 #include "io/probe/formats.hpp"
 #include "io/text.hpp"
 
@@ -131,10 +132,28 @@ Probe wire(ContactList list, const fs::path& file, int columns) {
   return probe;
 }
 
+/// Some maps have coordinates or shanks for the connected channels alone. The others get NaN.
+void spread_over_connected(std::vector<double>& values, const std::vector<double>& connected) {
+  if (values.empty() ||
+      std::ssize(values) != std::ssize(connected) - std::ranges::count(connected, 0))
+    return;
+  std::vector<double> spread;
+  spread.reserve(connected.size());
+  auto next = values.begin();
+  for (const double is_connected : connected) {
+    spread.push_back(is_connected != 0 ? *next++ : std::numeric_limits<double>::quiet_NaN());
+  }
+  values = std::move(spread);
+}
+
 }  // namespace
 
-ContactList internal::to_contacts(const KilosortMap& map, const fs::path& file) {
+ContactList internal::to_contacts(KilosortMap map, const fs::path& file) {
   const std::size_t count = map.channels.size();
+  if (map.connected.size() == count) {
+    for (auto* values : {&map.x, &map.y, &map.shanks})
+      spread_over_connected(*values, map.connected);
+  }
   if (map.x.size() != map.y.size() || map.x.size() > count) {
     fail(file, "has {} channels, but {} x and {} y coordinates", count, map.x.size(), map.y.size());
   }
@@ -152,8 +171,7 @@ ContactList internal::to_contacts(const KilosortMap& map, const fs::path& file) 
     if (i < map.x.size() && !std::isnan(map.x[i]) && !std::isnan(map.y[i])) {
       if (std::isnan(shank) && contact.connected) fail(file, "entry {} has no shank number", i);
       contact.position = Position{map.x[i], map.y[i]};
-      // A site with no shank must not shift the numbers of the others.
-      contact.shank = std::isnan(shank) ? std::numeric_limits<double>::max() : shank;
+      contact.shank = std::isnan(shank) ? no_shank : shank;
     }
     list.contacts.push_back(contact);
   }
@@ -168,9 +186,12 @@ bool internal::is_probe_rule(std::string_view source) {
 Probe read_probe(const std::string& source, int columns) {
   detail::require(columns >= 1 && columns <= max_columns, "columns must be from 1 to {}, not {}",
                   max_columns, columns);
-  if (!is_probe_rule(source)) return wire(read_contacts(source, columns), source, columns);
   if (lowercase(source) == "tetrodes") return tetrodes(columns);
-  return linear(source.substr(std::min(source.size(), linear_prefix.size())), columns);
+  Probe probe = is_probe_rule(source)
+                    ? linear(source.substr(std::min(source.size(), linear_prefix.size())), columns)
+                    : wire(read_contacts(source, columns), source, columns);
+  check_geometry(probe.columns, source, probe.warnings);
+  return probe;
 }
 
 }  // namespace spikefront::io

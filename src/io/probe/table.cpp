@@ -2,130 +2,18 @@
 #include <map>
 #include <numeric>
 
+#include "io/geometry.hpp"
 #include "io/probe/formats.hpp"
+#include "io/probe/table_header.hpp"
 #include "io/table.hpp"
 #include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {
 
-struct Axis {
-  std::size_t field;
-  double micrometres = 1;  ///< Per unit of the file.
-};
-
-/// Which field of a row holds what.
-struct Layout {
-  std::optional<Axis> x;
-  std::optional<Axis> y;
-  std::optional<Axis> z;
-  std::optional<std::size_t> shank;
-  std::optional<std::size_t> channel;
-  std::size_t fields = 0;
-};
-
-/// With blanks for a delimiter, "x (um) y (um)" has come apart into four fields.
-std::vector<std::string> rejoin_units(const std::vector<std::string>& fields) {
-  std::vector<std::string> names;
-  for (const std::string& field : fields) {
-    if (!names.empty() && field.find_first_of("([") == 0) {
-      names.back() += field;
-    } else {
-      names.push_back(field);
-    }
-  }
-  return names;
-}
-
-/// Understands names like "x", "X (mm)", "pos_x", "xcoords", "shank_id" and "Channel".
-Layout read_header(const Row& row) {
-  const auto names = rejoin_units(row.fields);
-  Layout layout{.fields = names.size()};
-  for (std::size_t field = 0; field < names.size(); ++field) {
-    const std::string name = lowercase(names[field]);
-    const auto words = split(name, " _-./()[]'");
-    const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
-    const auto is_axis = [&](const std::string& axis) {
-      return has(axis) || has(axis + "c") || has(axis + "pos") || has(axis + "coord") ||
-             has(axis + "coords") || has(axis + "position");
-    };
-    const Axis axis{field, has("mm") ? 1e3 : has("m") ? 1e6 : 1};
-    if (is_axis("x")) {
-      layout.x = layout.x.value_or(axis);
-    } else if (is_axis("y")) {
-      layout.y = layout.y.value_or(axis);
-    } else if (is_axis("z")) {
-      layout.z = layout.z.value_or(axis);
-    } else if (name.starts_with("shank") || name == "kcoords") {
-      layout.shank = field;
-    } else if (has("channel") || has("column") || has("chan") || has("ch") || has("chanmap")) {
-      layout.channel = field;
-    }
-  }
-  return layout;
-}
-
-bool is_all_numbers(const Row& row) {
-  return !row.is_comment && row.fields.size() >= 2 && std::ranges::all_of(row.fields, is_number);
-}
-
-/// Some programs give the units a row of their own, under the names.
-void merge_units_row(std::vector<Row>& rows) {
-  const auto is_unit = [](const std::string& field) {
-    const std::string text = lowercase(field);
-    const auto words = split(text, "()[]");
-    return words.size() == 1 &&
-           contains(" um µm μm micron microns mm m ", fmt::format(" {} ", words[0]));
-  };
-  const auto units = std::ranges::find_if(rows, [&](const Row& row) {
-    return std::ranges::count_if(row.fields, is_unit) >= 2 &&
-           std::ranges::none_of(row.fields, is_number);
-  });
-  if (units == rows.begin() || units == rows.end()) return;
-  auto& names = units[-1].fields;
-  for (std::size_t i = 0; i < std::min(names.size(), units->fields.size()); ++i) {
-    names[i] += " " + units->fields[i];
-  }
-  rows.erase(units);
-}
-
-/// Drops titles, comments and the header from `rows`, and says what the rest hold.
-Layout take_header(std::vector<Row>& rows, const fs::path& file, int columns) {
-  merge_units_row(rows);
-  auto first = std::ranges::find_if(rows, is_all_numbers);
-  std::optional<Layout> named;
-  for (auto row = first; row != rows.begin() && !named; --row) {
-    const Layout layout = read_header(row[-1]);
-    // Prose such as "x and y in microns" is no header for rows of another length.
-    if (!layout.x || !layout.y || row == rows.end()) continue;
-    if (row->fields.size() > layout.fields || row->fields.size() <= layout.y->field) continue;
-    named = layout;
-    first = row;
-  }
-  const std::optional<Row> above = first == rows.begin() ? std::nullopt : std::optional(first[-1]);
-  rows.erase(rows.begin(), first);
-  std::erase_if(rows, [](const Row& row) { return row.is_comment; });
-  if (rows.empty()) fail(file, "has no row with two numbers, the x and y of a column");
-  if (named) return *named;
-
-  // A first row with a slip in it must not pass for a title: that would shift every site.
-  if (above && !above->is_comment && above->fields.size() <= 2 && std::ssize(rows) < columns &&
-      (std::ranges::any_of(above->fields, is_number) || is_missing_value(above->fields[0]))) {
-    fail(file, "line {} is neither a header nor two numbers; correct it, or start it with #",
-         above->line);
-  }
-  if (rows[0].fields.size() != 2) {
-    fail(file,
-         "line {} has {} values, so it is ambiguous which are x and y; add a header such as "
-         "x,y,shank, and if commas are decimal marks, separate the values with ;",
-         rows[0].line, rows[0].fields.size());
-  }
-  return {.x = Axis{0}, .y = Axis{1}, .fields = 2};
-}
-
 class RowReader {
  public:
-  RowReader(const Table& table, const Layout& layout, const fs::path& file)
+  RowReader(const Table& table, const TableLayout& layout, const fs::path& file)
       : layout_(layout), file_(file) {
     std::vector<std::size_t> coordinates{layout.x->field, layout.y->field};
     if (layout.z) coordinates.push_back(layout.z->field);
@@ -137,12 +25,23 @@ class RowReader {
       fail(file_, "line {} has {} values, where {} were expected", row.line, row.fields.size(),
            layout_.fields);
     }
-    const auto coordinate = [&](const std::optional<Axis>& axis) {
-      return axis ? axis->micrometres * number(row, axis->field) : 0;
+    Contact contact{.connected = !layout_.connected || flag(row, *layout_.connected)};
+    if (!contact.connected &&
+        (is_blank(row, layout_.x->field) || is_blank(row, layout_.y->field))) {
+      return contact;
+    }
+    const auto coordinate = [&](const std::optional<TableAxis>& axis) {
+      return axis ? (axis->micrometres ? *axis->micrometres : unit(row)) * number(row, axis->field)
+                  : 0;
     };
-    return {
-        .position = Position{coordinate(layout_.x), coordinate(layout_.y), coordinate(layout_.z)},
-        .shank = layout_.shank ? shank(text(row, *layout_.shank)) : 0};
+    contact.position =
+        Position{coordinate(layout_.x), coordinate(layout_.y), coordinate(layout_.z)};
+    if (layout_.shank) {
+      contact.shank = !contact.connected && is_blank(row, *layout_.shank)
+                          ? no_shank
+                          : shank(text(row, *layout_.shank));
+    }
+    return contact;
   }
 
   /// A channel number must not contradict the rule that rows are in the order of the columns.
@@ -164,6 +63,31 @@ class RowReader {
       fail(file_, "line {}: value {} is missing", row.line, field + 1);
     }
     return row.fields[field];
+  }
+
+  static bool is_blank(const Row& row, std::size_t field) {
+    return field >= row.fields.size() || row.fields[field].empty() ||
+           is_missing_value(row.fields[field]);
+  }
+
+  bool flag(const Row& row, std::size_t field) const {
+    const std::string word = lowercase(text(row, field));
+    const auto value = parse_decimal(word, contains(word, ",") ? ',' : '.');
+    if (value == 1 || word == "true" || word == "yes" || word == "y" || word == "t") return true;
+    if (value == 0 || word == "false" || word == "no" || word == "n" || word == "f") return false;
+    fail(file_, "line {}: {} must be 1 or 0, for connected or not", row.line,
+         excerpt(row.fields[field]));
+  }
+
+  /// In µm. A column named "unit" can also hold other things, such as a neuron's number.
+  double unit(const Row& row) const {
+    if (!layout_.unit || is_blank(row, *layout_.unit)) return 1;
+    const std::string& name = row.fields[*layout_.unit];
+    const auto micrometres = micrometres_per(name);
+    if (!micrometres && !is_number(name)) {
+      fail(file_, "line {}: {} is no unit of length, such as um or mm", row.line, excerpt(name));
+    }
+    return micrometres.value_or(1);
   }
 
   double number(const Row& row, std::size_t field) const {
@@ -188,11 +112,34 @@ class RowReader {
         .first->second;
   }
 
-  const Layout& layout_;
+  const TableLayout& layout_;
   const fs::path& file_;
   char decimal_mark_;
   std::map<std::string, double> named_shanks_;
 };
+
+/// A title may speak of something else, such as the depth of an implant, so its unit is applied
+/// only where it gives a pitch that probes have.
+void apply_unit_in_title(const std::string& unit, const fs::path& file, ContactList& list) {
+  constexpr double widest_pitch = 2000;
+  const double scale = micrometres_per(unit).value_or(1);
+  if (scale == 1) return;
+  std::vector<Column> sites;
+  for (const Contact& contact : list.contacts) sites.push_back({.position = contact.position});
+  const double pitch = scale * typical_pitch(sites).value_or(0);
+  if (pitch == 0) return;
+  if (pitch <= 1 || pitch > widest_pitch) {
+    list.warnings.push_back(
+        fmt::format("{0} speaks of {1} above its rows, which would put sites {2:.6g} µm apart, so "
+                    "they are read "
+                    "as µm; if they are in {1}, say so in a header: x ({1}),y ({1})",
+                    file.string(), unit, pitch));
+    return;
+  }
+  for (Contact& contact : list.contacts) {
+    if (auto& at = contact.position) at = Position{scale * at->x, scale * at->y, scale * at->z};
+  }
+}
 
 /// pandas writes the header "0,1" for a table whose columns have no names.
 bool may_start_with_pandas_header(const std::vector<Row>& rows) {
@@ -205,7 +152,7 @@ bool may_start_with_pandas_header(const std::vector<Row>& rows) {
 
 ContactList parse_probe_table(std::string_view text, const fs::path& file, int columns) {
   Table table = parse_table(text, file);
-  const Layout layout = take_header(table.rows, file, columns);
+  const TableLayout layout = take_header(table.rows, file, columns);
   const std::vector<Row>& rows = table.rows;
 
   ContactList list;
@@ -221,6 +168,13 @@ ContactList parse_probe_table(std::string_view text, const fs::path& file, int c
          "has {} rows of positions, but the recording has {} columns; check the probe and "
          "--columns",
          rows.size(), columns);
+  }
+  apply_unit_in_title(layout.unit_in_title, file, list);
+  if (layout.in_pixels) {
+    list.warnings.push_back(fmt::format(
+        "{} gives positions in pixels, which are read as µm, so the wrong channels may be "
+        "neighbours; convert them to µm",
+        file.string()));
   }
   if (std::ssize(rows) < columns) {
     std::vector<int> rest(columns - rows.size());

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -19,7 +21,7 @@ class ImecStream {
     find_channels();
   }
 
-  /// Each of these returns why it could not do its work, or "".
+  /// Returns why the gains are unknown, or "".
   std::string set_gains(std::vector<Column>& columns) const {
     const auto range = meta_.positive("imAiRangeMax");
     if (!range) return "the metadata has no imAiRangeMax";
@@ -42,6 +44,7 @@ class ImecStream {
     return "";
   }
 
+  /// Returns why the sites are unknown, or "".
   std::string set_sites(std::vector<Column>& columns) const {
     const bool in_micrometres = meta_.has("snsGeomMap");
     const MetaTable map = meta_.table(in_micrometres ? "snsGeomMap" : "snsShankMap");
@@ -63,12 +66,28 @@ class ImecStream {
         const double left = column.shank * meta_.number(map, map.header, 2);
         column.position = Position{left + meta_.number(map, entry, 1), meta_.number(map, entry, 2)};
       } else if (grid_) {
-        column.position =
-            grid_->site(column.shank, meta_.index(map, entry, 1), meta_.index(map, entry, 2))
-                .position;
+        const int across = meta_.index(map, entry, 1);
+        const int row = meta_.index(map, entry, 2);
+        const int electrode = 2 * row + across;
+        column.position = is_passive_ultra_mapped_as_1_0(map) && electrode < ultra_electrodes
+                              ? grid_->site(electrode).position
+                              : grid_->site(column.shank, across, row).position;
       }
     }
     return in_micrometres || grid_ ? "" : unknown_pitches();
+  }
+
+  /// How the map that `set_sites` followed contradicts the part number, or "".
+  std::string contradiction(const std::vector<Column>& columns) const {
+    if (part_.empty()) return "";
+    const bool in_micrometres = meta_.has("snsGeomMap");
+    const MetaTable map = meta_.table(in_micrometres ? "snsGeomMap" : "snsShankMap");
+    const bool has_other_width = !in_micrometres && map.header.size() == 3 &&
+                                 parse_integer(map.header[1]) != grid_->columns &&
+                                 !is_passive_ultra_mapped_as_1_0(map);
+    if (map.entries.empty() || (!has_other_width && grid_->holds(columns))) return "";
+    return fmt::format("the sites of {} ({}) are not those of the part number, {}", map.key,
+                       excerpt(fmt::to_string(fmt::join(map.header, ","))), part_);
   }
 
   void mark_standby(std::vector<Column>& columns) const {
@@ -79,6 +98,15 @@ class ImecStream {
   }
 
  private:
+  static constexpr int ultra_electrodes = 384;
+
+  /// Before SpikeGLX knew these probes it mapped them as a 1.0, with two electrodes to a row. They
+  /// have one electrode for each channel, so the electrodes' numbers are right all the same.
+  bool is_passive_ultra_mapped_as_1_0(const MetaTable& map) const {
+    return !part_.empty() && grid_->columns * grid_->rows == ultra_electrodes &&
+           map.header == MetaTable::Fields{"1", "2", "480"};
+  }
+
   /// The part number fixes both amplifier and grid. Older files have only a type, or not even that.
   void identify() {
     const std::string_view first_field = readout_.header.empty() ? "" : readout_.header[0];
@@ -90,6 +118,7 @@ class ImecStream {
 
     const auto by_type = type ? find_neuropixels_type(*type) : std::nullopt;
     const auto by_part = find_neuropixels(part);
+    if (by_part) part_ = part;
     if (by_part || by_type) amplifier_ = (by_part ? by_part : by_type)->amplifier;
     // Types 1020 and 1030 have come with several grids for as long as they have existed.
     const bool type_is_enough = by_type && part.empty() && type != 1020 && type != 1030;
@@ -184,6 +213,7 @@ class ImecStream {
   int columns_;
   MetaTable readout_;
   std::string name_;
+  std::string_view part_;  ///< The part number, if it is a known one.
   std::optional<Amplifier> amplifier_;
   std::optional<ElectrodeGrid> grid_;
   std::vector<int> channels_;  ///< Of each neural column.
@@ -196,6 +226,7 @@ void describe_imec_sites(const Meta& meta, int ap, int lf, Description& descript
   auto& columns = description.recording.columns;
   description.unknown_gain = stream.set_gains(columns);
   description.unknown_geometry = stream.set_sites(columns);
+  description.doubtful_geometry = stream.contradiction(columns);
   stream.mark_standby(columns);
 }
 

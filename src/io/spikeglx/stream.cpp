@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -50,17 +51,92 @@ void add_analogue(const Meta& meta, const std::string& device, std::string_view 
   add_columns(description, count, column);
 }
 
+/// In a survey, SpikeGLX steps through the banks and shanks of a probe within one file.
+void warn_of_survey(const Meta& meta, Recording& recording) {
+  if (lowercase(meta.text("imIsSvyRun")) != "true" && !meta.has("svySBTT")) return;
+  // An entry is (shank bank first_sample last_sample) of a change. One at 0 only names the start.
+  std::vector<std::string_view> changes;
+  for (const std::string_view entry : split(meta.text("svySBTT"), "()")) {
+    const auto fields = split(entry, " ");
+    if (fields.size() == 4 && parse_integer(fields[2]) > 0) changes.push_back(fields[2]);
+  }
+  recording.warnings.push_back(fmt::format(
+      "this is a SpikeGLX survey, in which the probe changes its bank or shank{}, so no one map "
+      "holds for the whole file and noise levels mix the banks; cut it into a file for each bank, "
+      "at the samples in ~svySBTT, and give each its own --probe",
+      changes.empty() ? ""
+                      : fmt::format(" {} times, first at sample {}", changes.size(), changes[0])));
+}
+
 void describe_imec(const Meta& meta, Description& description) {
   const auto counts = saved_counts(meta, "snsApLfSy", 3);
   description.recording.sample_rate = sample_rate(meta, "imSampRate");
-  description.recording.lf_band = counts[0] == 0 && counts[1] > 0;
+  // CatGT makes an LF file from a full band by changing its name, its rate and its channels' names.
+  const bool is_made_lf =
+      counts[0] > 0 && description.recording.sample_rate < lowest_spike_rate &&
+      (extension_of(meta.file().stem()) == ".lf" || contains(meta.text("snsChanMap"), "(LF"));
+  description.recording.lf_band = (counts[0] == 0 && counts[1] > 0) || is_made_lf;
+  warn_of_survey(meta, description.recording);
   add_columns(description, counts[0] + counts[1], {});
   add_columns(description, counts[2], {.kind = Kind::sync});
   if (counts[0] + counts[1] > 0) describe_imec_sites(meta, counts[0], counts[1], description);
 }
 
+/// How many MN, MA, XA and XD columns the card acquired, from its lists of inputs.
+std::vector<int> acquired_nidq_counts(const Meta& meta) {
+  if (meta.has("acqMnMaXaDw")) return meta.counts("acqMnMaXaDw", 4);
+  constexpr int lines_per_word = 16;
+  const auto inputs = [&](const std::string& sort) {
+    return std::ssize(meta.channels("ni" + sort + "Chans1")) +
+           std::ssize(meta.channels("ni" + sort + "Chans2"));
+  };
+  const std::int64_t multiplexed = meta.has("niMuxFactor") ? meta.counts("niMuxFactor", 1)[0] : 1;
+  std::vector<int> counts;
+  for (const std::int64_t count :
+       {multiplexed * inputs("MN"), multiplexed * inputs("MA"), inputs("XA"),
+        (inputs("XD") + lines_per_word - 1) / lines_per_word}) {
+    counts.push_back(static_cast<int>(std::min<std::int64_t>(count, max_columns)));
+  }
+  return counts;
+}
+
+/// The saved MN, MA, XA and XD columns. Files from before `typeThis` state them under another key,
+/// or not at all.
+std::vector<int> saved_nidq_counts(const Meta& meta, Recording& recording) {
+  if (!meta.has("snsMnMaXaDw") && meta.has("snsApLfMnMaXaDw")) {
+    const auto counts = saved_counts(meta, "snsApLfMnMaXaDw", 6);
+    if (counts[0] + counts[1] > 0) meta.reject("snsApLfMnMaXaDw", "0,0 and then the NI counts");
+    return {counts.begin() + 2, counts.end()};
+  }
+  if (meta.has("snsMnMaXaDw")) return saved_counts(meta, "snsMnMaXaDw", 4);
+
+  const int columns = meta.counts("nSavedChans", 1)[0];
+  if (columns == 0) meta.reject("nSavedChans", "at least 1");
+  std::vector<int> counts = acquired_nidq_counts(meta);
+  if (std::ranges::max(counts) == 0) {
+    recording.warnings.push_back(fmt::format(
+        "{} does not say which of its {} columns are neural, so all are taken to be; pass --bad "
+        "for any that are not",
+        meta.file().filename().string(), columns));
+    return {columns, 0, 0, 0};
+  }
+  if (const auto saved = meta.channels("snsSaveChanSubset"); !saved.empty()) {
+    int first = 0;
+    for (int& count : counts) {
+      const int stop = first + count;
+      count = static_cast<int>(std::ranges::lower_bound(saved, stop) -
+                               std::ranges::lower_bound(saved, first));
+      first = stop;
+    }
+  }
+  const int listed = std::accumulate(counts.begin(), counts.end(), 0);
+  if (listed != columns)
+    meta.reject("nSavedChans", fmt::format("{}, as its lists of inputs say", listed));
+  return counts;
+}
+
 void describe_nidq(const Meta& meta, Description& description) {
-  const auto counts = saved_counts(meta, "snsMnMaXaDw", 4);
+  const auto counts = saved_nidq_counts(meta, description.recording);
   description.recording.sample_rate = sample_rate(meta, "niSampRate");
   add_analogue(meta, "ni", "niMNGain", counts[0], Kind::neural, description);
   add_analogue(meta, "ni", "niMAGain", counts[1], Kind::other, description);
@@ -104,7 +180,10 @@ Description describe(const fs::path& meta_file, const fs::path& binary) {
 
   // Early files hold the keys of every device, so typeThis decides where there is one.
   const std::string type = lowercase(meta.text("typeThis"));
-  if (type == "nidq" || (type.empty() && !meta.has("snsApLfSy") && meta.has("snsMnMaXaDw"))) {
+  const bool has_nidq_keys = meta.has("snsMnMaXaDw") || meta.has("niSampRate");
+  const bool seems_nidq =
+      has_nidq_keys && (!meta.has("snsApLfSy") || extension_of(meta_file.stem()) == ".nidq");
+  if (type == "nidq" || (type.empty() && seems_nidq)) {
     describe_nidq(meta, description);
   } else if (type == "obx" || (type.empty() && meta.has("snsXaDwSy"))) {
     describe_onebox(meta, description);

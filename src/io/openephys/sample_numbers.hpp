@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <spikefront/io/recording.hpp>
+
+#include "io/file.hpp"
+
+namespace spikefront::io::internal {
+
+/// Sets the sample numbers that Open Ephys stored in `file` against a recording of `data_bytes`.
+/// Lists the gaps, and warns of them and of a count that fits another number of columns.
+void check_sample_numbers(const fs::path& file, std::int64_t data_bytes, Recording& recording);
+
+}  // namespace spikefront::io::internal
