@@ -52,6 +52,8 @@ endif()
 
 add_subdirectory(io)
 add_subdirectory(fuzz)
+add_subdirectory(released)
+add_subdirectory(run)
 add_subdirectory(stream)
 add_subdirectory(tuning)
 if(SPIKEFRONT_PROGRAMS)

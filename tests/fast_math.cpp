@@ -10,6 +10,8 @@
 #include "spikefront/core/template_state.hpp"
 #include "spikefront/noise.hpp"
 #include "spikefront/probe.hpp"
+#include "spikefront/stream/events.hpp"
+#include "spikefront/stream/noise.hpp"
 
 namespace spikefront::test {
 namespace {
@@ -39,6 +41,19 @@ TEST(FastMath, VariancesAreStillRoundedCorrectly) {
     const auto variance = state.variance(0);
     for (int k = 0; k < width; ++k) ASSERT_EQ(variance(0, k), static_cast<float>(k)) << count;
   }
+}
+
+TEST(FastMath, EventsStillHaveTheirPeaksAndANaNStillGivesNoHeight) {
+  Context<Host> cpu({.tuning = {.use_cache = false}});
+  EventTracker<float, Host> tracker(cpu, 1, {2.0});
+  const std::vector<float> values{0, 3, 7, 4, 0};
+  const auto events = tracker.push(cpu, time_major<Host>(values.data(), 1, 5));
+  ASSERT_EQ(events.size(), 1);
+  EXPECT_EQ(events[0].peak, 2);
+  EXPECT_EQ(std::bit_cast<std::uint32_t>(events[0].value), std::bit_cast<std::uint32_t>(7.0F));
+
+  const NoiseEstimate<float> estimate{{from_bits(0x7fc00000U)}, {ChannelState::good}};
+  EXPECT_EQ(std::bit_cast<std::uint32_t>(estimate.heights(5)[0]), 0x7f800000U);
 }
 
 TEST(FastMath, DenormalsAreNotFlushedOnAnyThread) {

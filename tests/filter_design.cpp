@@ -108,6 +108,47 @@ TEST(FilterDesign, BandsAtTheLimitsAreAccurateOnHardInput) {
   expect_accurate({30000, 1000, 1020, 4});
 }
 
+TEST(FilterDesign, AGentleBandIsAFirstOrderHighPassAndAButterworthLowPass) {
+  auto cpu = make_context<Host>();
+  const auto warped = [](double hertz) { return std::tan(std::numbers::pi * hertz / 30000); };
+  for (const int order : {1, 2, 5, 8}) {
+    for (const double hertz : {50, 300, 2000, 6000, 9000}) {
+      Signals x(2, 3000);
+      for (int t = 0; t < x.samples; ++t) {
+        x(0, t) = std::sin(2 * std::numbers::pi * hertz * t / 30000);
+        x(1, t) = std::cos(2 * std::numbers::pi * hertz * t / 30000);
+      }
+      const Signals y = run_filter(
+          cpu, x,
+          {.pass = Pass::causal, .band = {.order = order, .gentle = true}, .precision = in_double});
+      const double expected = 1 / std::hypot(1, warped(300) / warped(hertz)) /
+                              std::hypot(1, std::pow(warped(hertz) / warped(6000), order));
+      EXPECT_NEAR(std::hypot(y(0, 2999), y(1, 2999)), expected, 1e-9) << order << ", " << hertz;
+    }
+  }
+}
+
+TEST(FilterDesign, GentleBandsAreAccurateOnHardInput) {
+  auto cpu = make_context<Host>();
+  for (Band band : {Band{30000, 300, 6000, 2},
+                    {50000, 100, 300, 8},
+                    {30000, 3, 0, 5},
+                    {30000, 36, 3000, 6},
+                    {30000, 100, 14850, 8},
+                    {10000, 4900, 4950, 3},
+                    {30000, 1000, 1020, 4}}) {
+    band.gentle = true;
+    const detail::BlockGrid grid = Butterworth(band).grid();
+    const Signals x = hard_inputs(band.sample_rate, grid.length + grid.warm_up + 1000);
+    for (const Pass pass : {Pass::zero_phase, Pass::causal}) {
+      const Signals exact =
+          run_filter(cpu, x, {.pass = pass, .band = band, .precision = in_double});
+      EXPECT_LT(share_of_filter_bound(run_filter(cpu, x, {pass, band}), exact), 1)
+          << pass << ", " << describe(band);
+    }
+  }
+}
+
 TEST(FilterDesign, BandsThatWouldMissTheBoundAreRefused) {
   const auto refuses = [](const Band& band, std::initializer_list<const char*> words) {
     return refused([&] { return Butterworth(band); }, words);

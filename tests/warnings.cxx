@@ -1,12 +1,7 @@
 // Only compiled, by warnings.sh.
 
-#include "spikefront/convert.hpp"
-#include "spikefront/crossings.hpp"
-#include "spikefront/dedup.hpp"
-#include "spikefront/peaks.hpp"
-#include "spikefront/reference.hpp"
-#include "spikefront/templates.hpp"
-#include "spikefront/tuning.hpp"
+#include "spikefront/run/detect.hpp"
+#include "spikefront/spikefront.hpp"
 
 using namespace spikefront;
 using Floats = std::vector<float>;
@@ -33,6 +28,19 @@ void discarded_results(Context<Host>& cpu, Traces<float, Host> x, const Floats& 
   x.starting_at(5);             // Warns.
 }
 
+void discarded_parts_of_streams(Context<Host>& cpu, Traces<float, Host> x,
+                                Detector<float, Host>& detector,
+                                Preprocessor<float, Host>& preprocessor,
+                                EventTracker<float, Host>& tracker) {
+  detector.push(cpu, x);          // Warns.
+  detector.push_checked(cpu, x);  // Warns.
+  detector.finish(cpu);           // Warns.
+  preprocessor.push(cpu, x);      // Warns.
+  preprocessor.finish(cpu);       // Warns.
+  tracker.push(cpu, x);           // Warns.
+  tracker.finish();               // Warns.
+}
+
 void temporaries_that_are_safe(Context<Host>& cpu, Traces<float, Host> x, const Floats& heights,
                                Templates<Host>& templates) {
   const ConvertOptions<float, Host> options{.gains = upload(cpu, heights), .offsets = Floats(4)};
@@ -52,4 +60,8 @@ void options_with_fields_left_out() {
       ConvertOptions<float, Host>{.gains = {}}, PeakOptions<Host>{.polarity = Polarity::both},
       CrossingOptions<float, Host>{.direction = Direction::falling},
       ReferenceOptions<float, Host>{.method = Reference::mean}, TemplateOptions{.before = 1});
+  use(FilterOptions<float, Host>{.gains = {}}, PreprocessOptions{.causal = true},
+      DetectorOptions{.window = 3}, EventOptions{.refractory = 1}, Source<float>{.columns = 1},
+      run::DetectOptions{.run = {.threads = 1}}, run::Observer{.note = {}}, run::Input{"path"},
+      run::Output{"folder"});
 }

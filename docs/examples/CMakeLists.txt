@@ -12,13 +12,13 @@ if(FETCH_FROM)
   FetchContent_Declare(spikefront GIT_REPOSITORY ${FETCH_FROM} GIT_TAG origin/HEAD)
   FetchContent_MakeAvailable(spikefront)
 else()
-  find_package(spikefront 1.0 REQUIRED COMPONENTS io)
+  find_package(spikefront 1.0 REQUIRED COMPONENTS run)
 endif()
 
 enable_testing()
 
 add_executable(sorter sorter.cpp)
-target_link_libraries(sorter PRIVATE spikefront::io)
+target_link_libraries(sorter PRIVATE spikefront::run)
 
 foreach(example eigen live)
   add_executable(${example} ${example}.cpp)

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <spikefront/spikefront.hpp>
 #include <vector>
 
@@ -15,35 +16,47 @@ namespace {
 
 constexpr int channels = 32;
 constexpr int buffer_samples = 30;
+constexpr int noise_samples = 6000;
+constexpr std::int64_t lost_buffer = 15000;  // The first sample of one that never arrives.
 
 template <class Space>
 bool run(sf::Context<Space> context) {
-  const MadeUp rig(channels, 30000);
-  sf::Detector<float, Space> detector(context, channels, buffer_samples,
-                                      std::vector<float>(channels, 40),
-                                      {.preprocess = {.band = sf::Band{.order = 2},
-                                                      .causal = true,
+  MadeUp rig(channels, 30000);
+  // Nothing is reported until the noise is known.
+  const std::vector no_heights(channels, std::numeric_limits<float>::infinity());
+  sf::Detector<float, Space> detector(context, channels, buffer_samples, no_heights,
+                                      {.preprocess = {.band = sf::Band{.order = 2, .gentle = true},
                                                       .reference = sf::Reference::median},
                                        .neighbours = sf::neighbours_within(rig.positions, 50),
                                        .window = 15,
-                                       .after = 15,
-                                       .live = true});
+                                       .before = 0,
+                                       .after = 0,
+                                       .live = true,
+                                       .noise_samples = noise_samples});
   fmt::print("On {}, spikes come {} samples late\n", context.name(), detector.latency());
 
   // Host memory that is made with a GPU's context is pinned.
   sf::Buffer<float, sf::Host> buffer(context, std::int64_t{channels} * buffer_samples);
   const sf::PeakList<float, sf::Host> spikes(context, detector.capacity());
   std::vector<sf::Peak<float>> seen;
-  for (auto next = rig.values.begin(); next != rig.values.end(); next += buffer.size()) {
-    std::copy_n(next, buffer.size(), buffer.data());  // Your acquisition goes here.
+  for (std::int64_t first = 0; first < 30000; first += buffer_samples) {
+    if (first == lost_buffer) continue;
+    std::copy_n(&rig.values[first * channels], buffer.size(), buffer.data());  // Your acquisition.
+    if (first != detector.next_sample()) detector.reset(context, first);
+
     const auto chunk = sf::time_major<sf::Host>(buffer.data(), channels, buffer_samples);
-    sf::copy(context, detector.push(context, chunk).spikes, spikes);
+    sf::copy(context, detector.push_checked(context, chunk.starting_at(first)).spikes, spikes);
     context.wait();
-    for (std::int64_t i = 0; i < spikes.ref().size(); ++i) {
-      seen.push_back(spikes.ref()[i]);  // Your stimulus goes here.
+    for (const auto spike : spikes) seen.push_back(spike);  // Your stimulus goes here.
+
+    if (detector.next_sample() % noise_samples != 0) continue;
+    if (!detector.spoilt_channels(context).empty()) detector.reset(context, detector.next_sample());
+    if (const auto noise = detector.running_noise(context)) {
+      detector.set_heights(context, noise->heights(8));
     }
   }
 
+  std::erase_if(rig.truth, [](auto spike) { return spike.sample < noise_samples; });
   fmt::print("{} spikes, of {} that are there\n", seen.size(), rig.truth.size());
   constexpr int filter_delay = 2;  // Samples.
   return rig.has_spikes(seen, filter_delay);

@@ -44,6 +44,15 @@ bool read_more(int descriptor, std::string& text) {
 }
 
 bool impose(const Conditions& conditions) {
+  if (conditions.kill_at_change > 0 || !conditions.locks.empty()) {
+    setenv("LD_PRELOAD", SPIKEFRONT_FAULTS, 1);
+    setenv("FAULT_KILL_AT_CHANGE", std::to_string(conditions.kill_at_change).c_str(), 1);
+    if (!conditions.locks.empty()) setenv("FAULT_LOCKS", conditions.locks.c_str(), 1);
+  }
+  const rlimit space{conditions.address_space, conditions.address_space};
+  if (conditions.address_space != RLIM_INFINITY && setrlimit(RLIMIT_AS, &space) != 0) return false;
+  if (conditions.user != 0 && (setgid(conditions.user) != 0 || setuid(conditions.user) != 0))
+    return false;
   const rlimit size{conditions.largest_file, conditions.largest_file};
   if (conditions.largest_file != RLIM_INFINITY && setrlimit(RLIMIT_FSIZE, &size) != 0) return false;
   // The child gives up root's right to write anywhere.

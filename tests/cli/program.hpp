@@ -28,6 +28,11 @@ struct Conditions {
   rlim_t largest_file = RLIM_INFINITY;  ///< Past it a write fails, as on a full disk.
   bool bound_by_permissions = false;    ///< Even if the tests run as root.
   bool on_terminal = false;             ///< For standard error.
+  rlim_t address_space = RLIM_INFINITY;
+  int kill_at_change = 0;  ///< Before that many files are renamed or removed; 0 for never.
+  std::string
+      locks;       ///< "absent"; "local", where a lock excludes nobody; or empty, for sound ones.
+  uid_t user = 0;  ///< Another one to run as, which needs root.
 };
 
 /// A running program, which is killed if nobody waits for it.

@@ -1,51 +1,25 @@
-#include <chrono>
 #include <csignal>
 #include <cstdlib>
-#include <thread>
 
-#include "cli/recordings.hpp"
+#include "cli/earlier_result.hpp"
 
 namespace spikefront::test {
 namespace {
 
-/// `out` holds an earlier result, and a file of the user's own.
-class Safety : public ProgramTest {
- protected:
-  void SetUp() override {
-    ProgramTest::SetUp();
-    succeed("simulate -o sim --columns 4 --seconds 1");
-    succeed("detect sim -o out --csv");
-    write_file("out/notes.txt", "mine");
-    earlier = contents_of("out");
-  }
-
-  /// A run on a sparse file so long that it will not end by itself.
-  static std::string endless_run() {
-    write_file("long.bin", "");
-    fs::resize_file("long.bin", std::uintmax_t{1} << 39);
-    save_noise("noise.npy", {1, 1, 1, 1});
-    return "detect long.bin --columns 4 --rate 30000 --noise noise.npy --chunk-ms 1000 "
-           "--device cpu -o out --overwrite";
-  }
-
-  static bool starts_writing() {
-    for (int tries = 0; tries < 6000; ++tries) {
-      for (const auto& entry : fs::directory_iterator("out")) {
-        if (fs::exists(entry.path() / "new/peaks.npy")) return true;
-      }
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
-    return false;
-  }
-
-  Contents earlier;
-};
+class Safety : public WithEarlierResult {};
 
 TEST_F(Safety, AnEarlierResultIsRefusedWithoutOverwrite) {
   for (const std::string line : {"detect sim", "events sim --channels 0 --level 1", "simulate"}) {
     EXPECT_TRUE(fails(run(line + " -o out"), 1, "--overwrite"));
   }
   EXPECT_EQ(contents_of("out"), earlier);
+}
+
+TEST_F(Safety, TheRefusalNamesTheEarlierCommandAndWhatWouldGo) {
+  const Outcome outcome = run("templates sim --sorting sim/truth -o out");
+  EXPECT_TRUE(fails(outcome, 1, "from an earlier `detect`"));
+  EXPECT_TRUE(holds(outcome.err, "replace run.json, templates.npy"));
+  EXPECT_TRUE(holds(outcome.err, "remove peaks.npy, noise.npy, peaks.csv"));
 }
 
 TEST_F(Safety, SoIsAnyFileOfANameToBeWritten) {
@@ -134,31 +108,6 @@ TEST_F(Safety, AnInterruptLeavesTheEarlierResultWhole) {
   }
 }
 
-TEST_F(Safety, AKillLeavesTheEarlierResultWholeAndTheNextRunClearsUp) {
-  const std::vector<std::string> names = names_in("out");
-  Process process(endless_run());
-  ASSERT_TRUE(starts_writing());
-  process.signal(SIGKILL);
-  EXPECT_EQ(process.wait().status, 128 + SIGKILL);
-  Contents visible = contents_of("out");
-  std::erase_if(visible, [](const auto& entry) { return entry.first.starts_with('.'); });
-  EXPECT_EQ(visible, earlier);
-
-  succeed("detect sim -o out --csv --overwrite");
-  EXPECT_EQ(names_in("out"), names);
-}
-
-TEST_F(Safety, AKillInTheMiddleOfReplacingIsUndoneByTheNextRun) {
-  const fs::path stage = "out/.spikefront-partial-abcdef";
-  write_file(stage / "new/run.json", "{}");
-  fs::create_directory(stage / "earlier");
-  for (const char* name : {"run.json", "peaks.npy"})
-    fs::rename(fs::path("out") / name, stage / "earlier" / name);
-  write_file("out/peaks.npy", "of the killed run");
-  EXPECT_TRUE(fails(run("detect sim -o out"), 1, "--overwrite"));
-  EXPECT_EQ(contents_of("out"), earlier);
-}
-
 TEST_F(Safety, AnInputThatShrinksStopsTheRun) {
   Process process(endless_run());
   ASSERT_TRUE(starts_writing());
@@ -196,6 +145,18 @@ TEST_F(Limits, WhatCannotFitInMemoryIsRefusedWithItsSize) {
   EXPECT_TRUE(fails(run(line + "--probe linear:1 --radius 1e6"), 1, "TiB of memory"));
   EXPECT_TRUE(fails(run(line + "--after-ms 100000"), 1, "TiB of memory"));
   EXPECT_TRUE(fails(run(line + "--chunk-ms 1e9"), 1, "--chunk-ms"));
+  EXPECT_FALSE(fs::exists("out"));
+}
+
+TEST_F(Limits, UnderAMemoryCapTheOptionThatAsksTooMuchIsNamed) {
+  if (SPIKEFRONT_SANITIZED) GTEST_SKIP() << "the sanitizers need terabytes of address space";
+  succeed("simulate -o sim --columns 64 --seconds 0.2");
+  const Conditions cap{.address_space = rlim_t{4} << 30};
+  EXPECT_TRUE(fails(run("templates sim --sorting sim/truth --before-ms 4200 -o out", cap), 1,
+                    "this process can have"));
+  EXPECT_TRUE(fails(run("templates sim --sorting sim/truth --before-ms 4200 -o out", cap), 1,
+                    "--before-ms"));
+  EXPECT_TRUE(fails(run("detect sim --window-ms 500000 -o out", cap), 1, "smaller --window-ms"));
   EXPECT_FALSE(fs::exists("out"));
 }
 

@@ -1,4 +1,5 @@
-spikefront_test(stream detector.cpp events.cpp noise.cpp preprocessor.cpp runs.cpp templates.cpp)
+spikefront_test(stream
+  detector.cpp events.cpp misuse.cpp noise.cpp preprocessor.cpp runs.cpp templates.cpp)
 target_link_libraries(test-stream PRIVATE spikefront_test_support)
 if(SPIKEFRONT_HAS_CUDA)
   target_sources(test-stream PRIVATE graph.cpp)

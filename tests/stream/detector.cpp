@@ -13,13 +13,25 @@ DetectorCall call_for(int channels, double height, DetectorOptions options) {
   return {std::vector(channels, height), options};
 }
 
+Signals shifted_and_negated(const Signals& x, const detail::Reach& reach) {
+  Signals y(2 * x.channels, x.samples);
+  for (int c = 0; c < y.channels; ++c) {
+    for (std::int64_t t = 0; t < x.samples; ++t) {
+      const std::int64_t from = c < x.channels ? t - reach.before : t + reach.after;
+      y(c, t) = -x(c % x.channels, std::clamp<std::int64_t>(from, 0, x.samples - 1));
+    }
+  }
+  return y;
+}
+
 class DetectorStream : public StreamTest {
  protected:
   static Detected detected_whole(const Signals& x, const DetectorCall& call) {
     const DetectorOptions& options = call.options;
     PreprocessOptions preprocess = options.preprocess;
     preprocess.causal |= options.live;
-    const Signals y = preprocessed_whole(x, preprocess);
+    Signals y = preprocessed_whole(x, preprocess);
+    for (const detail::Reach& reach : call.shifts) y = shifted_and_negated(y, reach);
     const oracle::DedupRule rule{options.window, options.range.start, options.range.stop,
                                  options.relative_strength ? call.heights : std::vector<double>{},
                                  options.keep_ties};
@@ -137,6 +149,42 @@ TEST_P(DetectorStream, AdjoiningRangesConcatenateToTheWholeRun) {
   }
 }
 
+TEST_P(DetectorStream, StagesWithAReachGiveTheSpikesOfOneBuffer) {
+  const Signals x = random.recording(3, 9000);
+  DetectorCall call = call_for(12, 9, {.preprocess = usual_preprocessing()});
+  call.shifts = {{7, 5}, {2, 40}};
+  EXPECT_GT(expect_as_whole(x, call, feedings(x.samples)), 50);
+}
+
+TEST_P(DetectorStream, StagesMeetTheEndsOfShortRecordings) {
+  for (const int samples : {0, 1, 3, 8, 9, 10, 25, 60}) {
+    const Signals x = signals(2, samples, Distribution::ties);
+    DetectorCall call =
+        call_for(8, 1, {.polarity = Polarity::both, .window = 1, .before = 9, .after = 9});
+    call.shifts = {{4, 0}, {3, 9}};
+    SCOPED_TRACE(samples);
+    const std::size_t spikes =
+        expect_as_whole(x, call, {chunks_of(1), chunks_of(4), chunks_of(99)});
+    EXPECT_TRUE(samples < 25 || spikes > 0);
+  }
+}
+
+TEST_P(DetectorStream, ARangeThroughStagesThatWorkInBlocksIsThatPartOfTheWhole) {
+  const Signals x = random.recording(2, 12000);
+  for (const bool causal : {false, true}) {
+    DetectorCall call = call_for(8, 15, {.preprocess = {.band = Band{}, .causal = causal}});
+    call.shifts = {{300, 10, 1000}, {5, 700, 64}};
+    for (const SampleRange range : {SampleRange{}, {3000, 4100}, {7168, 99999}}) {
+      call.options.range = range;
+      const Detected expected = detected_whole(x, call);
+      ASSERT_FALSE(expected.spikes.empty());
+      const Detected actual = detect(x, feedings(x.samples)[3], call);
+      EXPECT_TRUE(same(actual.spikes, expected.spikes));
+      EXPECT_TRUE(same(actual.waveforms, expected.waveforms));
+    }
+  }
+}
+
 TEST_P(DetectorStream, ARangePastTwoToThe32HasTheRightSamples) {
   const Signals x = random.recording(4, 13000);
   DetectorCall call = call_for(4, 15, {.preprocess = usual_preprocessing(), .range = {5000, 9000}});
@@ -209,7 +257,7 @@ std::vector<std::size_t> bytes_per_push(bool live, const std::vector<std::int64_
   std::vector<std::size_t> bytes;
   for (const std::int64_t size : sizes) {
     allocator.bytes = 0;
-    detector.push(host, time_major<Host>(noise.data(), 32, size));
+    (void)detector.push(host, time_major<Host>(noise.data(), 32, size));
     bytes.push_back(allocator.bytes);
   }
   return bytes;
@@ -262,7 +310,10 @@ TEST(Detector, RefusesBadSettings) {
   EXPECT_TRUE(refused(with(3, {.range = {5, 4}}), {"range", "5", "4"}));
   EXPECT_TRUE(refused(with(3, {.range = {4, 5}, .live = true}), {"range", "live"}));
   EXPECT_TRUE(refused(with(3, {.neighbours = channel_rows(line(4, 1))}), {"neighbours", "4"}));
+  EXPECT_TRUE(refused(with(3, {.noise_samples = 9}), {"noise_samples", "live"}));
+  EXPECT_TRUE(refused(with(3, {.live = true, .noise_samples = -1}), {"noise_samples", "-1"}));
   Detector<float, Host> offline(host, 1, 10, std::vector<float>(1));
+  EXPECT_TRUE(refused([&] { (void)offline.running_noise(host); }, {"noise_samples"}));
   EXPECT_TRUE(refused([&] { offline.relative(); }, {"live"}));
   EXPECT_TRUE(refused([&] { offline.catch_up(host); }, {"live"}));
 }

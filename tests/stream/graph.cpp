@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <memory>
+#include <memory_resource>
 
 #include "runs.hpp"
+#include "shift_stage.hpp"
 #include "spikefront/stream/detector.hpp"
 #include "spikefront/templates.hpp"
 
@@ -13,17 +15,46 @@ namespace {
 constexpr int channels = 67;
 constexpr int buffer_samples = 30;
 
+/// The library's own allocator relaxes the capture mode, so that a first call can be captured. This
+/// one does not, and counts.
+class StrictAllocator : public std::pmr::memory_resource {
+ public:
+  int calls = 0;
+
+ private:
+  void* do_allocate(std::size_t bytes, std::size_t) override {
+    ++calls;
+    void* block = nullptr;
+    if (cudaMalloc(&block, bytes) != cudaSuccess) throw std::bad_alloc();
+    return block;
+  }
+  void do_deallocate(void* block, std::size_t, std::size_t) override {
+    ++calls;
+    cudaFree(block);
+  }
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
+
 /// A closed-loop rig: each buffer's spikes go to the host, and into a template per channel.
 struct Rig {
+  explicit Rig(const std::vector<detail::Reach>& shifts)
+      : outputs(channels << shifts.size()),
+        detector(gpu, channels, buffer_samples, std::vector<float>(outputs, 20),
+                 {.preprocess = usual_preprocessing(),
+                  .neighbours = channel_rows(line(outputs, 2)),
+                  .live = true,
+                  .noise_samples = 200},
+                 shift_stages<float>(gpu, channels, shifts)) {}
+
   /// Everything that a graph captures.
   void enqueue(std::int64_t samples) {
     const auto found = detector.push(gpu, time_major<Host>(buffer.data(), channels, samples));
     copy(gpu, found.spikes, on_host);
-    add(detector.relative());
+    add(found);
   }
 
   void add(const Detection<float, Device>& found) {
-    templates.add(gpu, found.traces, found.spikes, {found.spikes.channels, found.spikes.capacity});
+    detector.add_to(gpu, templates, {found.spikes.channels, found.spikes.capacity});
   }
 
   void collect() {
@@ -32,15 +63,11 @@ struct Rig {
     for (std::int64_t i = 0; i < on_host.ref().size(); ++i) spikes.push_back(on_host.ref()[i]);
   }
 
-  Context<Device> gpu = make_context<Device>();
-  Detector<std::int16_t, Device> detector{gpu,
-                                          channels,
-                                          buffer_samples,
-                                          std::vector<float>(channels, 20),
-                                          {.preprocess = usual_preprocessing(),
-                                           .neighbours = channel_rows(line(channels, 2)),
-                                           .live = true}};
-  Templates<Device> templates{gpu, channels, channel_rows(line(channels, 1))};
+  StrictAllocator allocator;
+  Context<Device> gpu = make_context<Device>(&allocator);
+  int outputs;
+  Detector<std::int16_t, Device> detector;
+  Templates<Device> templates{gpu, outputs, channel_rows(line(outputs, 1))};
   Buffer<std::int16_t, Host> buffer{gpu, std::int64_t{channels} * buffer_samples};
   PeakList<float, Host> on_host{gpu, detector.capacity()};
   std::vector<Peak<float>> spikes;
@@ -50,20 +77,21 @@ struct Rig {
 std::shared_ptr<CUgraphExec_st> capture(Rig& rig, std::int64_t samples) {
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t replay = nullptr;
+  const int calls = rig.allocator.calls;
   EXPECT_EQ(cudaStreamBeginCapture(rig.gpu.stream(), cudaStreamCaptureModeGlobal), cudaSuccess);
   rig.enqueue(samples);
   EXPECT_EQ(cudaStreamEndCapture(rig.gpu.stream(), &graph), cudaSuccess);
+  EXPECT_EQ(rig.allocator.calls, calls);
   EXPECT_EQ(cudaGraphInstantiateWithFlags(&replay, graph, 0), cudaSuccess);
   cudaGraphDestroy(graph);
   return {replay, cudaGraphExecDestroy};
 }
 
-TEST(LiveDetectorOnDevice, ReplayedGraphsGiveWhatPlainPushesDo) {
-  SPIKEFRONT_SKIP_WITHOUT_GPU();
+void expect_replays_as_pushes(const std::vector<detail::Reach>& shifts) {
   Random random(1);
   const Signals x = random.recording(channels, 2000);
-  Rig plain;
-  Rig replayed;
+  Rig plain(shifts);
+  Rig replayed(shifts);
   replayed.add(replayed.detector.relative());  // Gives the templates their scratch memory.
   const auto long_graph = capture(replayed, buffer_samples);
   const auto short_graph = capture(replayed, 7);
@@ -86,12 +114,19 @@ TEST(LiveDetectorOnDevice, ReplayedGraphsGiveWhatPlainPushesDo) {
     plain.collect();
     replayed.collect();
     start += samples;
+    if (start > 900 && start <= 900 + samples) {
+      start += 11;  // As after a dropped buffer.
+      for (Rig* rig : {&plain, &replayed}) rig->detector.reset(rig->gpu, start);
+      continue;
+    }
     if (random.chance(0.2)) {
       const auto caught_up = replayed.detector.catch_up(replayed.gpu).traces;
-      EXPECT_EQ(caught_up.range().stop, start);
+      EXPECT_EQ(caught_up.range().stop, start - (shifts.empty() ? 0 : shifts[0].after));
       EXPECT_EQ(caught_up.samples, plain.detector.relative().traces.samples);
     }
   }
+  EXPECT_EQ(replayed.detector.running_noise(replayed.gpu).value().noise,
+            plain.detector.running_noise(plain.gpu).value().noise);
   for (Rig* rig : {&plain, &replayed}) {
     const auto rest = rig->detector.finish(rig->gpu);
     copy(rig->gpu, rest.spikes, rig->on_host);
@@ -104,6 +139,26 @@ TEST(LiveDetectorOnDevice, ReplayedGraphsGiveWhatPlainPushesDo) {
   const TemplateState<> state = replayed.templates.state(replayed.gpu);
   EXPECT_TRUE(same(state.means, plain.templates.state(plain.gpu).means));
   EXPECT_EQ(state.skips, Skips{});
+}
+
+TEST(LiveDetectorOnDevice, ReplayedGraphsGiveWhatPlainPushesDo) {
+  SPIKEFRONT_SKIP_WITHOUT_GPU();
+  expect_replays_as_pushes({});
+}
+
+TEST(LiveDetectorOnDevice, SoDoTheyThroughAStageThatTrails) {
+  SPIKEFRONT_SKIP_WITHOUT_GPU();
+  expect_replays_as_pushes({{6, 40}});
+}
+
+TEST(LiveDetectorOnDevice, TheseCapturesDoNotAllowAllocation) {
+  SPIKEFRONT_SKIP_WITHOUT_GPU();
+  Rig rig({});
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamBeginCapture(rig.gpu.stream(), cudaStreamCaptureModeGlobal), cudaSuccess);
+  EXPECT_THROW((Buffer<float, Device>(rig.gpu, 1 << 24)), OutOfMemory);
+  EXPECT_NE(cudaStreamEndCapture(rig.gpu.stream(), &graph), cudaSuccess);
+  cudaGetLastError();
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ using enum ChannelState;
 /// The noise windows of 50,003 samples at 999.5 Hz, which rounds up.
 constexpr double rate = 999.5;
 constexpr std::int64_t samples = 50003;
+constexpr Band band{rate, 10, 200};
 std::vector<SampleRange> five_windows() {
   return {{0, 1000}, {12250, 13250}, {24501, 25501}, {36752, 37752}, {49003, 50003}};
 }
@@ -32,7 +33,7 @@ class NoiseStream : public StreamTest {
 
 TEST_P(NoiseStream, IsTheMedianOverFiveWindowsOfThePreprocessedWhole) {
   const Signals x = random.recording(4, samples);
-  PreprocessOptions options = usual_preprocessing();
+  PreprocessOptions options = PreprocessOptions{.band = band, .reference = Reference::median};
   options.columns = {3, 0, 1};
   options.gains = {0.5, 2, 1};
   const Signals y = preprocessed_whole(x, options);
@@ -46,15 +47,15 @@ TEST_P(NoiseStream, IsTheMedianOverFiveWindowsOfThePreprocessedWhole) {
 TEST_P(NoiseStream, ARecordingOfUpToFiveWindowsIsMeasuredWhole) {
   for (const std::int64_t length : {2, 777, 5000}) {
     const Signals x = random.recording(3, length);
-    const Signals y = preprocessed_whole(x, {.band = Band{}});
+    const Signals y = preprocessed_whole(x, {.band = band});
     EXPECT_TRUE(
-        same(estimate(x, rate, {.band = Band{}}).estimate.noise, oracle::noise(y, precision())));
+        same(estimate(x, rate, {.band = band}).estimate.noise, oracle::noise(y, precision())));
   }
 }
 
 TEST_P(NoiseStream, ACausalFilterHasSettledBeforeEachWindow) {
   const Signals x = random.recording(1, samples);
-  const PreprocessOptions options{.band = Band{}, .causal = true};
+  const PreprocessOptions options{.band = band, .causal = true};
   const double expected = noise_of(preprocessed_whole(x, options), 0, five_windows());
   EXPECT_NEAR(estimate(x, rate, options, 700).estimate.noise[0], expected, 1e-4 * expected);
 }
@@ -64,9 +65,9 @@ TEST_P(NoiseStream, ReadsOnlyTheWindowsAndWhatTheFilterNeeds) {
   EXPECT_EQ(estimate(x, rate, {}).reads, five_windows());
   std::vector<SampleRange> supports;
   for (const SampleRange window : five_windows()) {
-    supports.push_back(Butterworth(Band{}).support(window).within({0, samples}));
+    supports.push_back(Butterworth(band).support(window).within({0, samples}));
   }
-  EXPECT_EQ(estimate(x, rate, {.band = Band{}}, 100000).reads, supports);
+  EXPECT_EQ(estimate(x, rate, {.band = band}, 100000).reads, supports);
 }
 
 TEST_P(NoiseStream, ConstantWindowsAreLeftOutAndWithNoneLeftTheChannelIsFlat) {
@@ -75,11 +76,53 @@ TEST_P(NoiseStream, ConstantWindowsAreLeftOutAndWithNoneLeftTheChannelIsFlat) {
   fill(x, 0, windows[1], 5);
   for (const SampleRange window : windows) fill(x, 1, window, static_cast<double>(window.stop % 7));
   windows.erase(windows.begin() + 1);
-  const auto actual = estimate(x, rate, {.band = Band{}}, 400).estimate;
-  const Signals y = preprocessed_whole(x, {.band = Band{}});
+  const auto actual = estimate(x, rate, {.band = band}, 400).estimate;
+  const Signals y = preprocessed_whole(x, {.band = band});
   EXPECT_TRUE(same(actual.noise, {noise_of(y, 0, windows), nan, noise_of(y, 2, five_windows())}));
   EXPECT_EQ(actual.states, (std::vector{good, flat, good}));
   EXPECT_TRUE(same(actual.heights(4), {4 * actual.noise[0], inf, 4 * actual.noise[2]}));
+}
+
+TEST_P(NoiseStream, RunsOf32EqualValuesAreLeftOutAndSoAreWindowsWithUnderAQuarterLeft) {
+  Signals x = random.recording(4, samples);
+  std::vector<std::vector<SampleRange>> runs(x.channels);
+  for (const SampleRange window : five_windows()) {
+    const std::int64_t t = window.start;
+    fill(x, 0, {t + 100, t + 131}, 9000);  // One too short.
+    runs[1].insert(runs[1].end(), {{t + 31 + t % 29, t + 63 + t % 29}, {t + 300, t + 900}});
+    runs[2].push_back({t + (t < 30000 ? 249 : 250), window.stop});
+  }
+  runs[3] = {{12000, 12260}, {13240, 24600}};  // These reach into windows from outside.
+  for (int c = 0; c < x.channels; ++c) {
+    for (const SampleRange run : runs[c]) fill(x, c, run, 9000);
+  }
+  const Signals y = preprocessed_whole(x, {.band = band});
+  std::vector<double> expected;
+  for (int c = 0; c < x.channels; ++c) {
+    std::vector<double> noises;
+    for (const SampleRange window : five_windows()) {
+      std::vector<double> kept;
+      for (std::int64_t t = window.start; t < window.stop; ++t) {
+        const auto holds_sample = [&](SampleRange run) { return run.contains(t); };
+        if (std::ranges::none_of(runs[c], holds_sample)) kept.push_back(y(c, t));
+      }
+      if (kept.size() < 250) continue;
+      noises.push_back(oracle::noise(Signals::of_channels({kept}), precision())[0]);
+    }
+    EXPECT_EQ(noises.size(), c == 2 ? 2 : 5);
+    expected.push_back(oracle::median(noises, precision()));
+  }
+  for (const std::int64_t max_chunk : {7, 333, 100000}) {
+    EXPECT_TRUE(same(estimate(x, rate, {.band = band}, max_chunk).estimate.noise, expected))
+        << max_chunk;
+  }
+}
+
+TEST_P(NoiseStream, AChannelWithNoWindowLeftIsMeasuredOnAllItsSamples) {
+  Signals x = random.recording(1, samples);
+  for (const SampleRange window : five_windows()) fill(x, 0, {window.start + 200, window.stop}, 3);
+  const Signals y = preprocessed_whole(x, {.band = band});
+  EXPECT_EQ(estimate(x, rate, {.band = band}).estimate.noise[0], noise_of(y, 0, five_windows()));
 }
 
 TEST_P(NoiseStream, NoiseThatIsNothingBesideTheRmsYieldsNoPeaks) {
@@ -93,7 +136,8 @@ TEST_P(NoiseStream, NoiseThatIsNothingBesideTheRmsYieldsNoPeaks) {
 }
 
 TEST_P(NoiseStream, AnEmptyRecordingYieldsNoPeaks) {
-  const Estimated actual = estimate(Signals(2, 0), rate, usual_preprocessing());
+  const Estimated actual = estimate(
+      Signals(2, 0), rate, PreprocessOptions{.band = band, .reference = Reference::median});
   EXPECT_TRUE(actual.reads.empty());
   EXPECT_TRUE(same(actual.estimate.heights(5), {inf, inf}));
 }
@@ -126,6 +170,29 @@ TEST(FlatColumns, AreThoseThatAreConstantInEveryWindow) {
   std::int64_t read = 0;
   EXPECT_EQ(flat_columns(source_of(x, read)), (std::vector<std::int32_t>{0, 3}));
   EXPECT_EQ(flat_columns(source_of(x, read), {3, 1}), std::vector<std::int32_t>{3});
+}
+
+TEST(FlatColumns, LeavingThemOutNeverEndsInTheEmptyListThatMeansAll) {
+  Signals x(3, 100);
+  x(2, 50) = 1;
+  std::int64_t read = 0;
+  EXPECT_EQ(without_flat_columns(source_of(x, read)), std::vector<std::int32_t>{2});
+  EXPECT_THROW(without_flat_columns(source_of(x, read), {1, 0}), Error);
+}
+
+TEST(EstimateNoise, RefusesABandForAnotherRate) {
+  auto host = make_context<Host>();
+  const Signals x = Random(1).recording(1, 500);
+  std::int64_t read = 0;
+  const auto at = [&](double source_rate, double band_rate) {
+    Source<double> source = source_of(x, read);
+    source.sample_rate = source_rate;
+    return estimate_noise(host, source, {.band = Band{band_rate}});
+  };
+  EXPECT_TRUE(refused([&] { at(15000, 30000); }, {"15000", "30000"}));
+  EXPECT_TRUE(refused([&] { at(30400, 30000); }, {"30400"}));
+  EXPECT_GT(at(30250, 30000).noise[0], 0);
+  EXPECT_GT(at(30000, 20000).noise[0], 0) << "a source left at its default says nothing";
 }
 
 TEST(FlatColumns, AGlanceClearsAHealthyRecording) {

@@ -99,9 +99,9 @@ TEST(Preprocessor, ARefusedChunkLeavesTheStreamAsItWas) {
   EXPECT_TRUE(refused([&] { push(2, 4); }, {"4", "max_chunk", "3"}));
   EXPECT_TRUE(refused([&] { push(3, 1); }, {"3 channels", "2"}));
   EXPECT_EQ(push(2, 3).range(), (SampleRange{0, 3}));
-  stream.finish(host);
+  (void)stream.finish(host);
   EXPECT_TRUE(refused([&] { push(2, 1); }, {"finished"}));
-  EXPECT_TRUE(refused([&] { stream.finish(host); }, {"finished"}));
+  EXPECT_TRUE(refused([&] { (void)stream.finish(host); }, {"finished"}));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <optional>
 #include <ostream>
 
+#include "shift_stage.hpp"
 #include "spikefront/stream/detector.hpp"
 #include "spikefront/stream/preprocessor.hpp"
 #include "spikefront/stream/templates.hpp"
@@ -78,8 +79,9 @@ Preprocessed run_preprocessor(Context<Space>& context, Excerpt x, const Feeding&
 template <class In, class Space>
 Detected run_detector(Context<Space>& context, Excerpt x, const Feeding& feeding,
                       const DetectorCall& call) {
-  Detector<In, Space> detector(context, x.signals->channels, feeding.max_chunk(),
-                               cast<Computed<In>>(call.heights), call.options);
+  Detector<In, Space> detector(
+      context, x.signals->channels, feeding.max_chunk(), cast<Computed<In>>(call.heights),
+      call.options, shift_stages<Computed<In>>(context, x.signals->channels, call.shifts));
   Detected detected;
   std::int64_t pushed = 0;
   const auto take = [&](auto found) {

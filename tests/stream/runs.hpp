@@ -6,6 +6,7 @@
 #include <iosfwd>
 #include <vector>
 
+#include "spikefront/detail/stream/stage.hpp"
 #include "spikefront/stream/events.hpp"
 #include "spikefront/stream/noise.hpp"
 #include "spikefront/stream/options.hpp"
@@ -39,6 +40,7 @@ struct Detected {
 struct DetectorCall {
   std::vector<double> heights;
   DetectorOptions options;
+  std::vector<detail::Reach> shifts;  ///< For `shift_stages`, on all columns.
 };
 
 struct Accumulated {

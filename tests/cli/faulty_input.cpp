@@ -1,0 +1,203 @@
+// Files whose values would give a wrong result, were nothing done or said.
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "cli/recordings.hpp"
+#include "spikefront/io/npy.hpp"
+
+namespace spikefront::test {
+namespace {
+
+class FaultyInput : public ProgramTest {
+ protected:
+  /// Noise, and a trough every 1,500 samples on each column in turn.
+  static Frames spiky(int columns, std::int64_t samples) {
+    Frames frames(columns, samples);
+    for (std::int64_t t = 750; t + 750 < samples; t += 1500) {
+      frames.fill(static_cast<int>(t / 1500 % columns), t, t + 5, -200);
+    }
+    return frames;
+  }
+
+  template <class T>
+  static std::string saved_as(const Frames& frames, const std::string& dtype) {
+    write_file("typed.bin", frames.bytes<T>());
+    return " typed.bin --rate 30000 --probe linear:100 --overwrite --columns " +
+           std::to_string(frames.columns) + " --dtype " + dtype + " ";
+  }
+
+  static Frames changed(Frames frames, double scale, double offset) {
+    for (double& value : frames.values) value = value * scale + offset;
+    return frames;
+  }
+};
+
+TEST_F(FaultyInput, GapsAndPaddingLeaveTheNoiseAloneAndAreNamed) {
+  Frames frames = spiky(4, 300'000);
+  EXPECT_EQ(succeed("detect -o clean --probe tetrodes" + frames.save()).err, "");
+  for (int c = 0; c < 4; ++c) {
+    frames.fill(c, 45'000, 45'031, 0);  // Too short to be a gap.
+    frames.fill(c, 51'000, 51'032, 0);
+    frames.fill(c, 75'000, 90'000, c);
+    frames.fill(c, 138'000, 300'000, 0);
+  }
+  const std::string line = "detect -o out --overwrite --probe tetrodes" + frames.save();
+  const std::string warnings = succeed(line).err;
+  EXPECT_TRUE(holds(warnings, "2 gaps of 0.501 s"));
+  EXPECT_TRUE(holds(warnings, "from 1.7000 to 1.7011 s, from 2.5000 to 3.0000 s"));
+  EXPECT_TRUE(holds(warnings, "--stop 4.6000"));
+  EXPECT_EQ(std::ranges::count(warnings, '\n'), 2) << warnings;
+  for (int c = 0; c < 4; ++c)
+    EXPECT_NEAR(load("out/noise.npy")[c] / load("clean/noise.npy")[c], 1, 0.03);
+  for (const char* chunk : {"0.7", "1000"})
+    EXPECT_EQ(succeed(line + "--chunk-ms " + chunk).err, warnings);
+  EXPECT_EQ(succeed(line + "--start 3.1 --stop 4").err, "");
+}
+
+TEST_F(FaultyInput, AChannelThatDiesOrGrowsNoisyIsNamed) {
+  for (const std::int64_t samples : {60'000, 300'000}) {
+    Frames frames = spiky(4, samples);
+    frames.fill(2, samples * 2 / 5, samples, 17);
+    const Outcome outcome = succeed("detect -o out --overwrite --probe tetrodes" + frames.save());
+    EXPECT_TRUE(holds(outcome.err, "column 2 is constant for part of the recording"));
+    EXPECT_NEAR(load("out/noise.npy")[2] / load("out/noise.npy")[1], 1, 0.03);
+  }
+  Frames frames = spiky(4, 300'000);
+  for (int t = 200'000; t < 300'000; ++t) frames(t, 1) *= 4;
+  EXPECT_TRUE(
+      holds(succeed("detect -o noisy" + frames.save()).err, "column 1 is over three times"));
+}
+
+TEST_F(FaultyInput, ValuesOfAnotherTypeAreToldWithTheTypeThatFits) {
+  const Frames whole = spiky(4, 12000);
+  const Frames fractions = changed(whole, 0.195, 0);
+  const auto expect_advice = [&]<class T>(T, const Frames& frames, const std::string& dtype,
+                                          std::initializer_list<const char*> mistakes) {
+    EXPECT_EQ(succeed("detect -o out" + saved_as<T>(frames, dtype)).err, "") << dtype;
+    for (const char* mistake : mistakes) {
+      EXPECT_TRUE(
+          holds(run("detect -o out" + saved_as<T>(frames, mistake)).err, "pass --dtype " + dtype))
+          << mistake;
+    }
+  };
+  expect_advice(std::uint16_t{}, changed(whole, 1, 32768), "uint16", {"int16"});
+  expect_advice(std::int16_t{}, whole, "int16", {"uint16", "float32", "float64"});
+  expect_advice(std::int32_t{}, whole, "int32", {"int16", "float32"});
+  for (const Frames& frames :
+       {whole, fractions, changed(whole, 1e-6, 0), changed(whole, 1, 2057)}) {
+    expect_advice(float{}, frames, "float32", {"int16"});
+    expect_advice(double{}, frames, "float64", {"int16", "float32"});
+  }
+  expect_advice(float{}, fractions, "float32", {"int32", "uint16"});
+}
+
+TEST_F(FaultyInput, ALargeOffsetCostsNoPrecision) {
+  const Frames frames = spiky(3, 12000);
+  succeed("detect -o plain" + saved_as<std::int32_t>(frames, "int32"));
+  const Table expected = load_table("plain/peaks.npy");
+  EXPECT_GE(expected.size(), 7);
+  succeed("detect -o out" + saved_as<double>(changed(frames, 1, -1e11), "float64"));
+  EXPECT_EQ(load_table("out/peaks.npy"), expected);
+  const std::string raised = saved_as<std::int32_t>(changed(frames, 1, 0x1p30), "int32");
+  succeed("detect -o out" + raised);
+  EXPECT_EQ(load_table("out/peaks.npy"), expected);
+  EXPECT_TRUE(
+      holds(succeed("detect -o out --band none" + raised).err, "columns 0-2 are so far from zero"));
+}
+
+TEST_F(FaultyInput, AValueThatWouldOverflowStopsTheRun) {
+  Frames frames = spiky(3, 12000);
+  frames(7000, 1) = FLT_MAX;
+  EXPECT_TRUE(fails(run("preprocess -o out" + frames.save_as_float()), 1,
+                    "too large to process, at sample 7000"));
+  frames(7000, 1) = 1e300;
+  EXPECT_TRUE(fails(run("detect -o out" + saved_as<double>(frames, "float64")), 1, "column 1"));
+}
+
+TEST_F(FaultyInput, PreprocessSaysWhatItsOutputCannotHold) {
+  const std::string volts = saved_as<float>(changed(spiky(2, 3000), 1e-6, 0), "float32");
+  EXPECT_TRUE(holds(succeed("preprocess -o out --out-dtype int16" + volts).err,
+                    "columns 0-1 are stored in so large a unit"));
+  EXPECT_EQ(succeed("preprocess -o out" + volts).err, "");
+
+  Frames frames = spiky(2, 3000);
+  frames.fill(1, 0, 3000, 0x1p30);
+  frames.fill(1, 1000, 2000, 0x1p30 + 1);
+  write_file("words.bin", frames.bytes<std::int32_t>());
+  write_file(
+      "recording.json",
+      R"({"file": "words.bin", "sample_rate": 30000, "dtype": "int32", "channels": [{}, {"kind": "sync"}]})");
+  EXPECT_TRUE(
+      holds(succeed("preprocess recording.json -o words").err, "column 1 is not copied exactly"));
+}
+
+TEST_F(FaultyInput, PreprocessKeepsEveryBitOfAnUnsignedWordAndCentresAnAnalogueInput) {
+  Frames frames = changed(Frames(3, 3000), 1, 32768);
+  frames.fill(2, 0, 3000, 0x0001);
+  frames.fill(2, 1000, 2000, 0x8040);
+  write_file("words.bin", frames.bytes<std::uint16_t>());
+  for (const std::string kind : {"sync", "other"}) {
+    write_file(
+        "recording.json",
+        R"({"file": "words.bin", "sample_rate": 30000, "dtype": "uint16", "channels": [{}, {"kind": "other"}, {"kind": ")" +
+            kind + "\"}]}");
+    for (const std::string dtype : {"float32", "int16"}) {
+      EXPECT_EQ(succeed("preprocess recording.json -o out --overwrite --out-dtype " + dtype).err,
+                "");
+      succeed("events out -o events --overwrite --bit 15 --channels " +
+              std::string(kind == "sync" ? "sync" : "2"));
+      EXPECT_EQ(load_table("events/events.npy"), (Table{{1000, 2000, 2, 1000, 1, 1}})) << dtype;
+    }
+    EXPECT_EQ(load_traces<std::int16_t>("out/traces.bin")[3 * 7 + 1], frames(7, 1) - 32768);
+  }
+  EXPECT_TRUE(fails(run("events out -o none --bit 0 --channels sync"), 2,
+                    "no column that is known as sync"));
+}
+
+TEST_F(FaultyInput, LaterCommandsSkipTheRecordedStepsAndNoOthers) {
+  const std::string raw = spiky(16, 12000).save() + "--probe linear:100 --overwrite ";
+  succeed("detect -o direct" + raw);
+  for (const auto& [flags, steps] :
+       {std::pair{"--band none --reference none", "[]"}, {"--reference none", R"(["filter"])"}}) {
+    succeed("preprocess -o copy" + raw + flags);
+    EXPECT_EQ(json_at("copy/recording.json", "/steps"), steps);
+    EXPECT_EQ(succeed("detect copy -o later --overwrite").err, "");
+    EXPECT_EQ(load_table("later/peaks.npy"), load_table("direct/peaks.npy")) << flags;
+  }
+  succeed("preprocess -o referenced --band none --start 0.1" + raw);
+  EXPECT_TRUE(holds(succeed("preprocess referenced -o again --start 0.05").err,
+                    "referenced but not filtered"));
+  EXPECT_EQ(json_at("again/recording.json", "/steps"), R"(["reference"])");
+  EXPECT_EQ(json_at("again/recording.json", "/preprocessed"), "false");
+  EXPECT_EQ(json_at("again/recording.json", "/first_sample"), "4500");
+}
+
+TEST_F(FaultyInput, JumpsInSampleNumbersAreListedInTheRecord) {
+  write_file("r/continuous/a/continuous.dat", Frames(1, 3000).bytes<std::int16_t>());
+  write_file("r/structure.oebin", R"({"continuous": [{"folder_name": "a/", "sample_rate": 30000,
+    "num_channels": 1, "channels": [{"channel_name": "CH1", "bit_volts": 0.195, "units": "uV"}]}]})");
+  std::vector<std::int64_t> numbers(3000);
+  for (int t = 0; t < 3000; ++t) numbers[t] = t < 1200 ? t : t + 450;
+  io::write_npy("r/continuous/a/sample_numbers.npy", numbers);
+  EXPECT_TRUE(holds(succeed("detect r -o out").err, "450"));
+  EXPECT_EQ(json_at("out/run.json", "/gaps"), R"([{"missing":450,"sample":1200}])");
+}
+
+TEST_F(FaultyInput, ThePresetGoesByDistanceAloneAsSpikeInterfaceDoes) {
+  Frames frames(2, 3000);
+  frames(1000, 0) = -100;
+  frames(1000, 1) = -60;
+  save_noise("noise.npy", {5, 5});
+  write_file("probe.csv", "x,y,shank\n0,0,0\n40,0,1\n");
+  const std::string line =
+      "detect -o out --overwrite --probe probe.csv --band none --noise noise.npy" + frames.save();
+  succeed(line);
+  EXPECT_EQ(load("out/peaks.npy", "channel_index"), (Numbers{0, 1}));
+  succeed(line + "--preset spikeinterface");
+  EXPECT_EQ(load("out/peaks.npy", "channel_index"), Numbers{0});
+}
+
+}  // namespace
+}  // namespace spikefront::test

@@ -1,0 +1,70 @@
+// The files in tests/released.
+
+#include <cstdlib>
+
+#include "cli/recordings.hpp"
+#include "spikefront/core/context.hpp"
+
+namespace spikefront::test {
+namespace {
+
+class Released : public ProgramTest, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    if (const GpuStatus gpu = gpu_status(); GetParam() == "Device" && !gpu.usable) {
+      GTEST_SKIP() << "no GPU: " << gpu.description;
+    }
+    ProgramTest::SetUp();
+    fs::copy(SPIKEFRONT_RELEASED, ".", fs::copy_options::recursive);
+  }
+
+  static Outcome run_there(const std::string& line) {
+    return succeed(line + (GetParam() == "Device" ? " --device cuda" : " --device cpu"));
+  }
+
+  /// Each file of `released` but its metadata.
+  static void expect_same_bytes(const fs::path& released, const fs::path& folder) {
+    for (const std::string& name : names_in(released)) {
+      if (name.ends_with(".json")) continue;
+      EXPECT_TRUE(read_file(released / name) == read_file(folder / name)) << folder / name;
+    }
+  }
+};
+
+TEST_P(Released, RecordingsGiveTheSameResults) {
+  EXPECT_EQ(run_there("detect simulated --csv -o a").err, "");
+  expect_same_bytes("result", "a");
+  EXPECT_EQ(run_there("detect preprocessed -o b").err, "");
+  expect_same_bytes("result_of_preprocessed", "b");
+  run_there("preprocess simulated --out-dtype int16 -o c");
+  expect_same_bytes("preprocessed", "c");
+  run_there("templates simulated --sorting simulated/truth -o d");
+  EXPECT_EQ(json_at("d/run.json", "/counts/spikes"), "4");
+}
+
+TEST_P(Released, AResultLendsItsNoiseAndIsReplacedWhole) {
+  run_there("detect simulated --csv --noise result/noise.npy -o a");
+  expect_same_bytes("result", "a");
+  run_there("events simulated --channels 0 --level 1 -o result --overwrite");
+  EXPECT_EQ(names_in("result"), (std::vector<std::string>{"events.npy", "run.json"}));
+}
+
+TEST_P(Released, RealRecordingsGiveTheSameBytesAndNoWarning) {
+  SPIKEFRONT_SKIP_WITHOUT_DATA();
+  fs::create_directory_symlink(shared_recordings(), "data");
+  for (const char* line : {"detect data/locust_tetrode/locust_trial_01.raw --columns 4 --rate "
+                           "15000 --probe tetrodes -o locust",
+                           "detect data/np1_openephys -o np1",
+                           "detect data/simulated_64ch/traces.bin --columns 64 --rate 30000 --gain "
+                           "2.34375 --probe data/simulated_64ch/geom.csv -o sim"}) {
+    EXPECT_EQ(run_there(line).err, "");
+  }
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is a constant.
+  EXPECT_EQ(std::system("sha256sum --check --quiet arrays.sha256"), 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Released, testing::Values("Host", "Device"),
+                         [](const auto& info) { return info.param; });
+
+}  // namespace
+}  // namespace spikefront::test

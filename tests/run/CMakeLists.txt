@@ -1,0 +1,2 @@
+spikefront_test(run commands.cpp control.cpp)
+target_link_libraries(test-run PRIVATE spikefront::run spikefront_test_support)
