@@ -5,7 +5,7 @@ sources() { git ls-files -z --error-unmatch -- "${@/#/*.}"; }
 
 check_format() {
   install_missing clang-format-22
-  sources cpp hpp cu cuh | xargs -0 clang-format-22 --dry-run --Werror
+  sources cpp cxx hpp cu cuh | xargs -0 clang-format-22 --dry-run --Werror
 }
 
 check_python() {

@@ -34,8 +34,53 @@ use_installed() {
   run_examples "$place/examples" "-DCMAKE_PREFIX_PATH=$place/moved"
 }
 
+# build_extension PREFIX links a static installation into a shared library, without CMake.
+build_extension() {
+  local library=$scratch/extension.so
+  g++ -std=c++20 -shared -fPIC -fvisibility=hidden "-I$1/include" -isystem /usr/include/eigen3 \
+    -o "$library" -x c++ - -x none -Wl,--whole-archive "$1"/lib*/libspikefront*.a \
+    -Wl,--no-whole-archive <<'CODE'
+#include <spikefront/peaks.hpp>
+static_assert(SPIKEFRONT_HAS_CUDA == 1 && sizeof(SPIKEFRONT_VERSION) > 5);
+[[gnu::visibility("default")]] int entry() { return spikefront::Context<spikefront::Host>().threads(); }
+CODE
+  nm -D --defined-only "$library" >"$scratch/exports"
+  grep -q ' _Z5entryv$' "$scratch/exports" || fail "the extension does not export its own function"
+  # g++ exports constants of variable templates (u), and some std:: templates, whatever the flags.
+  if grep -E ' [^u] _Z[A-Z]*10spikefront' "$scratch/exports"; then
+    fail "an extension exports the library's symbols"
+  fi
+}
+
+# expect_refusal PREFIX WORDS CODE finds the package after the CMake CODE, and expects to be told
+# why it does not fit.
+expect_refusal() {
+  local project
+  project=$(mktemp -d -p "$scratch")
+  printf '%s\n' 'cmake_minimum_required(VERSION 3.25)' 'project(user CXX)' "$3" \
+    'find_package(spikefront REQUIRED)' >"$project/CMakeLists.txt"
+  if cmake -S "$project" -B "$project/build" "-DCMAKE_PREFIX_PATH=$1" &>"$project/log" ||
+    ! tr -s ' \n' ' ' <"$project/log" | grep -F "$2" >/dev/null; then
+    cat "$project/log"
+    fail "the package did not say: $2"
+  fi
+}
+
+refuse_other_versions() {
+  local others=$scratch/others
+  mkdir -p "$others/fmt"
+  printf 'set(CUDAToolkit_%s)\n' 'FOUND ON' 'VERSION_MAJOR 99' >"$others/FindCUDAToolkit.cmake"
+  echo '#define FMT_VERSION 990100' >"$others/fmt/base.h"
+  expect_refusal "$1" "this project uses CUDA 99" "set(CMAKE_MODULE_PATH $others)"
+  expect_refusal "$1" "this project uses fmt 99" "add_library(fmt INTERFACE)
+    target_include_directories(fmt INTERFACE \$<BUILD_INTERFACE:$others>)
+    add_library(fmt::fmt ALIAS fmt)"
+}
+
 check_package() {
   use_installed build
+  build_extension "$scratch/build/moved"
+  refuse_other_versions "$scratch/build/moved"
   cpack --config build/CPackConfig.cmake -B "$scratch/cpack"
   mkdir "$scratch/archive"
   tar -xf "$scratch"/cpack/*.tar.gz -C "$scratch/archive" --strip-components=1

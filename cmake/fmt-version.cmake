@@ -1,0 +1,18 @@
+# spikefront_fmt_major(VARIABLE) gives the major version of fmt::fmt. It asks the headers first,
+# because a project may have made the target itself, whatever find_package() finds.
+function(spikefront_fmt_major variable)
+  string(REGEX MATCH "^[0-9]+" major "${fmt_VERSION}")
+  get_target_property(folders fmt::fmt INTERFACE_INCLUDE_DIRECTORIES)
+  list(TRANSFORM folders REPLACE "^\\$<BUILD_INTERFACE:(.*)>$" "\\1")
+  foreach(folder IN LISTS folders)
+    foreach(header "${folder}/fmt/core.h" "${folder}/fmt/base.h")
+      if(EXISTS "${header}")
+        file(STRINGS "${header}" line REGEX "^#define FMT_VERSION ")
+        if(line MATCHES "([0-9]+)[0-9][0-9][0-9][0-9]$")
+          set(major ${CMAKE_MATCH_1})
+        endif()
+      endif()
+    endforeach()
+  endforeach()
+  set(${variable} "${major}" PARENT_SCOPE)
+endfunction()
