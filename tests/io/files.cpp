@@ -103,6 +103,29 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
   return text;
 }
 
+std::string npy(const std::string& type, const std::string& shape, const std::string& data,
+                const std::string& fortran) {
+  const std::string header =
+      fmt::format("{{'descr': {}, 'fortran_order': {}, 'shape': {}, }}\n", type, fortran, shape);
+  return fmt::format("\x93NUMPY\1{0}{1}{0}{2}{3}", '\0', static_cast<char>(header.size()), header,
+                     data);
+}
+
+std::string repeated(std::string_view text, int times) {
+  std::string result;
+  for (int i = 0; i < times; ++i) result += text;
+  return result;
+}
+
+std::string utf16(std::u16string_view text, bool big_endian) {
+  std::string bytes;
+  for (const char16_t unit : u"\uFEFF" + std::u16string(text)) {
+    bytes += static_cast<char>(big_endian ? unit >> 8 : unit);
+    bytes += static_cast<char>(big_endian ? unit : unit >> 8);
+  }
+  return bytes;
+}
+
 testing::AssertionResult fails(const std::function<void()>& action, std::string_view message) {
   return throws<FileError>(action, message);
 }
@@ -112,7 +135,7 @@ testing::AssertionResult is_misuse(const std::function<void()>& action, std::str
 }
 
 testing::AssertionResult warns(const std::vector<std::string>& warnings, std::string_view message) {
-  const std::string all = internal::join(warnings, "\n");
+  const std::string all = fmt::to_string(fmt::join(warnings, "\n"));
   if (internal::contains(all, message)) return testing::AssertionSuccess() << all;
   return testing::AssertionFailure() << '"' << message << "\" is not in \"" << all << '"';
 }
@@ -130,12 +153,14 @@ std::string sites_of(const std::vector<Column>& columns) {
   std::ranges::transform(columns, sites.begin(), [](const Column& c) {
     return c.position ? fmt::format("{}:{},{}", c.shank, c.position->x, c.position->y) : "-";
   });
-  return internal::join(sites, " ");
+  return fmt::to_string(fmt::join(sites, " "));
 }
 
 void expect_as_published(const Recording& recording, const Json& expected) {
   const auto& columns = recording.columns;
-  EXPECT_FALSE(warns(recording.warnings, "unknown"));
+  for (const char* doubt : {"unknown", "--probe", "--radius", "gap"}) {
+    EXPECT_FALSE(warns(recording.warnings, doubt));
+  }
   if (expected.has("columns")) {
     EXPECT_EQ(recording.column_count(), expected["columns"].number());
     EXPECT_EQ(recording.sample_rate, expected["sample_rate"].number());

@@ -1,4 +1,7 @@
+#include <Eigen/Core>
 #include <algorithm>
+#include <numeric>
+#include <spikefront/core/buffer.hpp>
 #include <spikefront/io/npy.hpp>
 #include <spikefront/io/sorting.hpp>
 
@@ -11,14 +14,6 @@ using Npy = Files;
 using Sortings = Files;
 using PublicSortings = PublicFiles;
 using Integers = std::vector<std::int64_t>;
-
-std::string npy(const std::string& type, const std::string& shape, const std::string& data,
-                const std::string& fortran = "False") {
-  const std::string header =
-      fmt::format("{{'descr': {}, 'fortran_order': {}, 'shape': {}, }}\n", type, fortran, shape);
-  return fmt::format("\x93NUMPY\1{0}{1}{0}{2}{3}", '\0', static_cast<char>(header.size()), header,
-                     data);
-}
 
 TEST_F(Npy, WritesTheBytesThatNumPyWrites) {
   write_npy(folder / "a.npy", std::vector<float>{1, 2, 3, 4, 5, 6}, {2, 3});
@@ -45,7 +40,7 @@ TEST_F(Npy, AppendsRecordsAndIsInvalidUntilClosed) {
     writer.append(records);
   }
   EXPECT_EQ(writer.rows(), std::ssize(samples));
-  EXPECT_TRUE(is_misuse([&] { writer.append(Integers{1}); }, "whole number of rows"));
+  EXPECT_TRUE(is_misuse([&] { writer.append(std::string(8, 0)); }, "whole number of rows"));
   EXPECT_TRUE(fails([&] { read_npy(file); }, "not an npy file"));
   writer.close();
 
@@ -55,6 +50,91 @@ TEST_F(Npy, AppendsRecordsAndIsInvalidUntilClosed) {
   EXPECT_EQ(array.to_doubles("amplitude"), std::vector(samples.size(), -0.5));
   EXPECT_TRUE(is_misuse([&] { array.to_integers("amplitude"); }, "as integers"));
   EXPECT_TRUE(is_misuse([&] { array.to_doubles("width"); }, "no field"));
+}
+
+TEST_F(Npy, AppendsOnlyWhatKeepsItsValues) {
+  struct Pair {
+    float first, second;
+  };
+  struct Triple {
+    float first, second, third;
+  };
+  const std::vector<float> row{1, 2, 3, 4};
+  NpyWriter floats(folder / "a.npy", {{"", "=f4"}}, {2, 2});
+  floats.append(row);
+  floats.append(std::vector<std::array<float, 4>>{{1, 2, 3, 4}});
+  floats.append(std::vector<Pair>{{1, 2}, {3, 4}});
+  floats.append(std::as_bytes(std::span(row)));
+  floats.append(bytes_of(row));
+  const auto refuses = [](NpyWriter& writer, const auto& values, std::string_view message) {
+    return is_misuse([&] { writer.append(values); }, message);
+  };
+  EXPECT_TRUE(refuses(floats, std::vector<double>(4), "holds '=f4', but the values are '<f8'"));
+  EXPECT_TRUE(refuses(floats, std::vector<std::int32_t>(4), "'<i4'"));
+  EXPECT_TRUE(refuses(floats, std::vector<std::array<double, 2>>(1), "'<f8'"));
+  EXPECT_TRUE(refuses(floats, std::vector<Triple>(4), "a struct of 12 bytes"));
+  floats.close();
+  const std::vector<double> values = read_npy(folder / "a.npy").to_doubles();
+  ASSERT_EQ(values.size(), 20);
+  for (std::size_t i = 0; i < values.size(); ++i) EXPECT_EQ(values[i], row[i % 4]);
+
+  NpyWriter points(folder / "b.npy", {{"x", "<f4"}, {"y", "<f4"}});
+  points.append(row);
+  EXPECT_EQ(points.rows(), 2);
+  NpyWriter mixed(folder / "c.npy", {{"x", "<f4"}, {"channel", "<i4"}});
+  EXPECT_TRUE(refuses(mixed, row, "('channel', '<i4')"));
+  NpyWriter counts(folder / "d.npy", npy_type<std::int64_t>());
+  counts.append(std::vector<std::size_t>{7});
+  EXPECT_TRUE(refuses(counts, std::vector<std::size_t>{7, SIZE_MAX}, "'<u8'"));
+  EXPECT_EQ(counts.rows(), 1);
+}
+
+TEST_F(Npy, WritesViewsAndMatricesRowByRow) {
+  const fs::path file = folder / "a.npy";
+  const auto content = [&] {
+    const NpyArray array = read_npy(file);
+    return fmt::format("{} {}", array.shape, fmt::join(array.to_doubles(), ""));
+  };
+  const auto written = [&](const auto& values, const Integers& shape = {}) {
+    write_npy(file, values, shape);
+    return content();
+  };
+  Context<Host> context;
+  const Buffer<float, Host> buffer = upload(context, std::vector<float>{1, 2, 3, 0, 4, 5, 6, 0});
+  EXPECT_EQ(written(buffer), "[8] 12304560");
+  EXPECT_EQ(written(buffer.span().subspan(1, 2)), "[2] 23");
+  EXPECT_EQ(written(time_major<Host>(buffer.data(), 3, 2, 4)), "[2, 3] 123456");
+  EXPECT_EQ(written(channel_major<Host>(buffer.data(), 2, 3, 4)), "[2, 3] 123456");
+
+  const Eigen::MatrixXf matrix{{1, 2, 3}, {4, 5, 6}};
+  EXPECT_EQ(written(matrix), "[2, 3] 123456");
+  EXPECT_EQ(written(matrix.transpose()), "[3, 2] 142536");
+  EXPECT_EQ(written(matrix.row(1)), "[3] 456");
+  EXPECT_EQ(written(matrix, {2, 1, 3}), "[2, 1, 3] 123456");
+  EXPECT_TRUE(is_misuse([&] { written(matrix, {3, 2}); }, "transposing"));
+
+  NpyWriter writer(file, npy_type<float>(), {3});
+  writer.append(matrix);
+  writer.append(time_major<Host>(buffer.data(), 3, 2, 4));
+  writer.append(buffer.span().subspan(0, 3));
+  EXPECT_TRUE(is_misuse([&] { writer.append(matrix.transpose()); }, "transposing"));
+  writer.close();
+  EXPECT_EQ(content(), "[5, 3] 123456123456123");
+
+  std::vector<double> long_rows(200'000);
+  std::iota(long_rows.begin(), long_rows.end(), 0);
+  write_npy(file, time_major<Host>(long_rows.data(), 3, 50'000, 4));
+  std::erase_if(long_rows, [](double value) { return static_cast<int>(value) % 4 == 3; });
+  EXPECT_TRUE(read_npy(file).to_doubles() == long_rows);
+}
+
+TEST_F(Npy, AMovedFromWriterThrows) {
+  std::vector<NpyWriter> writers;
+  writers.emplace_back(folder / "a.npy", npy_type<std::int64_t>());
+  const NpyWriter owner = std::move(writers[0]);
+  EXPECT_TRUE(is_misuse([&] { writers[0].append(Integers{1}); }, "moved from"));
+  EXPECT_TRUE(is_misuse([&] { writers[0].rows(); }, "moved from"));
+  EXPECT_TRUE(is_misuse([&] { writers[0].close(); }, "moved from"));
 }
 
 TEST_F(Npy, KeepsTheShapeOfEmptyArrays) {
@@ -133,6 +213,35 @@ TEST_F(Sortings, NameWhatIsWrong) {
   EXPECT_TRUE(fails(open, "(N,) or (N, 1)"));
   write_npy(folder / "spike_times.npy", Integers{1, 2});
   EXPECT_TRUE(fails(open, "has 2 spikes, but spike_clusters.npy has 3"));
+}
+
+TEST_F(Sortings, AreCheckedAgainstTheirParams) {
+  write_npy(folder / "spike_times.npy", Integers{1});
+  write_npy(folder / "spike_clusters.npy", Integers{0});
+  const Recording recording{.file = "/data/run.bin",
+                            .sample_rate = 30000.39,
+                            .samples = 9,
+                            .columns = {{}, {}, {.good = false}, {.kind = Kind::sync}}};
+  EXPECT_TRUE(read_sorting(folder, recording).warnings.empty());
+  const auto warnings = [&](const std::string& params) {
+    write("params.py", params);
+    return read_sorting(folder, recording).warnings;
+  };
+  for (const char* sound : {"n_channels_dat = 4\nsample_rate = 30000.", "", "n_channels_dat = 2",
+                            "dat_path = r'D:\\copy.dat'\r\nn_channels_dat=3 # no sync\r\n"}) {
+    EXPECT_TRUE(warnings(sound).empty()) << sound;
+  }
+  const auto other = warnings(
+      "import os\ndat_path = os.path.join('a',\n  'b.bin')\nn_channels_dat = np.int64(385)\n"
+      "name = 'C:\\'\noffset = 0; sample_rate = 2e4\n");
+  EXPECT_TRUE(warns(other, "sample_rate of 20000 Hz, but the recording has 30000.39 Hz"));
+  EXPECT_TRUE(warns(other, "385 columns (n_channels_dat), but the recording has 4"));
+  EXPECT_TRUE(warns(warnings("dat_path = ['D:\\\\run.bin']\nn_channels_dat = 3"), "has 3 columns"));
+  for (const char* code :
+       {"sample_rate = 30000 / 2", "sample_rate = 3e4\nif x:\n sample_rate = 3e4"}) {
+    EXPECT_TRUE(warns(warnings(code), "sample_rate in the sorting's params.py is not a plain"));
+  }
+  EXPECT_TRUE(warns(warnings("a = range(1000000000)"), "not checked against the recording"));
 }
 
 TEST_F(PublicSortings, GiveWhatNumPyReads) {

@@ -85,6 +85,23 @@ TEST_F(Frames, AreReadFromEveryType) {
             (std::vector{0.1, 2.0}));
 }
 
+TEST_F(Frames, GoOnlyIntoAnOutputOfTheirSize) {
+  std::vector<FrameReader> readers{FrameReader(open_recording(
+      write("a", bytes_of<std::int16_t>({1, 2, 3, 4, 5, 6})), {.columns = 2, .sample_rate = 1}))};
+  const FrameReader reader = std::move(readers[0]);
+  std::vector<float> values(4);
+  reader.read(1, 2, values);
+  EXPECT_EQ(values, (std::vector<float>{3, 4, 5, 6}));
+  std::vector<std::byte> bytes(4);
+  reader.read_bytes(2, 1, bytes);
+  EXPECT_EQ(bytes[2], std::byte{6});
+  EXPECT_TRUE(
+      is_misuse([&] { reader.read(0, 3, values); }, "take 6 elements, but the output has 4"));
+  EXPECT_TRUE(is_misuse([&] { reader.read(0, 1, values); }, "take 2 elements"));
+  EXPECT_TRUE(is_misuse([&] { reader.read_bytes(0, 2, bytes); }, "take 8 elements"));
+  EXPECT_TRUE(is_misuse([&] { readers[0].read(0, 2, values.data()); }, "moved from"));
+}
+
 TEST_F(Frames, AreReadByManyThreadsAtOnce) {
   constexpr std::int64_t part = 40'000;
   std::vector<std::int32_t> stored(part * 4 * 3);
@@ -145,6 +162,41 @@ TEST_F(RecordingJson, RoundTripsAndOpensByFileFolderOrBinary) {
   EXPECT_FALSE(open_recording(binary, {.columns = 1, .sample_rate = 1}).preprocessed);
 }
 
+TEST_F(RecordingJson, RecordsTheStepsAndTheOrigin) {
+  const auto reread = [](const Recording& recording) {
+    return recording_from_json(to_json(recording), "r.json");
+  };
+  EXPECT_FALSE(warns({to_json(example)}, "steps"));
+  EXPECT_FALSE(warns({to_json(example)}, "first_sample"));
+  EXPECT_TRUE(reread(example).has_applied(Step::filter));
+  EXPECT_TRUE(reread(example).has_applied(Step::reference));
+  EXPECT_FALSE(Recording{}.has_applied(Step::filter));
+
+  Recording part = example;
+  part.first_sample = std::int64_t{1} << 40;
+  part.steps = {Step::reference};
+  EXPECT_EQ(reread(part).first_sample, part.first_sample);
+  EXPECT_FALSE(reread(part).has_applied(Step::filter));
+  EXPECT_TRUE(reread(part).has_applied(Step::reference));
+  EXPECT_TRUE(
+      fails([&] { recording_from_json(replaced(to_json(part), "reference", "whiten"), "r"); },
+            "steps[0] must be one of filter, reference, but is \"whiten\""));
+  part.steps = {Step::reference, Step::filter};
+  EXPECT_LT(to_json(part).find("filter"), to_json(part).find("reference"));
+  part.steps.emplace();
+  EXPECT_FALSE(reread(part).has_applied(Step::reference));
+}
+
+TEST_F(RecordingJson, KeepsAPathThatIsNotUnicode) {
+  for (const char* name : {"caf\xE9 100%41.bin", "file:%41.bin"}) {
+    const fs::path binary = write_zeros(name, 8);
+    Recording recording = open_recording(binary, {.columns = 2, .sample_rate = 1});
+    EXPECT_EQ(open_recording(write("absolute.json", to_json(recording))).file, binary);
+    recording.file = name;
+    EXPECT_EQ(open_recording(write("relative.json", to_json(recording))).file, binary);
+  }
+}
+
 TEST_F(RecordingJson, LosesToTheBinaryAndToFlags) {
   write("recording.json", to_json(example));
   write_zeros(example.file, 4 + 7 * 12 + 5);
@@ -183,6 +235,8 @@ TEST_F(RecordingJson, HasLimitsOnSizeAndNesting) {
   EXPECT_NO_THROW(nested(64)());
   EXPECT_TRUE(fails(nested(65), "more than 64 deep"));
   EXPECT_TRUE(fails([&] { open_recording(write_zeros("r.json", (64 << 20) + 1)); }, "64 MiB"));
+  EXPECT_TRUE(fails([] { recording_from_json("[" + repeated("{},", 1 << 20) + "{}]", "r"); },
+                    "the limit for metadata and probe files is 2097152"));
 }
 
 }  // namespace

@@ -1,0 +1,194 @@
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "io/geometry.hpp"
+#include "io/probe/formats.hpp"
+#include "io/probe/table_header.hpp"
+#include "io/table.hpp"
+#include "io/text.hpp"
+
+namespace spikefront::io::internal {
+namespace {
+
+class RowReader {
+ public:
+  RowReader(const Table& table, const TableLayout& layout, const fs::path& file)
+      : layout_(layout), file_(file) {
+    std::vector<std::size_t> coordinates{layout.x->field, layout.y->field};
+    if (layout.z) coordinates.push_back(layout.z->field);
+    decimal_mark_ = find_decimal_mark(table, coordinates, file);
+  }
+
+  Contact contact(const Row& row) {
+    if (row.fields.size() > layout_.fields) {
+      fail(file_, "line {} has {} values, where {} were expected", row.line, row.fields.size(),
+           layout_.fields);
+    }
+    Contact contact{.connected = !layout_.connected || flag(row, *layout_.connected)};
+    if (!contact.connected &&
+        (is_blank(row, layout_.x->field) || is_blank(row, layout_.y->field))) {
+      return contact;
+    }
+    const auto coordinate = [&](const std::optional<TableAxis>& axis) {
+      return axis ? (axis->micrometres ? *axis->micrometres : unit(row)) * number(row, axis->field)
+                  : 0;
+    };
+    contact.position =
+        Position{coordinate(layout_.x), coordinate(layout_.y), coordinate(layout_.z)};
+    if (layout_.shank) {
+      contact.shank = !contact.connected && is_blank(row, *layout_.shank)
+                          ? no_shank
+                          : shank(text(row, *layout_.shank));
+    }
+    return contact;
+  }
+
+  /// A channel number must not contradict the rule that rows are in the order of the columns.
+  void check_order(const Row& before, const Row& row) const {
+    if (!layout_.channel) return;
+    const auto previous = channel(text(before, *layout_.channel));
+    const auto current = channel(text(row, *layout_.channel));
+    if (previous && current && *current - 1 != *previous) {
+      fail(file_,
+           "line {}: channel {} follows channel {}, but rows stand for the columns in "
+           "order; sort the rows, or give the wiring in a JSON probe",
+           row.line, *current, *previous);
+    }
+  }
+
+ private:
+  const std::string& text(const Row& row, std::size_t field) const {
+    if (field >= row.fields.size() || row.fields[field].empty()) {
+      fail(file_, "line {}: value {} is missing", row.line, field + 1);
+    }
+    return row.fields[field];
+  }
+
+  static bool is_blank(const Row& row, std::size_t field) {
+    return field >= row.fields.size() || row.fields[field].empty() ||
+           is_missing_value(row.fields[field]);
+  }
+
+  bool flag(const Row& row, std::size_t field) const {
+    const std::string word = lowercase(text(row, field));
+    const auto value = parse_decimal(word, contains(word, ",") ? ',' : '.');
+    if (value == 1 || word == "true" || word == "yes" || word == "y" || word == "t") return true;
+    if (value == 0 || word == "false" || word == "no" || word == "n" || word == "f") return false;
+    fail(file_, "line {}: {} must be 1 or 0, for connected or not", row.line,
+         excerpt(row.fields[field]));
+  }
+
+  /// In µm. A column named "unit" can also hold other things, such as a neuron's number.
+  double unit(const Row& row) const {
+    if (!layout_.unit || is_blank(row, *layout_.unit)) return 1;
+    const std::string& name = row.fields[*layout_.unit];
+    const auto micrometres = micrometres_per(name);
+    if (!micrometres && !is_number(name)) {
+      fail(file_, "line {}: {} is no unit of length, such as um or mm", row.line, excerpt(name));
+    }
+    return micrometres.value_or(1);
+  }
+
+  double number(const Row& row, std::size_t field) const {
+    const auto value = parse_decimal(text(row, field), decimal_mark_);
+    if (!value) {
+      fail(file_, "line {}: {} is not a number{}", row.line, excerpt(row.fields[field]),
+           is_number(row.fields[field]) ? " with the decimal mark of the lines above" : "");
+    }
+    return *value;
+  }
+
+  /// From "7", "7.0" or "CH7".
+  static std::optional<double> channel(const std::string& label) {
+    if (const auto value = parse_decimal(label, contains(label, ",") ? ',' : '.')) return value;
+    return trailing_number(label);
+  }
+
+  /// Shanks with names for labels are numbered as they appear, after any with numbers.
+  double shank(const std::string& label) {
+    if (const auto value = parse_decimal(label, decimal_mark_)) return *value;
+    return named_shanks_.try_emplace(label, 1e9 + static_cast<double>(named_shanks_.size()))
+        .first->second;
+  }
+
+  const TableLayout& layout_;
+  const fs::path& file_;
+  char decimal_mark_;
+  std::map<std::string, double> named_shanks_;
+};
+
+/// A title may speak of something else, such as the depth of an implant, so its unit is applied
+/// only where it gives a pitch that probes have.
+void apply_unit_in_title(const std::string& unit, const fs::path& file, ContactList& list) {
+  constexpr double widest_pitch = 2000;
+  const double scale = micrometres_per(unit).value_or(1);
+  if (scale == 1) return;
+  std::vector<Column> sites;
+  for (const Contact& contact : list.contacts) sites.push_back({.position = contact.position});
+  const double pitch = scale * typical_pitch(sites).value_or(0);
+  if (pitch == 0) return;
+  if (pitch <= 1 || pitch > widest_pitch) {
+    list.warnings.push_back(
+        fmt::format("{0} speaks of {1} above its rows, which would put sites {2:.6g} µm apart, so "
+                    "they are read "
+                    "as µm; if they are in {1}, say so in a header: x ({1}),y ({1})",
+                    file.string(), unit, pitch));
+    return;
+  }
+  for (Contact& contact : list.contacts) {
+    if (auto& at = contact.position) at = Position{scale * at->x, scale * at->y, scale * at->z};
+  }
+}
+
+/// pandas writes the header "0,1" for a table whose columns have no names.
+bool may_start_with_pandas_header(const std::vector<Row>& rows) {
+  return rows.size() > 1 && rows[0].line == 1 &&
+         rows[0].fields == std::vector<std::string>{"0", "1"} && rows[1].fields.back() != "2" &&
+         rows[1].fields.back() != "1";
+}
+
+}  // namespace
+
+ContactList parse_probe_table(std::string_view text, const fs::path& file, int columns) {
+  Table table = parse_table(text, file);
+  const TableLayout layout = take_header(table.rows, file, columns);
+  const std::vector<Row>& rows = table.rows;
+
+  ContactList list;
+  RowReader reader(table, layout, file);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    list.contacts.push_back(reader.contact(rows[i]));
+    list.contacts.back().channel = static_cast<double>(i);
+    if (i > 0) reader.check_order(rows[i - 1], rows[i]);
+  }
+
+  if (std::ssize(rows) > columns) {
+    fail(file,
+         "has {} rows of positions, but the recording has {} columns; check the probe and "
+         "--columns",
+         rows.size(), columns);
+  }
+  apply_unit_in_title(layout.unit_in_title, file, list);
+  if (layout.in_pixels) {
+    list.warnings.push_back(fmt::format(
+        "{} gives positions in pixels, which are read as µm, so the wrong channels may be "
+        "neighbours; convert them to µm",
+        file.string()));
+  }
+  if (std::ssize(rows) < columns) {
+    std::vector<int> rest(columns - rows.size());
+    std::iota(rest.begin(), rest.end(), static_cast<int>(rows.size()));
+    list.warnings.push_back(
+        fmt::format("{} has {} rows for {} columns, which leaves {} out of the neural channels",
+                    file.string(), rows.size(), columns, name_columns(rest)));
+  }
+  if (may_start_with_pandas_header(rows)) {
+    list.warnings.push_back(fmt::format(
+        "{}: its first line, 0 and 1, is read as a position; if it is a header, change it to x,y",
+        file.string()));
+  }
+  return list;
+}
+
+}  // namespace spikefront::io::internal
