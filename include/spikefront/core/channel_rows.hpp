@@ -10,11 +10,18 @@
 #include "spikefront/detail/lifetime.hpp"
 
 namespace spikefront {
+namespace detail {
+
+/// A function, because nvcc 12.0 crashes on `{0}` in the default of a field of a field.
+inline std::vector<std::int64_t> offsets_of_no_rows() { return {0}; }
+
+}  // namespace detail
 
 /// A list of channels for each channel (its neighbours) or each unit (where it is seen), in CSR
 /// form on the host.
 struct ChannelRows {
-  std::vector<std::int64_t> offsets{0};  ///< Row `r` is `channels[offsets[r]..offsets[r + 1])`.
+  /// Row `r` is `channels[offsets[r]..offsets[r + 1])`.
+  std::vector<std::int64_t> offsets = detail::offsets_of_no_rows();
   std::vector<std::int32_t> channels{};
 
   int size() const { return offsets.empty() ? 0 : static_cast<int>(offsets.size()) - 1; }
