@@ -22,6 +22,7 @@ std::string utf16_to_utf8(std::string_view bytes, const fs::path& file) {
   constexpr const char* problem = "is not valid UTF-16 text; save it as UTF-8";
   if (bytes.size() % 2 != 0) fail(file, problem);
   const std::size_t high = bytes.starts_with('\xFE') ? 0 : 1;
+  require_memory(file, 5 * static_cast<double>(bytes.size()));
   std::u16string units;
   for (std::size_t at = 2; at < bytes.size(); at += 2) {
     units += static_cast<char16_t>(static_cast<unsigned char>(bytes[at + high]) << 8 |
@@ -138,13 +139,15 @@ void require_memory(const fs::path& file, double bytes) {
   ::munmap(trial, size);
 }
 
-void require_room_for_values(const fs::path& file, std::int64_t values) {
+void require_room_to_parse(const fs::path& file, std::string_view text, std::int64_t values) {
+  constexpr double copies_of_text = 6;  // In growing buffers, if it is all one string.
   constexpr double bytes_per_value = 200;
   if (values > max_values) {
     fail(file, "holds {} values, and the limit for metadata and probe files is {}", values,
          max_values);
   }
-  require_memory(file, bytes_per_value * static_cast<double>(values));
+  require_memory(file, bytes_per_value * static_cast<double>(values) +
+                           copies_of_text * static_cast<double>(text.size()));
 }
 
 std::optional<fs::path> find_file(const fs::path& wanted) {

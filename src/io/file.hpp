@@ -68,7 +68,7 @@ void require_memory(const fs::path& file, double bytes);
 
 /// Refuses a text of so many values before it is parsed, since a value of two bytes in the file can
 /// take a hundred in memory.
-void require_room_for_values(const fs::path& file, std::int64_t values);
+void require_room_to_parse(const fs::path& file, std::string_view text, std::int64_t values);
 
 /// The regular file of this name, in upper or lower case.
 std::optional<fs::path> find_file(const fs::path& wanted);

@@ -126,8 +126,8 @@ void drop_empty_columns(std::vector<Row>& rows) {
 }  // namespace
 
 Table parse_table(std::string_view text, const fs::path& file) {
+  require_room_to_parse(file, text, count_separators(text, ",;|\t \n"));
   const std::vector<Line> lines = split_lines(text, file);
-  require_room_for_values(file, count_separators(text, ",;|\t \n"));
   Table table{.delimiter = std::ranges::max({',', ';', '\t', '|', ' '}, {},
                                             [&](char c) { return score(lines, c); })};
   for (const Line& line : lines) {

@@ -108,7 +108,8 @@ TEST_F(Probes, AStatedUnitIsConverted) {
   EXPECT_EQ(sites_of(doubtful.columns), "0:0,0 0:0,25");
   EXPECT_TRUE(warns(doubtful.warnings, "would put sites 25000 µm apart"));
   EXPECT_TRUE(warns(parse("x (px),y (px)\n0,0\n0,25", 2).warnings, "in pixels"));
-  EXPECT_TRUE(refuses("x,y,unit\n0,0,furlong", 1, "\"furlong\" is no unit of length"));
+  EXPECT_TRUE(warns(parse("x,y,unit\n0,0,furlong", 1).warnings, "\"furlong\" is no known unit"));
+  EXPECT_TRUE(parse("x,y,unit\n0,0,uV", 1).warnings.empty());
 }
 
 TEST_F(Probes, ImpossibleSitesGetAWarning) {
@@ -139,7 +140,8 @@ TEST_F(Probes, UnconnectedChannelsNeedNoShankOrPosition) {
   const Probe probe =
       parse(R"({"chanMap": [0, 1, 2], "xc": [0, 8], "yc": [0, 20], "connected": [1, 0, 1]})", 3);
   EXPECT_EQ(sites_of(probe.columns), "0:0,0 - 0:8,20");
-  EXPECT_TRUE(refuses("x,y,connected\n0,0,maybe", 1, "line 2: \"maybe\" must be 1 or 0"));
+  EXPECT_TRUE(warns(parse("x,y,connected\n0,0,maybe", 1).warnings,
+                    "line 2: \"maybe\" is taken as connected"));
 }
 
 TEST_F(Probes, ProbeinterfaceHonoursWiringUnitsAndShanks) {

@@ -35,7 +35,7 @@ void check_limits(std::string_view text, const fs::path& file) {
       fail(file, "is nested more than {} deep, the limit", max_nesting);
     }
   });
-  require_room_for_values(file, values);
+  require_room_to_parse(file, text, values);
 }
 
 /// Turns the `NaN` that Python writes into `null`.
@@ -94,6 +94,8 @@ Json Json::operator[](const std::string& key) const {
 }
 
 bool Json::is_null() const { return value_->is_null(); }
+
+bool Json::is_string() const { return value_->is_string(); }
 
 bool Json::is_array() const { return value_->is_array(); }
 

@@ -23,6 +23,7 @@ class Json {
   Json operator[](const std::string& key) const;
 
   bool is_null() const;
+  bool is_string() const;
   bool is_array() const;
   std::vector<Json> elements() const;
 

@@ -36,7 +36,7 @@ std::vector<Node> select(Node node, const char* xpath) {
 
 void load(pugi::xml_document& document, const fs::path& file) {
   const std::string bytes = read_metadata_bytes(file);
-  require_room_for_values(file, count_separators(bytes, "<="));
+  require_room_to_parse(file, bytes, count_separators(bytes, "<="));
   const auto result = document.load_buffer(bytes.data(), bytes.size());
   if (!result) fail(file, "is not valid XML: {} at byte {}", result.description(), result.offset);
 

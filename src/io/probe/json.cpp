@@ -25,8 +25,10 @@ std::vector<double> numbers(const Json& object, std::initializer_list<const char
 
 /// The member that states the unit of the positions, or null.
 const char* unit_key(const Json& probe) {
-  for (const char* key : {"si_units", "units", "unit"}) {
-    if (probe.has(key) && !trim(probe[key].text()).empty()) return key;
+  if (!trim(probe.text_of("si_units")).empty()) return "si_units";
+  // These can also mean the unit of the samples, or sorted neurons.
+  for (const char* key : {"units", "unit"}) {
+    if (probe.has(key) && probe[key].is_string() && micrometres_per(probe[key].text())) return key;
   }
   return nullptr;
 }

@@ -67,7 +67,9 @@ ContactList read_contacts(const fs::path& file, int columns) {
 void check_origin(ContactList& list, const fs::path& file, int columns) {
   std::vector<double> channels;
   for (const Contact& contact : list.contacts) {
-    if (contact.channel) channels.push_back(*contact.channel);
+    if (!contact.channel) continue;
+    if (std::isnan(*contact.channel)) fail(file, "has an entry of chanMap that is not a number");
+    channels.push_back(*contact.channel);
   }
   if (channels.empty()) fail(file, "wires no contact to a column");
   const auto [lowest, highest] = std::ranges::minmax(channels);

@@ -25,7 +25,7 @@ class RowReader {
       fail(file_, "line {} has {} values, where {} were expected", row.line, row.fields.size(),
            layout_.fields);
     }
-    Contact contact{.connected = !layout_.connected || flag(row, *layout_.connected)};
+    Contact contact{.connected = is_connected(row)};
     if (!contact.connected &&
         (is_blank(row, layout_.x->field) || is_blank(row, layout_.y->field))) {
       return contact;
@@ -57,6 +57,9 @@ class RowReader {
     }
   }
 
+  /// A warning of the first value that was read past, or "".
+  const std::string& first_doubt() const { return first_doubt_; }
+
  private:
   const std::string& text(const Row& row, std::size_t field) const {
     if (field >= row.fields.size() || row.fields[field].empty()) {
@@ -70,24 +73,32 @@ class RowReader {
            is_missing_value(row.fields[field]);
   }
 
-  bool flag(const Row& row, std::size_t field) const {
-    const std::string word = lowercase(text(row, field));
+  bool is_connected(const Row& row) {
+    if (!layout_.connected) return true;
+    const std::size_t field = *layout_.connected;
+    const std::string word = is_blank(row, field) ? "" : lowercase(row.fields[field]);
     const auto value = parse_decimal(word, contains(word, ",") ? ',' : '.');
     if (value == 1 || word == "true" || word == "yes" || word == "y" || word == "t") return true;
     if (value == 0 || word == "false" || word == "no" || word == "n" || word == "f") return false;
-    fail(file_, "line {}: {} must be 1 or 0, for connected or not", row.line,
-         excerpt(row.fields[field]));
+    doubt(row, excerpt(word) + " is taken as connected; write 1 or 0");
+    return true;
   }
 
-  /// In µm. A column named "unit" can also hold other things, such as a neuron's number.
-  double unit(const Row& row) const {
+  /// In µm. A column named "unit" can also hold a neuron's number, or the unit of the samples.
+  double unit(const Row& row) {
     if (!layout_.unit || is_blank(row, *layout_.unit)) return 1;
     const std::string& name = row.fields[*layout_.unit];
     const auto micrometres = micrometres_per(name);
-    if (!micrometres && !is_number(name)) {
-      fail(file_, "line {}: {} is no unit of length, such as um or mm", row.line, excerpt(name));
+    if (!micrometres && !is_number(name) && !lowercase(name).ends_with('v')) {
+      doubt(row,
+            excerpt(name) + " is no known unit of length, so it is read as µm; write um or mm");
     }
     return micrometres.value_or(1);
+  }
+
+  void doubt(const Row& row, const std::string& problem) {
+    if (!first_doubt_.empty()) return;
+    first_doubt_ = fmt::format("{}: line {}: {}", file_.string(), row.line, problem);
   }
 
   double number(const Row& row, std::size_t field) const {
@@ -115,6 +126,7 @@ class RowReader {
   const TableLayout& layout_;
   const fs::path& file_;
   char decimal_mark_;
+  std::string first_doubt_;
   std::map<std::string, double> named_shanks_;
 };
 
@@ -170,6 +182,7 @@ ContactList parse_probe_table(std::string_view text, const fs::path& file, int c
          rows.size(), columns);
   }
   apply_unit_in_title(layout.unit_in_title, file, list);
+  if (!reader.first_doubt().empty()) list.warnings.push_back(reader.first_doubt());
   if (layout.in_pixels) {
     list.warnings.push_back(fmt::format(
         "{} gives positions in pixels, which are read as µm, so the wrong channels may be "

@@ -32,6 +32,7 @@ class Parser {
   Parser(std::string_view text, const fs::path& file) : text_(text), file_(file) {}
 
   PythonFile parse() {
+    require_room_to_parse(file_, text_, 0);
     // Past so many statements of code, the file is not worth reading on.
     for (int patience = 100; patience > 0 && at_ < text_.size();) {
       try {
@@ -310,7 +311,7 @@ class Parser {
     constexpr std::int64_t between_checks = 4096;
     const std::int64_t before = std::exchange(values_, values_ + values);
     if (before / between_checks != values_ / between_checks)
-      require_room_for_values(file_, values_);
+      require_room_to_parse(file_, text_, values_);
   }
 
   void charge_copy(const Value& value, int depth) {

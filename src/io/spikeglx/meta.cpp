@@ -19,7 +19,7 @@ std::optional<int> parse_index(std::string_view text, int highest) {
 }  // namespace
 
 Meta::Meta(fs::path file) : file_(std::move(file)), content_(read_metadata_text(file_)) {
-  require_room_for_values(file_, count_separators(content_, "\r\n(,:; \t"));
+  require_room_to_parse(file_, content_, count_separators(content_, "\r\n(,:; \t"));
   for (const std::string_view line : split(content_, "\r\n")) {
     const auto equals = line.find('=');
     if (equals == std::string_view::npos) continue;
