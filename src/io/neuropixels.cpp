@@ -73,7 +73,8 @@ bool ElectrodeGrid::holds(const std::vector<Column>& recorded) const {
     if (!column.position) return true;
     const auto [x, y, z] = *column.position;
     const double first_y = first_y_of_shank.try_emplace(column.shank, y).first->second;
-    const double first_x = first_x_of_row.try_emplace({column.shank, y}, x).first->second;
+    const double row = even_row_x == odd_row_x ? 0 : y;  // With no stagger, all rows are alike.
+    const double first_x = first_x_of_row.try_emplace({column.shank, row}, x).first->second;
     return (column.shank == 0 || shank_pitch > 0) && is_multiple(y - first_y, row_pitch, rows) &&
            is_multiple(x - first_x, column_pitch, columns);
   });

@@ -42,6 +42,11 @@ struct ElectrodeGrid {
   /// Electrodes count along the rows from the tip, and go on from one shank to the next.
   Site site(int electrode) const;
 
+  int electrodes_per_shank() const { return columns * rows; }
+
+  /// Whether channel `c` can only be electrode `c`, as on the passive Ultra probes.
+  bool has_fixed_sites() const { return electrodes_per_shank() == 384; }
+
   /// Whether the columns' sites could be electrodes of this grid, wherever x and y count from.
   bool holds(const std::vector<Column>& recorded) const;
 };

@@ -156,6 +156,20 @@ TEST_F(OpenEphys, ImpossibleSitesGetAWarning) {
             "4 columns at the same position"));
   EXPECT_TRUE(warns(warnings(replaced(probe(0), "NP2013", "NP1100")),
                     "not those of its part number, NP1100"));
+
+  std::string banks, xs, ys;
+  for (int c = 0; c < 384; ++c) {
+    banks += fmt::format(R"( CH{}="0")", c);
+    xs += fmt::format(R"( CH{}="{}")", c, 27 + 32 * (c % 2));
+    ys += fmt::format(R"( CH{}="{}")", c, 20 * (c / 2));
+  }
+  const std::string ultra_as_1_0 = fmt::format(R"(<NP_PROBE probe_part_number="NP1100"><CHANNELS{}/>
+      <ELECTRODE_XPOS{}/><ELECTRODE_YPOS{}/></NP_PROBE>)",
+                                               banks, xs, ys);
+  EXPECT_EQ(
+      sites_of(
+          open(settings(probe_a + ultra_as_1_0), stream("ProbeA", 100, {"CH0", "CH383"})).columns),
+      "0:14,0 0:56,282");
 }
 
 TEST_F(OpenEphys, OpensFromAnyLevelAndComparesLengths) {

@@ -125,9 +125,8 @@ TEST_F(SpikeGlx, ReadsNiDaqAndOneBoxStreams) {
 }
 
 TEST_F(SpikeGlx, ThePartNumberCorrectsOrDoubtsTheMap) {
-  const Recording ultra =
-      open(replaced(replaced(imec, "NP1000", "NP1100"), "(0:0:3:0)", "(0:0:5:0)"));
-  EXPECT_EQ(sites_of(ultra.columns), "0:20,0 0:26,6 0:32,0 -");
+  const Recording ultra = open(replaced(imec, "NP1000", "NP1100"));
+  EXPECT_EQ(sites_of(ultra.columns), "0:20,0 0:26,0 0:32,0 -");
   EXPECT_TRUE(ultra.warnings.empty());
   const auto doubts = [&](const std::string& meta, const std::string& part) {
     return warns(open(meta).warnings, "are not those of the part number, " + part);
@@ -136,7 +135,9 @@ TEST_F(SpikeGlx, ThePartNumberCorrectsOrDoubtsTheMap) {
   EXPECT_TRUE(doubts(replaced(imec, "(0:1:1:1)", "(1:1:1:1)"), "NP1000"));
   const std::string mapped = imec + "~snsGeomMap=(NP1000,1,0,70)(0:27:0:1)(0:59:0:1)(0:11:20:1)\n";
   EXPECT_TRUE(open(mapped).warnings.empty());
-  EXPECT_TRUE(doubts(replaced(mapped, "pn=NP1000", "pn=NP1100"), "NP1100"));
+  EXPECT_EQ(sites_of(open(replaced(mapped, "pn=NP1000", "pn=NP1100")).columns),
+            sites_of(ultra.columns));
+  EXPECT_TRUE(doubts(replaced(mapped, "pn=NP1000", "pn=NP1015"), "NP1015"));
   EXPECT_TRUE(doubts(replaced(mapped, "pn=NP1000", "pn=NP1032"), "NP1032"));
   EXPECT_TRUE(
       open(replaced(imec, "NP1000", "NP1110"), {.gain = 1, .probe = "linear:6"}).warnings.empty());

@@ -186,11 +186,18 @@ void add_sites(const fs::path& oebin, const Json& stream, const std::vector<Json
     columns[i]->position = probe.sites[(*identities)[i]].position;
     columns[i]->shank = probe.sites[(*identities)[i]].shank;
   }
-  if (probe.grid && !probe.grid->holds(recording.columns)) {
-    description.doubtful_geometry =
-        fmt::format("the positions in {} are not those of its part number, {}",
-                    settings.filename().string(), probe.part_number);
+  if (!probe.grid || probe.grid->holds(recording.columns)) return;
+  if (probe.grid->has_fixed_sites() &&
+      std::ssize(probe.sites) == probe.grid->electrodes_per_shank()) {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      columns[i]->position = probe.grid->site((*identities)[i]).position;
+      columns[i]->shank = 0;
+    }
+    return;
   }
+  description.doubtful_geometry =
+      fmt::format("the positions in {} are not those of its part number, {}",
+                  settings.filename().string(), probe.part_number);
 }
 
 /// Notes the list of sample numbers beside the binary, which GUI 0.5 calls timestamps.

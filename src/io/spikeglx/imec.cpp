@@ -66,28 +66,33 @@ class ImecStream {
         const double left = column.shank * meta_.number(map, map.header, 2);
         column.position = Position{left + meta_.number(map, entry, 1), meta_.number(map, entry, 2)};
       } else if (grid_) {
-        const int across = meta_.index(map, entry, 1);
-        const int row = meta_.index(map, entry, 2);
-        const int electrode = 2 * row + across;
-        column.position = is_passive_ultra_mapped_as_1_0(map) && electrode < ultra_electrodes
-                              ? grid_->site(electrode).position
-                              : grid_->site(column.shank, across, row).position;
+        column.position =
+            grid_->site(column.shank, meta_.index(map, entry, 1), meta_.index(map, entry, 2))
+                .position;
       }
     }
     return in_micrometres || grid_ ? "" : unknown_pitches();
   }
 
-  /// How the map that `set_sites` followed contradicts the part number, or "".
-  std::string contradiction(const std::vector<Column>& columns) const {
+  /// Sets the map that `set_sites` followed against the part number. Before SpikeGLX knew the Ultra
+  /// probes it mapped them as a 1.0. Returns a contradiction that cannot be settled, or "".
+  std::string reconcile_sites(std::vector<Column>& columns) const {
     if (part_.empty()) return "";
     const bool in_micrometres = meta_.has("snsGeomMap");
     const MetaTable map = meta_.table(in_micrometres ? "snsGeomMap" : "snsShankMap");
-    const bool has_other_width = !in_micrometres && map.header.size() == 3 &&
-                                 parse_integer(map.header[1]) != grid_->columns &&
-                                 !is_passive_ultra_mapped_as_1_0(map);
+    const bool has_other_width =
+        !in_micrometres && map.header.size() == 3 && parse_integer(map.header[1]) != grid_->columns;
     if (map.entries.empty() || (!has_other_width && grid_->holds(columns))) return "";
-    return fmt::format("the sites of {} ({}) are not those of the part number, {}", map.key,
-                       excerpt(fmt::to_string(fmt::join(map.header, ","))), part_);
+    if (!grid_->has_fixed_sites() || channels_.empty() ||
+        std::ranges::max(channels_) >= grid_->electrodes_per_shank()) {
+      return fmt::format("the sites of {} ({}) are not those of the part number, {}", map.key,
+                         excerpt(fmt::to_string(fmt::join(map.header, ","))), part_);
+    }
+    for (int c = 0; c < columns_; ++c) {
+      columns[c].position = grid_->site(channels_[c]).position;
+      columns[c].shank = 0;
+    }
+    return "";
   }
 
   void mark_standby(std::vector<Column>& columns) const {
@@ -98,15 +103,6 @@ class ImecStream {
   }
 
  private:
-  static constexpr int ultra_electrodes = 384;
-
-  /// Before SpikeGLX knew these probes it mapped them as a 1.0, with two electrodes to a row. They
-  /// have one electrode for each channel, so the electrodes' numbers are right all the same.
-  bool is_passive_ultra_mapped_as_1_0(const MetaTable& map) const {
-    return !part_.empty() && grid_->columns * grid_->rows == ultra_electrodes &&
-           map.header == MetaTable::Fields{"1", "2", "480"};
-  }
-
   /// The part number fixes both amplifier and grid. Older files have only a type, or not even that.
   void identify() {
     const std::string_view first_field = readout_.header.empty() ? "" : readout_.header[0];
@@ -226,7 +222,7 @@ void describe_imec_sites(const Meta& meta, int ap, int lf, Description& descript
   auto& columns = description.recording.columns;
   description.unknown_gain = stream.set_gains(columns);
   description.unknown_geometry = stream.set_sites(columns);
-  description.doubtful_geometry = stream.contradiction(columns);
+  description.doubtful_geometry = stream.reconcile_sites(columns);
   stream.mark_standby(columns);
 }
 
