@@ -146,7 +146,7 @@ TEST_P(Commands, APassAsksForEachPieceOfASourceOnce) {
       plan.input.frames = blocks;
       EXPECT_TRUE(same(spikes_of(context, plan), expected)) << length;
       EXPECT_GE(blocks->reads.size(), 3);
-      for (const auto [block, reads] : blocks->reads)
+      for (const auto& [block, reads] : blocks->reads)
         EXPECT_EQ(reads, 1) << length << ", " << block;
     }
   });
