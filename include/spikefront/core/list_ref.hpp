@@ -88,6 +88,7 @@ concept ListIn = requires(const L& list) {
 }  // namespace spikefront
 
 // Inside the namespace, because nvcc 12.0 cannot take the qualified name.
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): these are meant to be specialised
 namespace std::ranges {
 template <class Value>
 inline constexpr bool enable_borrowed_range<spikefront::ListRef<Value, spikefront::Host>> = true;

@@ -102,6 +102,7 @@ T* data_if_given(Span<T, Space> values) {
 }  // namespace spikefront
 
 // Inside the namespace, because nvcc 12.0 cannot take the qualified names.
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): these are meant to be specialised
 namespace std::ranges {
 template <class T>
 inline constexpr bool enable_borrowed_range<spikefront::Span<T, spikefront::Host>> = true;
