@@ -50,7 +50,8 @@ bool accepts(std::string_view input) {
           "the frames lie within the file");
     return true;
   } catch (const io::FileError& refusal) {
-    return names_flags_that_fit(file, refusal.what());
+    // The refusal of an npy file names no flags, and may quote any text from its header.
+    return !input.starts_with("\x93NUMPY") && names_flags_that_fit(file, refusal.what());
   } catch (const std::invalid_argument&) {
     return false;  // A raw file needs --columns.
   }

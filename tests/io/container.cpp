@@ -114,7 +114,7 @@ TEST_F(Containers, SamplesThatSpellAShortMarkAreRaw) {
   for (const std::string& mark :
        {"\x1F\x8B\x08\0"s, "PK\3\4"s, "RIFF"s, "PLEX"s, "0       "s, "BZh9"s, "\x02\x27\x91\xC6"s,
         bytes_of<std::int32_t>({-4, 2, 2})}) {
-    for (const std::int16_t value : {0, -1, 20}) {
+    for (const std::int16_t value : std::vector<std::int16_t>{0, -1, 20}) {
       const fs::path file = write("a.bin", mark + bytes_of(std::vector(600, value)));
       EXPECT_NO_THROW(open_recording(file, {.columns = 1, .sample_rate = 1})) << mark << value;
     }

@@ -137,6 +137,7 @@ void apply_unit_in_title(const std::string& unit, const fs::path& file, ContactL
   const double scale = micrometres_per(unit).value_or(1);
   if (scale == 1) return;
   std::vector<Column> sites;
+  sites.reserve(list.contacts.size());
   for (const Contact& contact : list.contacts) sites.push_back({.position = contact.position});
   const double pitch = scale * typical_pitch(sites).value_or(0);
   if (pitch == 0) return;
