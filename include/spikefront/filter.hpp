@@ -49,8 +49,8 @@ class Butterworth {
 /// Each array is left out, or has a value per output channel.
 template <class T, class Space>
 struct FilterOptions {
-  Span<const std::int32_t, Space> columns{};  ///< A column that the input lacks gives zeros.
-  Span<const T, Space> gains{};
+  detail::KeptSpan<std::int32_t, Space> columns{};  ///< A column that the input lacks gives zeros.
+  detail::KeptSpan<T, Space> gains{};
 };
 
 /// A filter that writes `T` reads `T` or `int16_t`.
@@ -143,7 +143,7 @@ class CausalFilter {
 
  private:
   void check_not_moved_from() const {
-    detail::require(state_.size() != 0, "the filter was moved from");
+    detail::require_not_moved_from(state_.size() != 0, "a filter");
   }
 
   Butterworth filter_;

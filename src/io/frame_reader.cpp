@@ -77,7 +77,7 @@ struct FrameReader::State {
 FrameReader::FrameReader(const Recording& recording) : state_(std::make_shared<State>(recording)) {}
 
 const FrameReader::State& FrameReader::state() const {
-  detail::require(state_ != nullptr, "this FrameReader has been moved from");
+  detail::require_not_moved_from(state_ != nullptr, "a FrameReader");
   return *state_;
 }
 

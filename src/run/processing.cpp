@@ -222,7 +222,7 @@ void record_channels(RunRecord& record, const io::Recording& recording,
   }
   std::vector<double> gains = processing.gains;
   if (std::ranges::adjacent_find(gains, std::not_equal_to{}) == gains.end() && !gains.empty()) {
-    gains.resize(1);
+    gains.erase(gains.begin() + 1, gains.end());
   }
   const std::size_t in_microvolts = count_in_microvolts(recording, columns);
   record.amplitude_unit = in_microvolts == 0               ? "counts"

@@ -33,10 +33,18 @@ class Judge {
     }
   }
 
-  /// Whole numbers in a wider float leave every other word zero, and the rest can look sound.
-  bool has_empty_low_words(Dtype dtype) const {
-    return all_pairs(dtype, [](double low, double) { return low == 0; }) &&
-           !all_pairs(dtype, [](double, double high) { return high == 0; });
+  /// Whole numbers in a wider float leave its low half zero, and the rest can look sound.
+  bool is_part_of_wider_float(Dtype dtype) const {
+    const auto fills_high_half = [&](Dtype half, Dtype whole) {
+      return io::size_of(dtype) < io::size_of(whole) &&
+             all_pairs(
+                 half, [](double low, double) { return low == 0; }) &&
+             !all_pairs(
+                 half, [](double, double high) { return high == 0; }) &&
+             makes_sense_as(whole);
+    };
+    return fills_high_half(Dtype::int16, Dtype::float32) ||
+           fills_high_half(Dtype::int32, Dtype::float64);
   }
 
  private:
@@ -100,11 +108,7 @@ void warn_of_another_type(const Plan& plan, const Warner& warn) {
   const Dtype stated = plan.recording().dtype;
   const Judge judge(plan);
   const auto fits = [&](Dtype dtype) {
-    const bool may_be_wider = dtype == Dtype::int16 || dtype == Dtype::float32;
-    const bool is_wider =
-        may_be_wider && judge.has_empty_low_words(dtype) &&
-        judge.makes_sense_as(dtype == Dtype::int16 ? Dtype::float32 : Dtype::float64);
-    return judge.makes_sense_as(dtype) && !is_wider;
+    return judge.makes_sense_as(dtype) && !judge.is_part_of_wider_float(dtype);
   };
   if (fits(stated)) return;
   // From the type that is hardest to pass for, since nearly anything passes for `int32`.

@@ -106,8 +106,8 @@ std::int64_t TemplateStream<T, Space, State>::next_sample() const {
 }
 
 template <Real T, class Space, Real State>
-void TemplateStream<T, Space, State>::expect(Span<const std::int64_t, Host> samples,
-                                             Span<const std::int32_t, Host> labels) {
+void TemplateStream<T, Space, State>::expect(detail::Given<Span<const std::int64_t, Host>> samples,
+                                             detail::Given<Span<const std::int32_t, Host>> labels) {
   accumulator_->expect(samples, labels);
 }
 

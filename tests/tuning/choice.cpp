@@ -162,11 +162,12 @@ void expect_next_start_to_use_the_winners() {
   EXPECT_EQ(read_cache(folder.file()).size(), report.operations.size());
 
   Context<Space> next({.tuning = folder.options()});
-  const std::vector<Variant> variants = variants_of(small_mean);
+  constexpr Problem problem{&TuningOf<Space>::mean, 4, Layout::time_major, 8, 200};
+  const std::vector<Variant> variants = variants_of(problem);
   const TunedOperation& mean = report.operations.at(0);
   EXPECT_EQ(mean.operation, "mean");
   EXPECT_EQ(mean.candidates.size(), variants.size());
-  EXPECT_EQ(choose_variant(next, small_mean), variants.at(mean.chosen));
+  EXPECT_EQ(choose_variant(next, problem), variants.at(mean.chosen));
 }
 
 template <class Space>

@@ -51,7 +51,7 @@ class Detector {
   /// For chunks of `columns` columns and up to `max_chunk` samples. `heights` has a value per
   /// channel, in the unit that the gains give, and +infinity skips a channel. Waits.
   Detector(Context<Space>& context, int columns, std::int64_t max_chunk,
-           Span<const value_type, Host> heights, const DetectorOptions& options = {})
+           detail::Given<Span<const value_type, Host>> heights, const DetectorOptions& options = {})
       : Detector(context, columns, max_chunk, heights, options, {}) {}
 
   /// For the library's own use: runs `more` after the stages that the options ask for.
@@ -73,13 +73,13 @@ class Detector {
 
   /// The heights for the spikes that later pushes and replays return, and for their rivals. Does
   /// not wait, unless host memory is not pinned.
-  void set_heights(Context<Space>& context, Span<const value_type, Host> heights) {
-    copy_heights(context, heights);
+  void set_heights(Context<Space>& context, detail::Given<Span<const value_type, Host>> heights) {
+    copy_heights<Host>(context, heights);
   }
-  void set_heights(Context<Space>& context, Span<const value_type, Device> heights)
+  void set_heights(Context<Space>& context, detail::Given<Span<const value_type, Device>> heights)
     requires std::same_as<Space, Device>
   {
-    copy_heights(context, heights);
+    copy_heights<Device>(context, heights);
   }
 
   /// Takes the next samples, in either layout, whatever their `first_sample`, and returns the
@@ -107,7 +107,7 @@ class Detector {
   /// `after`. Does not wait, and in live mode it can be captured with the push.
   template <Real Sum>
   void add_to(Context<Space>& context, Templates<Space, Sum>& templates,
-              Span<const std::int32_t, Space> labels) {
+              detail::Given<Span<const std::int32_t, Space>> labels) {
     const Result found = latest_for(templates.options());
     templates.add(context, found.traces, found.spikes, labels);
   }

@@ -24,7 +24,8 @@ class TemplateStream {
   /// Announces spikes: all at once, or a few at a time, before their samples are pushed. `samples`
   /// must not descend, also from one call to the next. A spike outside the stream, or with a label
   /// that is not a unit, is skipped and counted.
-  void expect(Span<const std::int64_t, Host> samples, Span<const std::int32_t, Host> labels);
+  void expect(detail::Given<Span<const std::int64_t, Host>> samples,
+              detail::Given<Span<const std::int32_t, Host>> labels);
 
   /// Takes the next samples, any number in either layout, whatever their `first_sample`, and adds
   /// the waveforms that they complete. Waits, so the chunk's memory is free on return.

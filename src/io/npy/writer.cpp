@@ -192,7 +192,7 @@ NpyWriter& NpyWriter::operator=(NpyWriter&&) noexcept = default;
 NpyWriter::~NpyWriter() = default;
 
 NpyWriter::State& NpyWriter::state() const {
-  detail::require(state_ != nullptr, "this NpyWriter has been moved from");
+  detail::require_not_moved_from(state_ != nullptr, "an NpyWriter");
   return *state_;
 }
 

@@ -21,7 +21,7 @@ class Hidden {
 
  private:
   State* checked() const {
-    require(state_ != nullptr, "the stream was moved from");
+    require_not_moved_from(state_ != nullptr, "a stream");
     return state_.get();
   }
 
