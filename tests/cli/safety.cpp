@@ -152,9 +152,9 @@ TEST_F(Limits, UnderAMemoryCapTheOptionThatAsksTooMuchIsNamed) {
   if (SPIKEFRONT_SANITIZED) GTEST_SKIP() << "the sanitizers need terabytes of address space";
   succeed("simulate -o sim --columns 64 --seconds 0.2");
   const Conditions cap{.address_space = rlim_t{4} << 30};
-  EXPECT_TRUE(fails(run("templates sim --sorting sim/truth --before-ms 4200 -o out", cap), 1,
+  EXPECT_TRUE(fails(run("templates sim --sorting sim/truth --before-ms 6000 -o out", cap), 1,
                     "this process can have"));
-  EXPECT_TRUE(fails(run("templates sim --sorting sim/truth --before-ms 4200 -o out", cap), 1,
+  EXPECT_TRUE(fails(run("templates sim --sorting sim/truth --before-ms 6000 -o out", cap), 1,
                     "--before-ms"));
   EXPECT_TRUE(fails(run("detect sim --window-ms 500000 -o out", cap), 1, "smaller --window-ms"));
   EXPECT_FALSE(fs::exists("out"));
