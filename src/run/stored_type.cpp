@@ -27,7 +27,7 @@ class Judge {
       case Dtype::uint16:
         return !leaps(dtype, 0x1p14);
       case Dtype::int32:
-        return !leaps(dtype, 0x1p30);
+        return !leaps(dtype, 0x1p30) && !is_two_signals_in_one();
       default:
         return !has_absurd_sizes(dtype);
     }
@@ -73,10 +73,21 @@ class Judge {
     });
   }
 
-  /// NaN is left to the reading, which names its place.
+  /// A true `int32` whose high word is never still would have a low word that is all noise.
+  bool is_two_signals_in_one() const {
+    const auto is_large = [](double value, double before) {
+      return std::abs(value - before) > 0x1p16;
+    };
+    return is_often(Dtype::int32, 0.5, is_large) &&
+           (!leaps(Dtype::int16, 0x1p14) || !leaps(Dtype::uint16, 0x1p14)) &&
+           !all_pairs(Dtype::int16, [](double low, double) { return low == 0; });
+  }
+
+  /// A large offset is not absurd. NaN is left to the reading, which names its place.
   bool has_absurd_sizes(Dtype dtype) const {
-    return is_often(dtype, 0.05, [](double value, double) {
-      return value != 0 && (std::abs(value) < 1e-15 || std::abs(value) > 1e12);
+    return is_often(dtype, 0.05, [](double value, double before) {
+      const double size = std::abs(value);
+      return (size != 0 && size < 1e-15) || size > 1e18 || std::abs(value - before) > 1e12;
     });
   }
 
@@ -93,9 +104,14 @@ class Judge {
 
   /// Small `int32` values leave nothing but their sign in every other word.
   bool has_words_of_sign() const {
-    return all_pairs(Dtype::int16,
-                     [](double low, double high) { return high == (low < 0 ? -1 : 0); }) &&
-           !all_pairs(Dtype::int16, [](double, double high) { return high == 0; });
+    const auto is_sign = [](double low, double high) { return high == (low < 0 ? -1 : 0); };
+    if (!all_pairs(Dtype::int16, is_sign)) return false;
+    if (!all_pairs(Dtype::int16, [](double, double high) { return high == 0; })) return true;
+    // Zeros alone could be a dead or unused second column.
+    const bool may_be_unused =
+        columns_.size() == 2 || (columns_.size() > 2 && !columns_[1].is_good_neural());
+    return !may_be_unused && is_often(Dtype::int32, 0.25,
+                                      [](double value, double before) { return value != before; });
   }
 
   const std::vector<io::Column>& columns_;

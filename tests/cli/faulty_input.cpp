@@ -82,9 +82,14 @@ TEST_F(FaultyInput, ValuesOfAnotherTypeAreToldWithTheTypeThatFits) {
           << mistake;
     }
   };
-  expect_advice(std::uint16_t{}, changed(whole, 1, 32768), "uint16", {"int16"});
-  expect_advice(std::int16_t{}, whole, "int16", {"uint16", "float32", "float64"});
+  expect_advice(std::uint16_t{}, changed(whole, 1, 32768), "uint16", {"int16", "int32"});
+  expect_advice(std::int16_t{}, whole, "int16", {"uint16", "int32", "float32", "float64"});
   expect_advice(std::int32_t{}, whole, "int32", {"int16", "float32"});
+  expect_advice(std::int32_t{}, changed(whole, 1, 2057), "int32", {"int16"});
+  for (const double scale : {0x1p8, 0x1p15, 0x1p16, 123456.0}) {
+    expect_advice(std::int32_t{}, changed(whole, scale, 0), "int32", {});
+  }
+  expect_advice(double{}, changed(whole, 1, 1e13), "float64", {});
   for (const Frames& frames :
        {whole, fractions, changed(whole, 1e-6, 0), changed(whole, 1, 2057)}) {
     expect_advice(float{}, frames, "float32", {"int16"});
