@@ -23,9 +23,8 @@ class Judge {
   bool makes_sense_as(Dtype dtype) const {
     switch (dtype) {
       case Dtype::int16:
-        return !leaps(dtype, 0x1p14) && !has_words_of_sign();
       case Dtype::uint16:
-        return !leaps(dtype, 0x1p14);
+        return !leaps(dtype, 0x1p14) && !has_words_of_sign();
       case Dtype::int32:
         return !leaps(dtype, 0x1p30) && !is_two_signals_in_one();
       default:

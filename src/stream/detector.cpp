@@ -13,7 +13,7 @@ namespace {
 
 using detail::require;
 
-const DetectorOptions& checked(const DetectorOptions& options) {
+DetectorOptions checked(DetectorOptions options) {
   require(options.window >= 0 && options.before >= 0 && options.after >= 0,
           "window, before and after are {}, {} and {}, but must not be negative", options.window,
           options.before, options.after);

@@ -26,13 +26,13 @@ class TemplateStream<T, Space, State>::Accumulator {
     detail::require(!finished_, "the stream is finished, and takes no more spikes");
     detail::check_size("labels", labels, samples.size(), "spike");
     std::int64_t latest = latest_;
-    for (std::int64_t i = 0; i < samples.size(); ++i) {
-      detail::require(samples[i] >= latest, "samples must not descend, but {} follows {}",
-                      samples[i], latest);
-      detail::require(samples[i] < first_sample_ || samples[i] >= window_.range().stop,
-                      "the spike at sample {} comes too late: the stream is at sample {}",
-                      samples[i], window_.range().stop);
-      latest = samples[i];
+    for (const std::int64_t sample : samples) {
+      detail::require(sample >= latest, "samples must not descend, but {} follows {}", sample,
+                      latest);
+      detail::require(sample < first_sample_ || sample >= window_.range().stop,
+                      "the spike at sample {} comes too late: the stream is at sample {}", sample,
+                      window_.range().stop);
+      latest = sample;
     }
     latest_ = latest;
     forget_added();
