@@ -63,7 +63,8 @@ void parse_channels(std::string_view list, run::EventsOptions& options) {
 void add_input(CLI::App& command, run::Input& input) {
   Flags(command, "Recording")
       .name("RECORDING", "PATH", input.path,
-            "A SpikeGLX or Open Ephys folder or file, a recording.json, or a raw file")
+            "A SpikeGLX or Open Ephys folder or file, a recording.json,\n"
+            "a .npy, or a raw file")
       ->required();
   Flags flags(command, "Recording (these override its metadata)");
   io::OpenOptions& open = input.open;
@@ -80,7 +81,7 @@ void add_input(CLI::App& command, run::Input& input) {
                "Bytes before the first sample [0]");
   flags.name("--probe", "PROBE", open.probe,
              "tetrodes, linear:PITCH_UM, a table of x y in um, or a\n"
-             "probeinterface or Kilosort file (.json, .mat)");
+             "probeinterface, Kilosort or klusta file (.json, .mat, .prb)");
   flags.text(
       "--bad", "LIST", [&](const auto& list) { open.bad = io::parse_column_list(list); },
       "More bad columns, counted from 0, like 3,17,40-47");

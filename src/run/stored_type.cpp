@@ -26,7 +26,9 @@ class Judge {
       case Dtype::uint16:
         return !leaps(dtype, 0x1p14) && !has_words_of_sign();
       case Dtype::int32:
-        return !leaps(dtype, 0x1p30) && !is_two_signals_in_one();
+        return !leaps(dtype, 0x1p30) && !is_two_words_in_one();
+      case Dtype::float64:
+        return !has_absurd_sizes(dtype) && !is_two_floats_in_one();
       default:
         return !has_absurd_sizes(dtype);
     }
@@ -73,13 +75,23 @@ class Judge {
   }
 
   /// A true `int32` whose high word is never still would have a low word that is all noise.
-  bool is_two_signals_in_one() const {
+  bool is_two_words_in_one() const {
     const auto is_large = [](double value, double before) {
       return std::abs(value - before) > 0x1p16;
     };
     return is_often(Dtype::int32, 0.5, is_large) &&
            (!leaps(Dtype::int16, 0x1p14) || !leaps(Dtype::uint16, 0x1p14)) &&
            !all_pairs(Dtype::int16, [](double low, double) { return low == 0; });
+  }
+
+  /// Two `float32` read as a `float64` give about the eighth power of one, whose size swings
+  /// wildly.
+  bool is_two_floats_in_one() const {
+    const auto soars = [](double value, double before) {
+      return before != 0 && std::abs(value) > 100 * std::abs(before);
+    };
+    return is_often(Dtype::float64, 0.1, soars) && !has_absurd_sizes(Dtype::float32) &&
+           !all_pairs(Dtype::int32, [](double low, double) { return low == 0; });
   }
 
   /// A large offset is not absurd. NaN is left to the reading, which names its place.

@@ -95,7 +95,7 @@ TEST_F(FaultyInput, ValuesOfAnotherTypeAreToldWithTheTypeThatFits) {
     expect_advice(float{}, frames, "float32", {"int16"});
     expect_advice(double{}, frames, "float64", {"int16", "float32"});
   }
-  expect_advice(float{}, fractions, "float32", {"int32", "uint16"});
+  expect_advice(float{}, fractions, "float32", {"int32", "uint16", "float64"});
 }
 
 TEST_F(FaultyInput, ALargeOffsetCostsNoPrecision) {
