@@ -18,8 +18,8 @@ namespace {
 using Survey = detail::NoiseSurvey<float>;
 
 MemoryNeed noise_memory(const io::Recording& recording, const PreprocessOptions& processing) {
-  const auto samples = static_cast<double>(recording.samples);
-  const double window = samples <= 5 * recording.sample_rate ? samples : recording.sample_rate;
+  const auto windows = detail::noise_windows(recording.samples, recording.sample_rate);
+  const double window = windows.empty() ? 0 : static_cast<double>(windows.front().size());
   return {window * static_cast<double>(processing.columns.size() * sizeof(float)),
           "measuring the noise", "check --rate, or give the levels with --noise"};
 }

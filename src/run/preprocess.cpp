@@ -17,9 +17,9 @@ namespace {
 
 /// Only gains that differ bear on the reference. Leaving out the others saves two roundings.
 PreprocessOptions without_common_gain(PreprocessOptions processing) {
-  std::vector<double>& gains = processing.gains;
-  const bool common = std::ranges::adjacent_find(gains, std::not_equal_to{}) == gains.end();
-  if (common || !processing.reference) gains.assign(processing.columns.size(), 1);
+  if (has_common_gain(processing) || !processing.reference) {
+    processing.gains.assign(processing.columns.size(), 1);
+  }
   return processing;
 }
 

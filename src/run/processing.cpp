@@ -198,6 +198,11 @@ PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options,
   return resolve_processing(plan.recording(), options, band, std::move(columns), warn);
 }
 
+bool has_common_gain(const PreprocessOptions& processing) {
+  return std::ranges::adjacent_find(processing.gains, std::not_equal_to{}) ==
+         processing.gains.end();
+}
+
 void record_band(NamedValues& settings, const std::optional<Band>& band) {
   if (!band) return settings.set("band_hz", {});
   settings.set("band_hz",
@@ -220,10 +225,6 @@ void record_channels(RunRecord& record, const io::Recording& recording,
     const bool neural = recording.columns[column].kind == io::Kind::neural;
     if (neural && !std::ranges::binary_search(columns, column)) bad.push_back(column);
   }
-  std::vector<double> gains = processing.gains;
-  if (std::ranges::adjacent_find(gains, std::not_equal_to{}) == gains.end() && !gains.empty()) {
-    gains.erase(gains.begin() + 1, gains.end());
-  }
   const std::size_t in_microvolts = count_in_microvolts(recording, columns);
   record.amplitude_unit = in_microvolts == 0               ? "counts"
                           : in_microvolts < columns.size() ? "mixed"
@@ -232,7 +233,9 @@ void record_channels(RunRecord& record, const io::Recording& recording,
                                    : processing.reference == Reference::median ? "median"
                                                                                : "mean");
   record.settings.set("per_shank", options.per_shank);
-  record.settings.set("gain", gains.size() == 1 ? NamedValues::Value{gains.front()} : gains);
+  const std::vector<double>& gains = processing.gains;
+  const bool one_gain = !gains.empty() && has_common_gain(processing);
+  record.settings.set("gain", one_gain ? NamedValues::Value{gains.front()} : gains);
   record.settings.set("bad_columns", bad);
   record.counts.set("good_channels", std::ssize(columns));
 }

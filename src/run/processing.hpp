@@ -35,6 +35,8 @@ PreprocessOptions resolve_processing(const io::Recording& recording,
 /// All three, for a command that has no result without a channel.
 PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options, const Warner& warn);
 
+bool has_common_gain(const PreprocessOptions& processing);
+
 void record_band(NamedValues& settings, const std::optional<Band>& band);
 void record_channels(RunRecord& record, const io::Recording& recording,
                      const PreprocessOptions& processing, const ProcessingOptions& options);

@@ -37,12 +37,8 @@ class Judge {
   /// Whole numbers in a wider float leave its low half zero, and the rest can look sound.
   bool is_part_of_wider_float(Dtype dtype) const {
     const auto fills_high_half = [&](Dtype half, Dtype whole) {
-      return io::size_of(dtype) < io::size_of(whole) &&
-             all_pairs(
-                 half, [](double low, double) { return low == 0; }) &&
-             !all_pairs(
-                 half, [](double, double high) { return high == 0; }) &&
-             makes_sense_as(whole);
+      return io::size_of(dtype) < io::size_of(whole) && low_words_are_zero(half) &&
+             !high_words_are_zero(half) && makes_sense_as(whole);
     };
     return fills_high_half(Dtype::int16, Dtype::float32) ||
            fills_high_half(Dtype::int32, Dtype::float64);
@@ -81,7 +77,7 @@ class Judge {
     };
     return is_often(Dtype::int32, 0.5, is_large) &&
            (!leaps(Dtype::int16, 0x1p14) || !leaps(Dtype::uint16, 0x1p14)) &&
-           !all_pairs(Dtype::int16, [](double low, double) { return low == 0; });
+           !low_words_are_zero(Dtype::int16);
   }
 
   /// Two `float32` read as a `float64` give about the eighth power of one, whose size swings
@@ -91,7 +87,7 @@ class Judge {
       return before != 0 && std::abs(value) > 100 * std::abs(before);
     };
     return is_often(Dtype::float64, 0.1, soars) && !has_absurd_sizes(Dtype::float32) &&
-           !all_pairs(Dtype::int32, [](double low, double) { return low == 0; });
+           !low_words_are_zero(Dtype::int32);
   }
 
   /// A large offset is not absurd. NaN is left to the reading, which names its place.
@@ -113,11 +109,19 @@ class Judge {
     return true;
   }
 
+  bool low_words_are_zero(Dtype word) const {
+    return all_pairs(word, [](double low, double) { return low == 0; });
+  }
+
+  bool high_words_are_zero(Dtype word) const {
+    return all_pairs(word, [](double, double high) { return high == 0; });
+  }
+
   /// Small `int32` values leave nothing but their sign in every other word.
   bool has_words_of_sign() const {
     const auto is_sign = [](double low, double high) { return high == (low < 0 ? -1 : 0); };
     if (!all_pairs(Dtype::int16, is_sign)) return false;
-    if (!all_pairs(Dtype::int16, [](double, double high) { return high == 0; })) return true;
+    if (!high_words_are_zero(Dtype::int16)) return true;
     // Zeros alone could be a dead or unused second column.
     const bool may_be_unused =
         columns_.size() == 2 || (columns_.size() > 2 && !columns_[1].is_good_neural());
