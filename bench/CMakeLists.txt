@@ -17,3 +17,7 @@ endif()
 
 target_sources(spikefront_bench PRIVATE file.cpp)
 target_link_libraries(spikefront_bench PRIVATE spikefront::run)
+
+file(GLOB found CONFIGURE_DEPENDS *.cpp)
+list(FILTER found EXCLUDE REGEX /latency.cpp)
+target_sources(spikefront_bench PRIVATE ${found})

@@ -77,3 +77,10 @@ if(SPIKEFRONT_HAS_CUDA)
   add_test(NAME Example.GraphOnDevice COMMAND example-graph)
   set_tests_properties(Example.GraphOnDevice PROPERTIES SKIP_RETURN_CODE 77)
 endif()
+
+file(GLOB found CONFIGURE_DEPENDS *.cpp)
+list(FILTER found EXCLUDE REGEX "/(huge|fast_math|simd_targets).cpp")
+target_sources(test-operations PRIVATE ${found})
+
+file(GLOB found CONFIGURE_DEPENDS support/*.cpp)
+target_sources(spikefront_test_support PRIVATE ${found})

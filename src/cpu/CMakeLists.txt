@@ -8,3 +8,6 @@ target_link_libraries(spikefront PRIVATE hwy::hwy TBB::tbb)
 # Only the targets that dispatch.hpp knows. The others lack a fused multiply-add, or add nothing here.
 target_compile_definitions(spikefront PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR)>")
+
+file(GLOB found CONFIGURE_DEPENDS *.cpp)
+target_sources(spikefront PRIVATE ${found})

@@ -10,3 +10,6 @@ target_sources(spikefront PRIVATE
 target_include_directories(spikefront PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(spikefront SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(spikefront PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+
+file(GLOB found CONFIGURE_DEPENDS *.cu)
+target_sources(spikefront PRIVATE ${found})

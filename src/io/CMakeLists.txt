@@ -38,3 +38,6 @@ if(SPIKEFRONT_MATIO)
 endif()
 set_source_files_properties(probe/mat.cpp PROPERTIES
   COMPILE_DEFINITIONS SPIKEFRONT_HAS_MATIO=$<BOOL:${has_matio}>)
+
+file(GLOB found CONFIGURE_DEPENDS *.cpp */*.cpp)
+target_sources(spikefront_io PRIVATE ${found})

@@ -16,3 +16,6 @@ target_include_directories(spikefront_run SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(spikefront_run
   PUBLIC spikefront::io
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> TBB::tbb)
+
+file(GLOB found CONFIGURE_DEPENDS *.cpp */*.cpp)
+target_sources(spikefront_run PRIVATE ${found})

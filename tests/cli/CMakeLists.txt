@@ -17,3 +17,7 @@ target_compile_definitions(test-cli PRIVATE
   SPIKEFRONT_FAULTS="$<TARGET_FILE:file-system-faults>"
   SPIKEFRONT_RELEASED="${PROJECT_SOURCE_DIR}/tests/released")
 add_dependencies(test-cli spikefront_program file-system-faults)
+
+file(GLOB found CONFIGURE_DEPENDS *.cpp)
+list(FILTER found EXCLUDE REGEX file_system_faults)
+target_sources(test-cli PRIVATE ${found})

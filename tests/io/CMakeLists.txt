@@ -6,3 +6,6 @@ set_source_files_properties(recording.cpp PROPERTIES COMPILE_OPTIONS -Wmissing-f
 find_package(nlohmann_json REQUIRED)
 target_include_directories(test-io PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-io PRIVATE spikefront::io nlohmann_json::nlohmann_json)
+
+file(GLOB found CONFIGURE_DEPENDS *.cpp)
+target_sources(test-io PRIVATE ${found})
