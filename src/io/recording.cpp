@@ -199,7 +199,10 @@ std::string_view to_string(Dtype dtype) {
   return names.at(static_cast<std::size_t>(dtype));
 }
 
-std::string_view to_string(Step step) { return step == Step::filter ? "filter" : "reference"; }
+std::string_view to_string(Step step) {
+  constexpr std::array names{"blank", "filter", "delay", "reference", "interpolate", "whiten"};
+  return names.at(static_cast<std::size_t>(step));
+}
 
 bool Recording::has_applied(Step step) const {
   if (steps) return std::ranges::count(*steps, step) > 0;

@@ -158,7 +158,7 @@ TEST_F(RecordingJson, RoundTripsAndOpensByFileFolderOrBinary) {
   }
   EXPECT_TRUE(warns({to_json(example)},
                     R"({"column": 2, "kind": "sync", "good": true, "gain": 1, "unit": "counts", )"
-                    R"("x": null, "y": null, "shank": 0})"));
+                    R"("x": null, "y": null, "shank": 0, "delay": null})"));
   EXPECT_FALSE(open_recording(binary, {.columns = 1, .sample_rate = 1}).preprocessed);
 }
 
@@ -179,8 +179,8 @@ TEST_F(RecordingJson, RecordsTheStepsAndTheOrigin) {
   EXPECT_FALSE(reread(part).has_applied(Step::filter));
   EXPECT_TRUE(reread(part).has_applied(Step::reference));
   EXPECT_TRUE(
-      fails([&] { recording_from_json(replaced(to_json(part), "reference", "whiten"), "r"); },
-            "steps[0] must be one of filter, reference, but is \"whiten\""));
+      fails([&] { recording_from_json(replaced(to_json(part), "reference", "smooth"), "r"); },
+            "steps[0] must be one of blank, filter, delay, reference, interpolate, whiten, but"));
   part.steps = {Step::reference, Step::filter};
   EXPECT_LT(to_json(part).find("filter"), to_json(part).find("reference"));
   part.steps.emplace();

@@ -33,6 +33,8 @@ struct Column {
   std::optional<Position> position{};
   int shank = 0;       ///< Counts from 0.
   std::string name{};  ///< As the metadata has it, or empty.
+  /// The fraction of a sample by which it is sampled late, if that is known. 0 once corrected.
+  std::optional<double> delay{};
 
   /// Whether spikes are to be looked for here.
   bool is_good_neural() const { return kind == Kind::neural && good; }

@@ -17,7 +17,7 @@ enum class Format { raw, spikeglx, openephys };
 enum class Dtype { int16, uint16, int32, float32, float64 };
 
 /// What can have been done to a file's samples, in the order of the chain.
-enum class Step { filter, reference };
+enum class Step { blank, filter, delay, reference, interpolate, whiten };
 
 /// "raw", "spikeglx" or "openephys".
 std::string_view to_string(Format format);
@@ -63,6 +63,12 @@ struct Recording {
   std::vector<Gap> gaps{};  ///< In order, and at most the first 1,000. Only Open Ephys shows them.
   std::optional<std::vector<Step>> steps{};  ///< Those applied to the samples, if that is recorded.
   std::int64_t first_sample = 0;  ///< The sample of the acquisition at which the file starts.
+
+  bool neuropixels = false;      ///< Its channels are sampled in turn: see `Column::delay`.
+  std::optional<double> rail{};  ///< In stored counts, where the converter saturates, if known.
+  /// What the metadata says has subtracted a reference, such as "CatGT -gblcar", or empty. A delay
+  /// cannot be corrected after that. It is no entry of `steps`, so no command skips its own.
+  std::string referenced_by{};
 
   /// By `steps`, or without them by `preprocessed`.
   bool has_applied(Step step) const;

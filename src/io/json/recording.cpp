@@ -64,7 +64,8 @@ Written write_column(const Column& column, std::size_t index) {
                 {"unit", to_string(column.unit)},
                 {"x", position ? number(position->x) : Written()},
                 {"y", position ? number(position->y) : Written()},
-                {"shank", column.shank}};
+                {"shank", column.shank},
+                {"delay", column.delay ? number(*column.delay) : Written()}};
   if (position && position->z != 0) entry["z"] = number(position->z);
   if (!column.name.empty()) entry["name"] = column.name;
   return entry;
@@ -108,7 +109,8 @@ Enum read_choice(const Json& object, const std::string& key, std::initializer_li
 std::vector<Step> read_steps(const Json& list) {
   std::set<Step> steps;
   for (const Json& name : list.elements()) {
-    steps.insert(to_choice(name, {Step::filter, Step::reference}));
+    steps.insert(to_choice(name, {Step::blank, Step::filter, Step::delay, Step::reference,
+                                  Step::interpolate, Step::whiten}));
   }
   return {steps.begin(), steps.end()};
 }
@@ -132,6 +134,10 @@ Column read_column(const Json& entry) {
   }
   if (entry.has("shank")) column.shank = static_cast<int>(entry["shank"].integer(0, max_columns));
   column.name = entry.text_of("name");
+  if (entry.has("delay")) {
+    column.delay = entry["delay"].number();
+    if (std::abs(*column.delay) > 1) entry["delay"].reject("from -1 to 1, in samples");
+  }
   return column;
 }
 
@@ -183,6 +189,12 @@ Description describe(const Json& root, const fs::path& json_file) {
     recording.first_sample = root["first_sample"].integer(-largest_count, largest_count);
   }
   recording.lf_band = root.has("lf_band") && root["lf_band"].boolean();
+  recording.neuropixels = root.has("neuropixels") && root["neuropixels"].boolean();
+  if (root.has("rail")) {
+    recording.rail = root["rail"].number();
+    if (*recording.rail <= 0) root["rail"].reject("positive, in stored counts");
+  }
+  recording.referenced_by = root.text_of("referenced_by");
   recording.columns = read_columns(root["channels"]);
   recording.metadata_files = {json_file};
   return description;
@@ -204,6 +216,9 @@ std::string to_json(const Recording& recording) {
   }
   if (recording.first_sample != 0) root["first_sample"] = recording.first_sample;
   if (recording.lf_band) root["lf_band"] = true;
+  if (recording.neuropixels) root["neuropixels"] = true;
+  if (recording.rail) root["rail"] = number(*recording.rail);
+  if (!recording.referenced_by.empty()) root["referenced_by"] = recording.referenced_by;
   Written& channels = root["channels"] = Written::array();
   for (const Column& column : recording.columns) {
     channels.push_back(write_column(column, channels.size()));
