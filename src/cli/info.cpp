@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <set>
 #include <spikefront/io/recording.hpp>
 #include <string>
@@ -16,6 +18,15 @@ namespace {
 
 using run::counted;
 using run::readable_time;
+
+constexpr auto step_words = std::to_array<std::pair<io::Step, std::string_view>>({
+    {io::Step::blank, "blanked"},
+    {io::Step::filter, "filtered"},
+    {io::Step::delay, "phase-shifted"},
+    {io::Step::reference, "referenced"},
+    {io::Step::interpolate, "interpolated"},
+    {io::Step::whiten, "whitened"},
+});
 
 std::string line(std::string_view label, std::string_view text) {
   return fmt::format("{:<10} {}\n", label, printable(text));
@@ -72,6 +83,21 @@ std::string describe_geometry(const std::vector<io::Column>& columns) {
                      *ys.rbegin());
 }
 
+/// Empty unless the channels are, or may be, sampled in turn.
+std::string describe_delays(const io::Recording& recording) {
+  double longest = 0;
+  bool known = true;
+  for (const io::Column& column : recording.columns) {
+    if (column.kind != io::Kind::neural) continue;
+    longest = std::max(longest, std::abs(column.delay.value_or(0)));
+    known = known && column.delay;
+  }
+  if (!recording.neuropixels && longest == 0) return "";
+  if (!known) return line("delays", "unknown");
+  return line("delays", longest == 0 ? "none left to correct"
+                                     : fmt::format("up to {:.3g} of a sample", longest));
+}
+
 std::string describe(const io::Recording& recording) {
   std::vector<int> bad;
   for (int c = 0; c < recording.column_count(); ++c) {
@@ -83,8 +109,12 @@ std::string describe(const io::Recording& recording) {
   if (recording.header_bytes > 0) {
     layout += fmt::format(" after a header of {}", counted(recording.header_bytes, "byte"));
   }
-  if (recording.has_applied(io::Step::filter)) layout += ", filtered";
-  if (recording.has_applied(io::Step::reference)) layout += ", referenced";
+  for (const auto& [step, word] : step_words) {
+    if (recording.has_applied(step)) layout += fmt::format(", {}", word);
+  }
+  if (!recording.referenced_by.empty() && !recording.has_applied(io::Step::reference)) {
+    layout += ", referenced by " + recording.referenced_by;
+  }
   if (recording.lf_band) layout += ", LF band (no spikes)";
 
   std::string text = line("file", recording.file.string()) + line("format", layout);
@@ -103,6 +133,8 @@ std::string describe(const io::Recording& recording) {
   if (std::ranges::count(recording.columns, io::Kind::neural, &io::Column::kind) > 0) {
     text += line("geometry", describe_geometry(recording.columns));
   }
+  text += describe_delays(recording);
+  if (recording.rail) text += line("rail", fmt::format("±{:g} counts", *recording.rail));
   for (const auto& file : recording.metadata_files) text += line("read from", file.string());
   return text;
 }

@@ -7,10 +7,13 @@ struct Multiplexer {
   int slots;   ///< The channels of each converter.
   int cycles;  ///< Conversions in the time of one sample.
 
+  constexpr int slot(int channel) const { return channel / 2 % slots; }
+
   /// The fraction of a sample by which an acquisition channel is sampled late.
-  constexpr double delay(int channel) const {
-    return static_cast<double>(channel / 2 % slots) / cycles;  // NOLINT(*-integer-division)
-  }
+  constexpr double delay(int channel) const { return static_cast<double>(slot(channel)) / cycles; }
+
+  /// The spare cycle converts one slot of the LF band, so a sample of that takes a turn of each.
+  constexpr Multiplexer of_lf_band() const { return {slots, slots}; }
 };
 
 /// 1.0, NHP, Ultra and Opto, whose thirteenth cycle serves the LF band.

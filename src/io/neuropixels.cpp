@@ -10,10 +10,11 @@
 namespace spikefront::io::internal {
 namespace {
 
-constexpr Amplifier np1{Amplifier::Gain::per_channel, 0, 512};
-constexpr Amplifier np1_switched{Amplifier::Gain::per_probe, 0, 512};
-constexpr Amplifier np2_prototype{Amplifier::Gain::fixed, 80, 8192};
-constexpr Amplifier np2{Amplifier::Gain::fixed, 100, 2048};
+constexpr Amplifier np1{Amplifier::Gain::per_channel, 0, 512, 0.6};
+constexpr Amplifier np1_switched{Amplifier::Gain::per_probe, 0, 512, 0.6};
+constexpr Amplifier np2_prototype{Amplifier::Gain::fixed, 80, 8192, 0.5};
+constexpr Amplifier np2{Amplifier::Gain::fixed, 100, 2048, 0.62};
+constexpr Amplifier nxt{Amplifier::Gain::fixed, 100, 2048, 0.67};
 
 struct Entry {
   std::string_view part_numbers;
@@ -46,8 +47,8 @@ constexpr auto catalogue = std::to_array<Entry>({
     {"NP2022", {}, {np2, {27, 11, 20, 15, 2, 640, 2141.45}}},
     {"NP2300", {}, {np2, {11, 11, 48, 15, 2, 640}}},
     {"NP3000", {}, {np1, {59, 59, 0, 15, 1, 128}}},
-    {"NP3010 NP3011 NP3012", 3010, {np2, {27, 27, 32, 15, 2, 640}}},
-    {"NP3020 NP3021 NP3022 NP3023 NP3024", 3020, {np2, {27, 27, 32, 15, 2, 640, 250}}},
+    {"NP3010 NP3011 NP3012", 3010, {nxt, {27, 27, 32, 15, 2, 640}}},
+    {"NP3020 NP3021 NP3022 NP3023 NP3024", 3020, {nxt, {27, 27, 32, 15, 2, 640, 250}}},
 });
 
 }  // namespace
@@ -78,6 +79,11 @@ bool ElectrodeGrid::holds(const std::vector<Column>& recorded) const {
     return (column.shank == 0 || shank_pitch > 0) && is_multiple(y - first_y, row_pitch, rows) &&
            is_multiple(x - first_x, column_pitch, columns);
   });
+}
+
+std::optional<Multiplexer> NeuropixelsModel::multiplexer() const {
+  if (grid.electrodes_per_shank() == 128) return std::nullopt;
+  return amplifier.has_lf_band() ? np1_multiplexer : np2_multiplexer;
 }
 
 std::optional<NeuropixelsModel> find_neuropixels(std::string_view part_number) {

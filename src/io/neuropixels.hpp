@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/multiplexer.hpp"
+
 // What Neuropixels metadata leaves out. The figures are those of version 1.8 of imec's and Bill
 // Karsh's table of probe features (github.com/billkarsh/ProbeTable).
 namespace spikefront::io::internal {
@@ -22,7 +24,8 @@ struct Amplifier {
 
   Gain gain;
   int fixed_gain;
-  int max_count;  ///< The count at the top of the converter's range.
+  int max_count;     ///< The count at the top of the converter's range.
+  double max_volts;  ///< What that count stands for, after the gain.
 
   bool has_lf_band() const { return gain != Gain::fixed; }
 };
@@ -54,6 +57,9 @@ struct ElectrodeGrid {
 struct NeuropixelsModel {
   Amplifier amplifier;
   ElectrodeGrid grid;
+
+  /// None for the probes of 128 channels, whose order is irregular.
+  std::optional<Multiplexer> multiplexer() const;
 };
 
 std::optional<NeuropixelsModel> find_neuropixels(std::string_view part_number);

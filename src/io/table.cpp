@@ -47,8 +47,9 @@ std::vector<Line> split_lines(std::string_view text, const fs::path& file) {
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
     if (line.size() > longest_line) {
-      fail(file, "line {} is longer than {} bytes; a row holds the x and y of one column", number,
-           longest_line);
+      fail(file,
+           "line {} is longer than {} bytes; a row holds the few values of one site or stretch",
+           number, longest_line);
     }
     if (!trim(line).empty()) lines.push_back({number, plain(line)});
     if (lines.size() > most_lines) fail(file, "has more than {} lines, the limit", most_lines);
@@ -136,6 +137,35 @@ Table parse_table(std::string_view text, const fs::path& file) {
   }
   drop_empty_columns(table.rows);
   return table;
+}
+
+std::vector<std::string> rejoin_units(const std::vector<std::string>& fields) {
+  std::vector<std::string> names;
+  for (const std::string& field : fields) {
+    if (!names.empty() && field.find_first_of("([") == 0) {
+      names.back() += field;
+    } else {
+      names.push_back(field);
+    }
+  }
+  return names;
+}
+
+void merge_units_row(std::vector<Row>& rows, bool (*is_unit)(std::string_view)) {
+  const auto holds_unit = [&](const std::string& field) {
+    const auto words = split(field, "()[]");
+    return words.size() == 1 && is_unit(words[0]);
+  };
+  const auto units = std::ranges::find_if(rows, [&](const Row& row) {
+    return std::ranges::count_if(row.fields, holds_unit) >= 2 &&
+           std::ranges::none_of(row.fields, is_number);
+  });
+  if (units == rows.begin() || units == rows.end()) return;
+  auto& names = units[-1].fields;
+  for (std::size_t i = 0; i < std::min(names.size(), units->fields.size()); ++i) {
+    names[i] += " " + units->fields[i];
+  }
+  rows.erase(units);
 }
 
 bool is_missing_value(std::string_view text) {

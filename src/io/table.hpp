@@ -24,6 +24,12 @@ struct Table {
 /// Splits at whichever of comma, semicolon, tab, bar and blanks yields the most numbers.
 Table parse_table(std::string_view text, const fs::path& file);
 
+/// The names in a header. With blanks for a delimiter, "x (um) y (um)" has come apart into four.
+std::vector<std::string> rejoin_units(const std::vector<std::string>& fields);
+
+/// Some programs give the units a row of their own. This appends them to the names above.
+void merge_units_row(std::vector<Row>& rows, bool (*is_unit)(std::string_view));
+
 /// Whether the text starts with what programs write for no value, such as NaN or #DIV/0!.
 bool is_missing_value(std::string_view text);
 

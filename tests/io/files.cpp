@@ -156,6 +156,14 @@ std::string sites_of(const std::vector<Column>& columns) {
   return fmt::to_string(fmt::join(sites, " "));
 }
 
+std::string delays_of(const std::vector<Column>& columns, int cycles) {
+  std::vector<std::string> delays(columns.size());
+  std::ranges::transform(columns, delays.begin(), [&](const Column& c) {
+    return c.delay ? fmt::format("{:.9g}", *c.delay * cycles) : "-";
+  });
+  return fmt::to_string(fmt::join(delays, " "));
+}
+
 void expect_as_published(const Recording& recording, const Json& expected) {
   const auto& columns = recording.columns;
   for (const char* doubt : {"unknown", "--probe", "--radius", "gap"}) {

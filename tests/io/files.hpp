@@ -71,6 +71,9 @@ std::string bad_columns(const std::vector<Column>& columns);
 /// Like "0:16,0 0:48,20 -": each column's shank and position, or "-" for none.
 std::string sites_of(const std::vector<Column>& columns);
 
+/// Like "0 1 -": each column's delay in so many parts of a sample, or "-" for none.
+std::string delays_of(const std::vector<Column>& columns, int cycles);
+
 /// Compares with whichever values an expected.json holds. Positions may differ by a constant.
 void expect_as_published(const Recording& recording, const Json& expected);
 

@@ -272,6 +272,30 @@ TEST_F(OpenEphys, ASubsetIsIdentifiedOrLeftUnknown) {
   EXPECT_EQ(sites_of(renamed.columns), "1:290,0 0:8,0");
 }
 
+TEST_F(OpenEphys, DelaysAndTheRailFollowTheProbe) {
+  const Recording np2 = open(settings(probe_a + probe(0)), stream("ProbeA", 100, {"CH2", "CH0"},
+                                                                  "Common Avg Ref -> Record Node"));
+  EXPECT_EQ(delays_of(np2.columns, 16), "1 0");
+  EXPECT_EQ(np2.rail, 31795);  // 0.62 V / 100 / 0.195 µV
+  EXPECT_EQ(np2.referenced_by, "Open Ephys's Common Avg Ref");
+
+  const std::string np1 =
+      settings(replaced(probe(0, R"(apGainValue="500x" lfpGainValue="50x")"), "NP2013", "NP1000"));
+  const Recording ap = open(np1, stream("ProbeA-AP", 100, numbered("AP", 1, 4)));
+  EXPECT_EQ(delays_of(ap.columns, 13), "0 0 1 1");
+  EXPECT_EQ(ap.rail, 6154);
+  EXPECT_EQ(ap.referenced_by, "");
+  const Recording lf = open(np1, stream("ProbeA-LFP", 100, numbered("LFP", 1, 4)));
+  EXPECT_EQ(delays_of(lf.columns, 12), "0 0 1 1");
+  EXPECT_EQ(lf.rail, 32767);
+
+  const Recording subset = open(np1, stream("ProbeA-AP", 100, {"AP1", "AP2"}));
+  EXPECT_EQ(delays_of(subset.columns, 13), "- -");
+  EXPECT_TRUE(subset.neuropixels);
+  EXPECT_TRUE(open("", replaced(stream("A", 100, {"CH1"}), "Source", "Neuropix-PXI")).neuropixels);
+  EXPECT_FALSE(open("", stream("Rhythm", 100, {"CH1"})).neuropixels);
+}
+
 TEST_F(OpenEphys, SettingsAreReadInAnyUnicodeForm) {
   const std::string xml =
       R"(<?xml version="1.0" encoding="UTF-8"?>)" + settings(probe_a + probe(0));

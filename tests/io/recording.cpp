@@ -183,6 +183,16 @@ TEST_F(RecordingJson, RecordsTheStepsAndTheOrigin) {
             "steps[0] must be one of blank, filter, delay, reference, interpolate, whiten, but"));
   part.steps = {Step::reference, Step::filter};
   EXPECT_LT(to_json(part).find("filter"), to_json(part).find("reference"));
+  part.steps = {Step::whiten, Step::delay, Step::interpolate, Step::blank};
+  EXPECT_EQ(reread(part).steps,
+            (std::vector{Step::blank, Step::delay, Step::interpolate, Step::whiten}));
+  part.columns[0].delay = 1.0 / 13;
+  part.neuropixels = true;
+  part.rail = 512;
+  part.referenced_by = "CatGT";
+  EXPECT_EQ(reread(part).columns, part.columns);
+  EXPECT_TRUE(reread(part).neuropixels && reread(part).rail == 512 &&
+              reread(part).referenced_by == "CatGT");
   part.steps.emplace();
   EXPECT_FALSE(reread(part).has_applied(Step::reference));
 }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "files.hpp"
 
 namespace spikefront::io::test {
@@ -75,6 +77,49 @@ TEST_F(SpikeGlx, GainsAndSitesFollowTheSavedChannels) {
   EXPECT_TRUE(lf.lf_band);
   EXPECT_EQ(gains_of(lf), "4.6875 uV, 9.375 uV, 23.4375 uV, 1 counts");
   EXPECT_EQ(sites_of(lf.columns), sites_of(recording.columns));
+}
+
+TEST_F(SpikeGlx, DelaysFollowTheAcquisitionChannels) {
+  const auto delays = [&](const std::string& meta, int cycles) {
+    return delays_of(open(meta).columns, cycles);
+  };
+  EXPECT_EQ(delays(imec, 13), "0 1 1 -");
+  EXPECT_EQ(delays(lf_of(imec), 12), "0 1 1 -");
+  const std::string wide =
+      replaced(replaced(imec, "=4,4,1", "=384,384,1"), "1:3,8", "23:24,62,768");
+  EXPECT_EQ(delays(wide, 13), "11 0 7 -");
+  const std::string np2 = replaced(wide, "NP1000", "NP2013");
+  EXPECT_EQ(delays(np2, 16), "11 12 15 -");
+  EXPECT_EQ(delays(replaced(replaced(np2, "30000.5", "2500"), "(AP", "(LF"), 16 * 12),
+            "11 12 15 -");
+
+  const std::string irregular = replaced(imec, "NP1000", "NP1200");
+  EXPECT_EQ(delays(irregular, 13), "- - - -");
+  EXPECT_EQ(delays(irregular + "~muxTbl=(2,3)(3 128)(0 2)(1 128)\n", 4), "2 1 0 -");
+  EXPECT_EQ(delays(imec + "~muxTbl=(2,3)(3 128)(0 2)\n", 4), "- - - -");
+
+  EXPECT_TRUE(open(irregular).neuropixels);
+  EXPECT_EQ(open(imec).rail, 512);
+  EXPECT_EQ(open(np2 + "imMaxInt=8192\n").rail, 8192);
+  EXPECT_FALSE(open(nidq).neuropixels);
+  EXPECT_EQ(open(nidq + "niMaxInt=8192\n").rail, 8192);
+}
+
+TEST_F(SpikeGlx, WhatCatGtHasShiftedIsNotShiftedAgain) {
+  const auto after = [&](const std::string& history) {
+    const Recording recording = open(imec + history);
+    return delays_of(recording.columns, 13) + recording.referenced_by;
+  };
+  const std::string plain = "catGTCmdline0=<CatGT -dir=a-no_tshift -ap>\n";
+  const std::string unshifted = "catGTCmdline0=<CatGT -loccar=2,8 -no_tshift>\n";
+  const std::string joined = "catGTCmdline=<CatGT -supercat={a,b}{a,c} -ap>\n";
+  EXPECT_EQ(after(plain), "0 0 0 -");
+  EXPECT_EQ(after(unshifted), "0 1 1 -CatGT -loccar");
+  EXPECT_EQ(after(unshifted + replaced(plain, "line0", "line1")), "0 0 0 -CatGT -loccar");
+  EXPECT_EQ(after("catGTCmdline0=<CatGT -aphipass=300>\n"), "0 1 1 -");
+  EXPECT_EQ(after("catGTCmdline0=<CatGT -aphipass=300 -tshift>\n"), "0 0 0 -");
+  EXPECT_EQ(after(joined), "- - - -");
+  EXPECT_EQ(after(joined + plain), "0 0 0 -");
 }
 
 TEST_F(SpikeGlx, ReadsTheSameHoweverItWasSaved) {
@@ -223,6 +268,14 @@ TEST_F(PublicSpikeGlx, EveryFileGivesItsExpectedValues) {
     const Recording recording = open_recording(write("run.meta", text));
     EXPECT_EQ(recording.samples, 10);
     expect_as_published(recording, expected);
+    if (recording.neuropixels) {
+      // The probe's regular order, which is all that older files give, must agree with the table.
+      const std::string delays = delays_of(recording.columns, 1);
+      const std::string untabled = text + "\n~muxTbl=\n";
+      EXPECT_EQ(delays_of(open_recording(write("run.meta", untabled)).columns, 1), delays);
+      EXPECT_EQ(std::ranges::count(delays, '-'),
+                std::ranges::count(recording.columns, Kind::sync, &Column::kind));
+    }
 
     // The readout table, which is all that some files have, must lead to the same sites as the map.
     if (!expected.has("x") || text.find("NP1110") != std::string::npos) continue;

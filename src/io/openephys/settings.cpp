@@ -223,6 +223,12 @@ std::vector<Site> read_sites(const Source& source, const std::optional<Electrode
   return sites;
 }
 
+/// From an attribute like "500x".
+std::optional<double> stated_gain(Node probe, const char* name) {
+  const std::string_view text = attribute(probe, name);
+  return parse_number(text.substr(0, text.find('x')));
+}
+
 /// GUI 0.5 adds each shank's offset to y as well as to x.
 void undo_shank_offset_in_y(std::vector<Site>& sites) {
   constexpr double shank_pitch = 250;
@@ -314,8 +320,13 @@ ProbeSettings read_probe_settings(const fs::path& settings_file, const StreamOri
 
   ProbeSettings settings;
   settings.part_number = part_number(source->probe);
-  if (const auto model = find_neuropixels(settings.part_number)) settings.grid = model->grid;
-  settings.sites = read_sites(*source, settings.grid, settings_file);
+  const auto& model = settings.model = find_neuropixels(settings.part_number);
+  settings.sites =
+      read_sites(*source, model ? std::optional(model->grid) : std::nullopt, settings_file);
+  settings.ap_gain = model && !model->amplifier.has_lf_band()
+                         ? model->amplifier.fixed_gain
+                         : stated_gain(source->probe, "apGainValue");
+  settings.lf_gain = stated_gain(source->probe, "lfpGainValue");
   const auto version = trim(document.document_element().child("INFO").child_value("VERSION"));
   if (version.starts_with("0.5") || version.starts_with("0.4")) {
     undo_shank_offset_in_y(settings.sites);

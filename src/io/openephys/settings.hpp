@@ -21,7 +21,9 @@ struct StreamOrigin {
 struct ProbeSettings {
   std::vector<Site> sites;  ///< Of each of the probe's channels.
   std::string part_number;
-  std::optional<ElectrodeGrid> grid;  ///< Of that part, if it is known.
+  std::optional<NeuropixelsModel> model;  ///< Of that part, if it is known.
+  std::optional<double> ap_gain;          ///< Of the amplifier, if it is fixed or stated.
+  std::optional<double> lf_gain;
 
   /// The probe's channels that the Channel Map and the Record Node let through, in their order.
   std::vector<int> recorded_channels;

@@ -121,8 +121,8 @@ std::optional<std::vector<int>> identify(const std::vector<Json>& channels,
     std::optional<double> shift;
     for (std::size_t i = 0; i < channels.size(); ++i) {
       const auto electrode = electrode_index(channels[i]);
-      if (!electrode || !probe.grid) return false;
-      const Position noted = probe.grid->site(*electrode).position;
+      if (!electrode || !probe.model) return false;
+      const Position noted = probe.model->grid.site(*electrode).position;
       const Position& listed = probe.sites[reading[i]].position;
       if (!shift) shift = listed.x - noted.x;
       if (listed.y != noted.y || listed.x - noted.x != *shift) return false;
@@ -162,6 +162,24 @@ StreamOrigin origin_of(const Json& stream, const Json& first_channel) {
           contains(first_channel.text_of("history"), "Channel Map")};
 }
 
+/// The GUI turns a probe's counts into µV, and stores those in steps of `bit_volts`.
+std::optional<double> rail_of(const ProbeSettings& probe, bool lf_band, const Column& column) {
+  const auto gain = lf_band ? probe.lf_gain : probe.ap_gain;
+  if (!probe.model || !gain || *gain <= 0 || column.unit != Unit::microvolts) return std::nullopt;
+  const double counts = 1e6 * probe.model->amplifier.max_volts / *gain / std::abs(column.gain);
+  return std::clamp<double>(std::round(counts), 1, INT16_MAX);
+}
+
+/// The processor in a history like "Neuropix-PXI -> Common Avg Ref -> Record Node" that subtracts a
+/// reference, or "".
+std::string referencing_processor(const Json& channel) {
+  const std::string history = channel.text_of("history");
+  for (const std::string_view name : {"Common Avg Ref", "Neuropixels CAR", "Virtual Ref"}) {
+    if (contains(history, name)) return fmt::format("Open Ephys's {}", name);
+  }
+  return "";
+}
+
 void add_sites(const fs::path& oebin, const Json& stream, const std::vector<Json>& channels,
                Description& description) {
   Recording& recording = description.recording;
@@ -177,6 +195,8 @@ void add_sites(const fs::path& oebin, const Json& stream, const std::vector<Json
   const fs::path settings = find_settings(oebin);
   recording.metadata_files.push_back(settings);
   const ProbeSettings probe = read_probe_settings(settings, origin_of(stream, neural[0]));
+  recording.neuropixels = true;
+  recording.rail = rail_of(probe, recording.lf_band, *columns[0]);
   const auto identities = identify(neural, probe);
   if (!identities) {
     fail(settings, "does not tell which of the probe's {} channels the {} recorded ones are",
@@ -186,11 +206,18 @@ void add_sites(const fs::path& oebin, const Json& stream, const std::vector<Json
     columns[i]->position = probe.sites[(*identities)[i]].position;
     columns[i]->shank = probe.sites[(*identities)[i]].shank;
   }
-  if (!probe.grid || probe.grid->holds(recording.columns)) return;
-  if (probe.grid->has_fixed_sites() &&
-      std::ssize(probe.sites) == probe.grid->electrodes_per_shank()) {
+  if (!probe.model) return;
+  if (const auto multiplexer = probe.model->multiplexer()) {
+    const Multiplexer band = recording.lf_band ? multiplexer->of_lf_band() : *multiplexer;
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      columns[i]->position = probe.grid->site((*identities)[i]).position;
+      columns[i]->delay = band.delay((*identities)[i]);
+    }
+  }
+  const ElectrodeGrid& grid = probe.model->grid;
+  if (grid.holds(recording.columns)) return;
+  if (grid.has_fixed_sites() && std::ssize(probe.sites) == grid.electrodes_per_shank()) {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      columns[i]->position = grid.site((*identities)[i]).position;
       columns[i]->shank = 0;
     }
     return;
@@ -241,6 +268,10 @@ Description describe(const fs::path& oebin, const Json& stream, const fs::path& 
                              recording.columns[0].kind == Kind::neural;
   recording.lf_band =
       is_slow_probe || source.ends_with("-lfp") || recording.columns[0].name.starts_with("LFP");
+
+  recording.referenced_by = referencing_processor(channels[0]);
+  recording.neuropixels = recording.columns[0].kind == Kind::neural &&
+                          (contains(source, "neuropix") || contains(source, "onebox"));
 
   try {
     add_sites(oebin, stream, channels, description);

@@ -10,19 +10,6 @@
 namespace spikefront::io::internal {
 namespace {
 
-/// With blanks for a delimiter, "x (um) y (um)" has come apart into four fields.
-std::vector<std::string> rejoin_units(const std::vector<std::string>& fields) {
-  std::vector<std::string> names;
-  for (const std::string& field : fields) {
-    if (!names.empty() && field.find_first_of("([") == 0) {
-      names.back() += field;
-    } else {
-      names.push_back(field);
-    }
-  }
-  return names;
-}
-
 /// Understands names like "x", "X (mm)", "pos_x", "xcoords", "shank_id" and "Channel".
 TableLayout read_header(const Row& row) {
   const auto names = rejoin_units(row.fields);
@@ -64,24 +51,6 @@ bool is_all_numbers(const Row& row) {
   return !row.is_comment && row.fields.size() >= 2 && std::ranges::all_of(row.fields, is_number);
 }
 
-/// Some programs give the units a row of their own, under the names.
-void merge_units_row(std::vector<Row>& rows) {
-  const auto is_unit = [](const std::string& field) {
-    const auto words = split(field, "()[]");
-    return words.size() == 1 && micrometres_per(words[0]);
-  };
-  const auto units = std::ranges::find_if(rows, [&](const Row& row) {
-    return std::ranges::count_if(row.fields, is_unit) >= 2 &&
-           std::ranges::none_of(row.fields, is_number);
-  });
-  if (units == rows.begin() || units == rows.end()) return;
-  auto& names = units[-1].fields;
-  for (std::size_t i = 0; i < std::min(names.size(), units->fields.size()); ++i) {
-    names[i] += " " + units->fields[i];
-  }
-  rows.erase(units);
-}
-
 /// The unit that a title names as such: "in mm", "units: mm" or "(mm)", but not "5 mm shank".
 std::string unit_in(const Row& title) {
   const std::string text = lowercase(fmt::to_string(fmt::join(title.fields, " ")));
@@ -106,7 +75,7 @@ void share_unit(TableLayout& layout) {
 }  // namespace
 
 TableLayout take_header(std::vector<Row>& rows, const fs::path& file, int columns) {
-  merge_units_row(rows);
+  merge_units_row(rows, [](std::string_view word) { return micrometres_per(word).has_value(); });
   auto first = std::ranges::find_if(rows, is_all_numbers);
   std::optional<TableLayout> named;
   for (auto row = first; row != rows.begin() && !named; --row) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "io/neuropixels.hpp"
@@ -102,7 +103,65 @@ class ImecStream {
     }
   }
 
+  double rail() const {
+    return meta_.positive("imMaxInt").value_or(amplifier_ ? amplifier_->max_count : 512);
+  }
+
+  /// As acquired. In an LF file that was made from a full band, they are less of a longer sample.
+  void set_delays(Recording& recording) const {
+    constexpr double full_rate = 30000;
+    const std::optional<Slots> slots = meta_.has("muxTbl") ? listed_slots() : regular_slots();
+    if (!slots) return;
+    const bool has_lf_band = amplifier_ ? amplifier_->has_lf_band() : acquired_counts()[1] > 0;
+    for (int column = 0; column < std::ssize(channels_); ++column) {
+      const auto slot = slots->of_channel.find(channels_[column]);
+      if (slot == slots->of_channel.end()) continue;
+      const bool is_converted_as_lf = has_lf_band && column >= ap_;
+      const int cycles = slots->count + (has_lf_band && !is_converted_as_lf ? 1 : 0);
+      const double scale =
+          recording.lf_band && !is_converted_as_lf ? recording.sample_rate / full_rate : 1;
+      recording.columns[column].delay = std::min(scale, 1.0) * slot->second / cycles;
+    }
+  }
+
  private:
+  /// The turns that each converter takes, and which of them is a channel's.
+  struct Slots {
+    int count;
+    std::map<std::int64_t, int> of_channel{};
+  };
+
+  std::optional<Slots> regular_slots() const {
+    if (!multiplexer_) return std::nullopt;
+    Slots slots{multiplexer_->slots};
+    for (const int channel : channels_) slots.of_channel[channel] = multiplexer_->slot(channel);
+    return slots;
+  }
+
+  /// The table is (converters,slots), and then the channels of each slot. Damage to it costs only
+  /// the delays.
+  std::optional<Slots> listed_slots() const {
+    if (!meta_.text("muxTbl").ends_with(')')) return std::nullopt;
+    const auto entries = split(meta_.text("muxTbl"), "()");
+    const auto header = split(entries.empty() ? "" : entries[0], ",");
+    if (header.size() != 2 || parse_integer(header[1]) != std::ssize(entries) - 1) {
+      return std::nullopt;
+    }
+    Slots slots{static_cast<int>(entries.size()) - 1};
+    for (int slot = 0; slot < slots.count; ++slot) {
+      for (const std::string_view field : split(entries[slot + 1], " \t")) {
+        if (const auto channel = parse_integer(field)) slots.of_channel[*channel] = slot;
+      }
+    }
+    return slots;
+  }
+
+  /// Of AP, LF and sync channels, whether or not they were saved.
+  std::vector<int> acquired_counts() const {
+    return meta_.has("acqApLfSy") ? meta_.counts("acqApLfSy", 3)
+                                  : std::vector{ap_, columns_ - ap_, 0};
+  }
+
   /// The part number fixes both amplifier and grid. Older files have only a type, or not even that.
   void identify() {
     const std::string_view first_field = readout_.header.empty() ? "" : readout_.header[0];
@@ -115,7 +174,10 @@ class ImecStream {
     const auto by_type = type ? find_neuropixels_type(*type) : std::nullopt;
     const auto by_part = find_neuropixels(part);
     if (by_part) part_ = part;
-    if (by_part || by_type) amplifier_ = (by_part ? by_part : by_type)->amplifier;
+    if (const auto& model = by_part ? by_part : by_type) {
+      amplifier_ = model->amplifier;
+      multiplexer_ = model->multiplexer();
+    }
     // Types 1020 and 1030 have come with several grids for as long as they have existed.
     const bool type_is_enough = by_type && part.empty() && type != 1020 && type != 1030;
     if (by_part || type_is_enough) grid_ = (by_part ? by_part : by_type)->grid;
@@ -129,7 +191,7 @@ class ImecStream {
     // here.
     std::vector<int> saved = meta_.channels(
         meta_.has("snsSaveChanSubset_orig") ? "snsSaveChanSubset_orig" : "snsSaveChanSubset");
-    const int acquired_ap = meta_.has("acqApLfSy") ? meta_.counts("acqApLfSy", 3)[0] : ap_;
+    const int acquired_ap = acquired_counts()[0];
     if (saved.empty()) {
       // Everything was saved, and LF channels are numbered after the AP channels.
       saved.resize(columns_);
@@ -211,6 +273,7 @@ class ImecStream {
   std::string name_;
   std::string_view part_;  ///< The part number, if it is a known one.
   std::optional<Amplifier> amplifier_;
+  std::optional<Multiplexer> multiplexer_;
   std::optional<ElectrodeGrid> grid_;
   std::vector<int> channels_;  ///< Of each neural column.
 };
@@ -224,6 +287,10 @@ void describe_imec_sites(const Meta& meta, int ap, int lf, Description& descript
   description.unknown_geometry = stream.set_sites(columns);
   description.doubtful_geometry = stream.reconcile_sites(columns);
   stream.mark_standby(columns);
+  description.recording.neuropixels = true;
+  description.recording.rail = stream.rail();
+  stream.set_delays(description.recording);
+  apply_catgt_history(meta, description.recording);
 }
 
 }  // namespace spikefront::io::internal

@@ -54,7 +54,10 @@ class Meta {
   std::map<std::string, std::string_view> values_;
 };
 
-/// Fills in the gains, positions and unused sites of a probe's first `ap + lf` columns.
+/// Fills in the gains, positions, delays and unused sites of a probe's first `ap + lf` columns.
 void describe_imec_sites(const Meta& meta, int ap, int lf, Description& description);
+
+/// Notes a reference that CatGT has subtracted, and changes the delays to what it has left of them.
+void apply_catgt_history(const Meta& meta, Recording& recording);
 
 }  // namespace spikefront::io::internal

@@ -144,6 +144,7 @@ void describe_nidq(const Meta& meta, Description& description) {
   add_columns(description, counts[3], {.kind = Kind::other});
   if (counts[0] == 0) return;
 
+  description.recording.rail = meta.positive("niMaxInt");
   description.unknown_geometry = "NI-DAQ metadata gives no distances between sites";
   const MetaTable map = meta.table("snsShankMap");
   if (std::ssize(map.entries) != counts[0]) return;

@@ -1,0 +1,51 @@
+#include <algorithm>
+#include <spikefront/io/stretches.hpp>
+
+#include "io/npy/header.hpp"
+#include "io/stretches/formats.hpp"
+
+namespace spikefront::io {
+
+using namespace internal;
+
+namespace {
+
+std::vector<SampleRange> merged(std::vector<SampleRange> stretches) {
+  std::ranges::sort(stretches, {}, &SampleRange::start);
+  std::vector<SampleRange> apart;
+  for (const SampleRange& stretch : stretches) {
+    if (stretch.empty()) continue;
+    if (apart.empty() || stretch.start > apart.back().stop) apart.push_back(stretch);
+    apart.back().stop = std::max(apart.back().stop, stretch.stop);
+  }
+  return apart;
+}
+
+}  // namespace
+
+std::vector<SampleRange> read_stretches(const std::filesystem::path& file,
+                                        const Recording& recording,
+                                        std::vector<std::string>* warnings) {
+  detail::require(!file.empty(), "the path of the stretches is empty");
+  detail::require(recording.sample_rate > 0, "the recording's rate must be positive, not {}",
+                  recording.sample_rate);
+  std::vector<std::string> doubts;
+  const auto read = starts_as_npy(File(file)) ? read_event_stretches : read_stretch_table;
+  std::vector<SampleRange> stretches = merged(read(file, recording, doubts));
+
+  std::int64_t covered = 0;
+  for (const SampleRange& stretch : stretches) covered += stretch.size();
+  if (covered == 0) doubts.emplace_back("lists no stretch, so nothing is excluded");
+  if (covered > recording.samples / 2) {
+    doubts.push_back(fmt::format(
+        "covers {:.0f}% of the recording; it should list what is left out, not what is kept",
+        100 * static_cast<double>(covered) / static_cast<double>(recording.samples)));
+  }
+  for (const std::string& doubt : doubts) {
+    if (warnings == nullptr) throw FileError(file, doubt);
+    warnings->push_back(fmt::format("{}: {}", file.string(), doubt));
+  }
+  return stretches;
+}
+
+}  // namespace spikefront::io
