@@ -4,6 +4,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "run/files.hpp"
@@ -18,8 +19,8 @@ namespace {
 
 class SimulatedFrames final : public FrameSource {
  public:
-  explicit SimulatedFrames(const SimulateOptions& options)
-      : simulation(options.columns, options.seed) {}
+  SimulatedFrames(const SimulateOptions& options, std::int64_t samples)
+      : simulation(options, samples) {}
 
   void read(SampleRange frames, std::span<std::byte> out) const override {
     const std::vector<std::int16_t> values = simulation.frames(frames);
@@ -78,6 +79,57 @@ std::int64_t write_truth(const Simulation& simulation, std::int64_t samples,
   return spikes;
 }
 
+void write_faults(const Simulation& simulation, const Faults& faults, std::int64_t samples,
+                  const ResultFolder& folder) {
+  const auto seconds = [](std::int64_t sample) {
+    return static_cast<double>(sample) / Simulation::sample_rate;
+  };
+  std::string stretches = "start_sample,stop_sample,cause\n";
+  std::string excluded = "start,stop\n";
+  for (const auto& [span, cause] : faults.stretches()) {
+    stretches += fmt::format("{},{},{}\n", span.start, span.stop, cause);
+    if (cause != "excluded") continue;
+    excluded += fmt::format("{:.6f},{:.6f}\n", seconds(span.start), seconds(span.stop));
+  }
+  write_text(folder / "truth/stretches.csv", stretches);
+  write_text(folder / "truth/exclude.csv", excluded);
+
+  std::string verdicts = "column,verdict\n";
+  for (int channel = 0; channel < faults.channels(); ++channel) {
+    const Faults::Health health = faults.health(channel);
+    verdicts += fmt::format("{},{}\n", channel,
+                            health == Faults::Health::good   ? "good"
+                            : health == Faults::Health::dead ? "dead"
+                                                             : "noisy");
+  }
+  write_text(folder / "truth/verdicts.csv", verdicts);
+
+  std::string units = "unit,x,y\n";
+  for (int unit = 0; unit < simulation.units(); ++unit) {
+    const io::Position position = simulation.position_of(unit);
+    units += fmt::format("{},{:.3f},{:.3f}\n", unit, position.x, position.y);
+  }
+  write_text(folder / "truth/units.csv", units);
+
+  constexpr int steps = 200;
+  std::string drift = "time,displacement\n";
+  for (int step = 0; step <= steps; ++step) {
+    const std::int64_t sample = std::llround(static_cast<double>(samples) * step / steps);
+    drift += fmt::format("{:.6f},{:.3f}\n", seconds(sample), faults.displacement(sample));
+  }
+  write_text(folder / "truth/drift.csv", drift);
+}
+
+/// They would pass for the truth about the recording that has replaced theirs.
+void remove_earlier_faults(const std::filesystem::path& folder) {
+  for (const ResultFile& file : result_files) {
+    if (file.commands[0] != "simulate" || !file.name.ends_with(".csv")) continue;
+    std::error_code error;
+    std::filesystem::remove(folder / file.name, error);
+    if (error) throw cannot("remove it", folder / file.name, error.value());
+  }
+}
+
 }  // namespace
 
 SimulatePlan plan_simulate(const SimulateOptions& options, const Observer& observer) {
@@ -85,12 +137,15 @@ SimulatePlan plan_simulate(const SimulateOptions& options, const Observer& obser
     require(options.columns >= 1 && options.columns <= io::max_columns,
             "--columns is {}, but must be 1 to {}", options.columns, io::max_columns);
     require_positive("--seconds", options.seconds);
-    const auto frames = std::make_shared<SimulatedFrames>(options);
-    const io::Recording recording{.file = "traces.bin",
-                                  .sample_rate = Simulation::sample_rate,
-                                  .samples = to_samples(options.seconds, Simulation::sample_rate),
-                                  .columns = frames->simulation.columns()};
-    require(recording.samples > 0, "--seconds {} is less than one sample", options.seconds);
+    const std::int64_t samples = to_samples(options.seconds, Simulation::sample_rate);
+    require(samples > 0, "--seconds {} is less than one sample", options.seconds);
+    const auto frames = std::make_shared<SimulatedFrames>(options, samples);
+    io::Recording recording{.file = "traces.bin",
+                            .sample_rate = Simulation::sample_rate,
+                            .samples = samples,
+                            .columns = frames->simulation.columns()};
+    recording.neuropixels = options.faults;
+    if (options.faults) recording.rail = Faults::rail;
     return SimulatePlan{
         {.input = {.recording = recording, .frames = frames}, .range = {0, recording.samples}},
         options,
@@ -105,13 +160,18 @@ Summary simulate(const SimulatePlan& plan, const Output& output, const Observer&
     require(frames != nullptr, "the plan has no simulation: make it with plan_simulate()");
     const io::Recording& recording = plan.recording();
     Summary summary;
-    ResultFolder folder(output, "simulate", {}, Warner(observer, summary.warnings));
+    const auto& faults = frames->simulation.faults();
+    // The truth about faults is the only CSV that a simulation has.
+    ResultFolder folder({output.folder, output.overwrite, faults.has_value()}, "simulate", {},
+                        Warner(observer, summary.warnings));
     folder.require_space(static_cast<double>(recording.samples) *
                          static_cast<double>(recording.frame_bytes()));
     write_traces(frames->simulation, plan, folder, observer);
     summary.count = write_truth(frames->simulation, recording.samples, folder, observer);
+    if (faults) write_faults(frames->simulation, *faults, recording.samples, folder);
     write_text(folder / "recording.json", io::to_json(recording));
     folder.commit(observer);
+    if (!faults && output.overwrite) remove_earlier_faults(output.folder);
     summary.seconds = stopwatch.seconds();
     return summary;
   });

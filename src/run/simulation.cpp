@@ -5,10 +5,11 @@
 #include <numbers>
 #include <tuple>
 
+#include "run/simulation_random.hpp"
+
 namespace spikefront::run {
 namespace {
 
-constexpr double microvolts_per_count = 2.34375;
 constexpr double row_pitch = 20;      // µm
 constexpr double column_pitch = 32;   // µm
 constexpr double reach = 140;         // µm
@@ -18,35 +19,6 @@ constexpr int neuropixels_columns = 385;
 /// A neuron fires at most once in each slot of time, and not in the slot's last 3 ms.
 constexpr std::int64_t slot_samples = 750;
 constexpr std::int64_t refractory_samples = 90;
-
-/// What a stream of random numbers is for.
-enum class Purpose : std::uint64_t { channel, neuron, firing, noise };
-
-/// SplitMix64. Unlike the standard engines it starts in no time, so that every frame can have its
-/// own, and unlike the standard distributions it gives the same numbers with every compiler.
-class Random {
- public:
-  Random(std::uint64_t seed, Purpose purpose, std::int64_t first, std::int64_t second = 0)
-      : state_(seed) {
-    state_ = bits() + static_cast<std::uint64_t>(purpose);
-    state_ = bits() + static_cast<std::uint64_t>(first);
-    state_ = bits() + static_cast<std::uint64_t>(second);
-  }
-
-  std::uint64_t bits() {
-    std::uint64_t z = state_ += 0x9e3779b97f4a7c15;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-    return z ^ (z >> 31);
-  }
-
-  double uniform(double low = 0, double high = 1) {
-    return low + (high - low) * static_cast<double>(bits() >> 11) * 0x1p-53;
-  }
-
- private:
-  std::uint64_t state_;
-};
 
 /// Indexed by 16 random bits, these give Gaussian noise.
 std::vector<float> normal_quantiles() {
@@ -85,10 +57,10 @@ double falloff(double distance) {
 
 }  // namespace
 
-Simulation::Simulation(int columns, std::uint64_t seed)
-    : columns_(columns),
-      channels_(columns == neuropixels_columns ? columns - 1 : columns),
-      seed_(seed),
+Simulation::Simulation(const SimulateOptions& options, std::int64_t samples)
+    : columns_(options.columns),
+      channels_(columns_ == neuropixels_columns ? columns_ - 1 : columns_),
+      seed_(options.seed),
       normal_quantiles_(normal_quantiles()) {
   for (int channel = 0; channel < channels_; ++channel) {
     Random random(seed_, Purpose::channel, channel);
@@ -97,6 +69,7 @@ Simulation::Simulation(int columns, std::uint64_t seed)
   }
   const int units = (channels_ + 3) / 4;
   for (int unit = 0; unit < units; ++unit) neurons_.push_back(make_neuron(unit, units));
+  if (options.faults) faults_.emplace(columns(), samples, seed_);
 }
 
 Simulation::Neuron Simulation::make_neuron(int unit, int units) const {
@@ -124,6 +97,7 @@ std::vector<io::Column> Simulation::columns() const {
   for (int channel = 0; channel < channels_; ++channel) {
     columns[channel] = {
         .gain = microvolts_per_count, .unit = io::Unit::microvolts, .position = site(channel)};
+    if (faults_) columns[channel].delay = Faults::delay(channel);
   }
   return columns;
 }
@@ -156,14 +130,17 @@ void Simulation::add_background(std::int64_t sample, float* frame) const {
   std::uint64_t bits = 0;
   for (int channel = 0; channel < channels_; ++channel, bits >>= 16) {
     if (channel % 4 == 0) bits = random.bits();
-    frame[channel] +=
-        offsets_[channel] + common + noise_levels_[channel] * normal_quantiles_[bits & 0xffff];
+    const float slow = offsets_[channel] + common;
+    const float noise = noise_levels_[channel] * normal_quantiles_[bits & 0xffff];
+    frame[channel] += faults_ ? faults_->background(channel, slow, noise) : slow + noise;
   }
 }
 
 void Simulation::add_spike(const Spike& spike, Traces<float, Host> traces) const {
   const Neuron& neuron = neurons_[spike.unit];
-  const double depth = neuron.position.y + tissue_motion * wave(1.0 / 200, spike.sample);
+  const double depth =
+      neuron.position.y + (faults_ ? faults_->displacement(spike.sample)
+                                   : tissue_motion * wave(1.0 / 200, spike.sample));
   const std::int64_t onset = spike.sample - samples_before;
   const SampleRange span = SampleRange{onset, spike.sample + samples_after}.within(traces.range());
   const int first = std::max(0, 2 * static_cast<int>((depth - reach) / row_pitch));
@@ -172,8 +149,11 @@ void Simulation::add_spike(const Spike& spike, Traces<float, Host> traces) const
     const double distance =
         std::hypot(site(channel).x - neuron.position.x, site(channel).y - depth);
     const auto size = static_cast<float>(neuron.amplitude * spike.scale * falloff(distance));
+    const auto delay = static_cast<float>(faults_ ? Faults::delay(channel) : 0);
+    if (faults_ && faults_->health(channel) == Faults::Health::dead) continue;
     for (std::int64_t sample = span.start; sample < span.stop; ++sample) {
-      traces(channel, sample) += size * neuron.waveform[sample - onset];
+      const float* shape = &neuron.waveform[sample - onset];
+      traces(channel, sample) += size * (shape[0] + delay * (shape[1] - shape[0]));
     }
   }
 }
@@ -191,6 +171,7 @@ std::vector<std::int16_t> Simulation::frames(SampleRange range) const {
   for (const Spike& spike : spikes({range.start - samples_after, range.stop + samples_before})) {
     add_spike(spike, traces);
   }
+  if (faults_) faults_->add_to(traces);
 
   std::vector<std::int16_t> counts(values.size());
   std::ranges::transform(values, counts.begin(), [](float value) {

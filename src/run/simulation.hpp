@@ -2,10 +2,13 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "run/simulation_faults.hpp"
 #include "spikefront/core/traces.hpp"
 #include "spikefront/io/column.hpp"
+#include "spikefront/run/simulate.hpp"
 
 namespace spikefront::run {
 
@@ -16,6 +19,7 @@ namespace spikefront::run {
 class Simulation {
  public:
   static constexpr double sample_rate = 30000;
+  static constexpr double microvolts_per_count = 2.34375;
 
   struct Spike {
     std::int64_t sample;  ///< Of the trough.
@@ -23,10 +27,12 @@ class Simulation {
     float scale;
   };
 
-  Simulation(int columns, std::uint64_t seed);
+  Simulation(const SimulateOptions& options, std::int64_t samples);
 
   std::vector<io::Column> columns() const;
   int units() const { return static_cast<int>(neurons_.size()); }
+  io::Position position_of(int unit) const { return neurons_[unit].position; }
+  const std::optional<Faults>& faults() const { return faults_; }
 
   /// In time order.
   std::vector<Spike> spikes(SampleRange range) const;
@@ -43,7 +49,7 @@ class Simulation {
     double amplitude;  ///< In counts, at no distance.
     double firing_chance;
     std::int64_t phase;
-    std::array<float, samples_before + samples_after> waveform;
+    std::array<float, samples_before + samples_after + 1> waveform;  ///< A delay reads one more.
   };
 
   Neuron make_neuron(int unit, int units) const;
@@ -57,6 +63,7 @@ class Simulation {
   std::vector<float> noise_levels_;
   std::vector<float> normal_quantiles_;
   std::vector<Neuron> neurons_;
+  std::optional<Faults> faults_;
 };
 
 }  // namespace spikefront::run
