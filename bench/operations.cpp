@@ -35,6 +35,11 @@ std::vector<Case> main_cases(BackEnd back_end, const Shape& usual) {
       {.name = "templates_skewed", .call = Call::templates, .shape = usual, .skewed = true},
       {"filter", Call::filter, usual},
       {"noise", Call::noise, usual},
+      {"fir", Call::fir, usual},
+      {"fir_long", Call::fir_long, usual},
+      {"matrix", Call::matrix, usual},
+      {"local_median", Call::local_median, usual},
+      {"covariance", Call::covariance, usual},
       {"chain", Call::chain, usual}};
   if (back_end == BackEnd::cuda) {
     cases.push_back({"median_rank_count", Call::median, usual, MedianAlgorithm::rank_count});

@@ -7,9 +7,14 @@
 #include <vector>
 
 #include "spikefront/convert.hpp"
+#include "spikefront/covariance.hpp"
 #include "spikefront/crossings.hpp"
 #include "spikefront/dedup.hpp"
+#include "spikefront/detail/matrices.hpp"
 #include "spikefront/filter.hpp"
+#include "spikefront/fir.hpp"
+#include "spikefront/local_reference.hpp"
+#include "spikefront/matrix.hpp"
 #include "spikefront/noise.hpp"
 #include "spikefront/peaks.hpp"
 #include "spikefront/reference.hpp"
@@ -18,7 +23,22 @@
 
 namespace spikefront::bench {
 
-enum class Call { mean, median, peaks, crossings, peaks_dedup, templates, filter, noise, chain };
+enum class Call {
+  mean,
+  median,
+  peaks,
+  crossings,
+  peaks_dedup,
+  templates,
+  filter,
+  noise,
+  chain,
+  fir,
+  fir_long,
+  matrix,
+  local_median,
+  covariance
+};
 
 struct Case {
   std::string name;
@@ -158,6 +178,50 @@ void time_noise(Trial<T, Space>& trial) {
   trial.save("output", noise.span());
 }
 
+/// The staggered sites of Neuropixels 1.0.
+inline std::vector<Site> staggered_sites(int channels) {
+  constexpr double columns[] = {43, 11, 59, 27};
+  std::vector<Site> sites(channels);
+  for (int c = 0; c < channels; ++c) sites[c] = {.x = columns[c % 4], .y = 10.0 * (c - c % 2)};
+  return sites;
+}
+
+/// The delays of Neuropixels 1.0, or 45 taps that all channels share.
+template <class T, class Space>
+void time_fir(Trial<T, Space>& trial, const Case& wanted) {
+  std::vector<double> delays(trial.shape.channels);
+  for (int channel = 0; channel < trial.shape.channels; ++channel) {
+    delays[channel] = (channel / 2 % 12) / 13.0;
+  }
+  const FirFilter<T, Space> filter(trial.context, wanted.call == Call::fir
+                                                      ? delay_taps(delays)
+                                                      : Taps{std::vector(45, 1.0 / 45), 45, 15});
+  trial.time(Yardstick::copy, [&] { filter.apply(trial.context, trial.input(), trial.output()); });
+}
+
+/// As for whitening, each row weighs the 32 nearest channels.
+template <class T, class Space>
+void time_matrix(Trial<T, Space>& trial) {
+  const ChannelRows rows = detail::whitening_channels(staggered_sites(trial.shape.channels), {});
+  const ChannelMatrix<T, Space> matrix(
+      trial.context, {rows, std::vector(rows.channels.size(), 0.03), trial.shape.channels});
+  trial.time(Yardstick::copy, [&] { matrix.apply(trial.context, trial.input(), trial.output()); });
+}
+
+template <class T, class Space>
+void time_local_median(Trial<T, Space>& trial) {
+  const Rings rings(trial.context, rings_about(staggered_sites(trial.shape.channels), 30, 55));
+  trial.time(Yardstick::copy, [&] {
+    subtract_local_reference(trial.context, trial.input(), rings, trial.output());
+  });
+}
+
+template <class T, class Space>
+void time_covariance(Trial<T, Space>& trial) {
+  Covariance covariance(trial.context, trial.shape.channels);
+  trial.time(Yardstick::read, [&] { covariance.add(trial.context, trial.input()); });
+}
+
 /// What `spikefront detect` does to a chunk: each channel is a unit, seen on its neighbours.
 template <class T, class Space>
 void time_chain(Trial<T, Space>& trial) {
@@ -213,6 +277,19 @@ Measurement measure(Context<Space>& context, const Case& wanted, const std::stri
       break;
     case Call::noise:
       time_noise(trial);
+      break;
+    case Call::fir:
+    case Call::fir_long:
+      time_fir(trial, wanted);
+      break;
+    case Call::matrix:
+      time_matrix(trial);
+      break;
+    case Call::local_median:
+      time_local_median(trial);
+      break;
+    case Call::covariance:
+      time_covariance(trial);
       break;
     case Call::chain:
       time_chain(trial);

@@ -2,43 +2,12 @@
 
 // The estimators of the median that sort or rank every value, for reference.cuh.
 
+#include "common/sort_network.cuh"
 #include "reference.cuh"
 
 namespace spikefront::kernels {
 
-template <class T>
-__device__ void put_in_order(T& first, T& second) {
-  if constexpr (sizeof(T) == 4) {
-    const T least = fmin(first, second);
-    second = fmax(first, second);
-    first = least;
-  } else {
-    // There is no instruction for the lesser of two doubles, so one comparison serves both.
-    const T least = lesser(first, second);
-    second = second < first ? first : second;
-    first = least;
-  }
-}
-
-/// Batcher's odd-even merge sort, from the stage that merges runs of `Run` at `Distance`.
-template <int Run = 1, int Distance = 1, class T, int Size>
-__device__ __forceinline__ void sort_network(T (&values)[Size]) {
-#pragma unroll
-  for (int i = Distance % Run; i + Distance < Size; ++i) {
-    if ((i - Distance % Run) % (2 * Distance) < Distance &&
-        i / (2 * Run) == (i + Distance) / (2 * Run)) {
-      put_in_order(values[i], values[i + Distance]);
-    }
-  }
-  if constexpr (Distance > 1) {
-    sort_network<Run, Distance / 2>(values);
-  } else if constexpr (2 * Run < Size) {
-    sort_network<2 * Run, 2 * Run>(values);
-  }
-}
-
-/// A thread sorts a small group in registers. Padding with both infinities in turn keeps the middle
-/// at a fixed place, so the compiler drops every exchange that does not lead there.
+/// A thread sorts a small group in registers.
 template <int Size>
 struct NetworkMedian {
   static constexpr int lanes = 1;
@@ -50,8 +19,7 @@ struct NetworkMedian {
     const auto load = [&](auto channel_of) {
 #pragma unroll
       for (int i = 0; i < Size; ++i) {
-        const T padding = i % 2 == 1 ? detail::infinity<T> : -detail::infinity<T>;
-        values[i] = i < sample.size ? sample.row[slot_of(channel_of(i))] : padding;
+        values[i] = i < sample.size ? sample.row[slot_of(channel_of(i))] : network_padding<T>(i);
       }
     };
     if (sample.members == nullptr) {
@@ -59,13 +27,7 @@ struct NetworkMedian {
     } else {
       load([&](int i) { return sample.members[i]; });
     }
-    bool has_nan = false;
-#pragma unroll
-    for (int i = 0; i < Size; ++i) has_nan |= detail::is_nan(values[i]);
-    sort_network(values);
-    const T lower = values[Size / 2 - 1];
-    const T upper = sample.size % 2 == 1 ? lower : values[Size / 2];
-    return has_nan ? detail::not_a_number<T> : detail::median_of_middles(lower, upper, sample.size);
+    return network_median(values, sample.size);
   }
 };
 

@@ -1,4 +1,4 @@
-// Which card a context works on, and how much shared memory it may use there.
+// Which card a context works on, how much shared memory it may use there, and graphs.
 
 #include <cudaTypedefs.h>
 #include <dlfcn.h>
@@ -7,7 +7,13 @@
 
 #include "cuda/launch.cuh"
 #include "spikefront/core/buffer.hpp"
+#include "spikefront/covariance.hpp"
 #include "spikefront/detail/tuner.hpp"
+#include "spikefront/fir.hpp"
+#include "spikefront/local_reference.hpp"
+#include "spikefront/matrices.hpp"
+#include "spikefront/matrix.hpp"
+#include "support/cleaning.hpp"
 #include "support/fixture.hpp"
 
 namespace spikefront::test {
@@ -120,6 +126,67 @@ TEST_F(DeviceLimit, ALaunchAboveALoweredLimitOfSharedMemoryFails) {
   EXPECT_THROW(launch(mark, most + 1), CudaError);
   EXPECT_THROW(launch(mark_through_shared, most), CudaError);
   EXPECT_EQ(download(gpu, value)[0], 7);
+}
+
+using DeviceGraph = DeviceChoice;
+
+TEST_F(DeviceGraph, ReplaysOfTheCleaningStepsFollowNewInput) {
+  constexpr int channels = 70;
+  constexpr std::int64_t chunk = 600;
+  auto gpu = make_context<Device>();
+  const Signals x = Random(2).signals(channels, 4 * chunk, Distribution::gaussian);
+  const Taps taps = delay_taps({0.25});
+  const oracle::Rows rows = line(channels, 3);
+  const ChannelWeights weights = smoothing_matrix(staggered_sites(channels));
+
+  const Placed<float, Device> recording(gpu, x);
+  const Placed<float, Device> a(gpu, channels, chunk, {});
+  const Placed<float, Device> b(gpu, channels, chunk, {});
+  const FirFilter<float, Device> shift(gpu, taps);
+  const Rings<Device> rings(gpu, channel_rows(rows));
+  const ChannelMatrix<float, Device> matrix(gpu, weights);
+  Covariance<Device> covariance(gpu, channels);
+  const auto chain = [&] {
+    covariance.add(gpu, a.view());
+    shift.apply(gpu, a.view(), b.view());
+    subtract_local_reference(gpu, b.view(), rings, a.view());
+    matrix.apply(gpu, a.view(), b.view());
+  };
+  copy(gpu, recording.view().slice({0, chunk}), a.view());
+  chain();
+
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  ASSERT_EQ(cudaStreamBeginCapture(gpu.stream(), cudaStreamCaptureModeGlobal), cudaSuccess);
+  chain();
+  ASSERT_EQ(cudaStreamEndCapture(gpu.stream(), &graph), cudaSuccess);
+  ASSERT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
+  for (std::int64_t start = chunk; start < x.samples; start += chunk) {
+    copy(gpu, recording.view().slice({start, start + chunk}), a.view());
+    ASSERT_EQ(cudaGraphLaunch(replay, gpu.stream()), cudaSuccess);
+    const Signals delayed = oracle::fir(x.slice(start, start + chunk), taps, in_float);
+    const Signals referenced = oracle::subtract_ring_medians(delayed, rows, in_float);
+    EXPECT_TRUE(same(b.read(), oracle::multiply(weights, referenced, in_float)));
+  }
+  const Eigen::MatrixXd means = covariance.matrix(gpu);
+  EXPECT_TRUE(same(std::vector<double>(means.data(), means.data() + means.size()),
+                   oracle::covariance(x, in_float)));
+  cudaGraphExecDestroy(replay);
+  cudaGraphDestroy(graph);
+}
+
+using DeviceCovariance = DeviceChoice;
+
+TEST_F(DeviceCovariance, ACallThatOutgrowsItsScratchMemoryEqualsTheCpu) {
+  const Signals x = Random(2).signals(2600, 4200, Distribution::gaussian, in_double);
+  const auto covariance_on = [&](auto context, auto space) {
+    using Space = decltype(space);
+    Covariance<Space> covariance(context, x.channels);
+    covariance.add(context, Placed<double, Space>(context, x).view());
+    return covariance.matrix(context);
+  };
+  EXPECT_TRUE(covariance_on(make_context<Device>(), Device{}) ==
+              covariance_on(make_context<Host>(), Host{}));
 }
 
 }  // namespace

@@ -15,13 +15,18 @@
 #include <vector>
 
 #include "spikefront/convert.hpp"
+#include "spikefront/covariance.hpp"
 #include "spikefront/crossings.hpp"
 #include "spikefront/dedup.hpp"
 #include "spikefront/filter.hpp"
+#include "spikefront/fir.hpp"
+#include "spikefront/local_reference.hpp"
+#include "spikefront/matrix.hpp"
 #include "spikefront/noise.hpp"
 #include "spikefront/peaks.hpp"
 #include "spikefront/reference.hpp"
 #include "spikefront/templates.hpp"
+#include "support/cleaning.hpp"
 #include "support/fixture.hpp"
 
 namespace spikefront::test {
@@ -261,6 +266,55 @@ TEST(SimdReference, AnOutputLargerThanTheCachesIsAsInPlace) {
       EXPECT_TRUE(output == expected) << cpu.name();
     }
   }
+}
+
+/// `apply(cpu, input, output)` keeps the shape of the traces.
+template <class T>
+void expect_same_output(const Signals& input,
+                        const std::function<void(Cpu&, Traces<T, Host>, Traces<T, Host>)>& apply) {
+  expect_same_everywhere([&](Cpu& cpu, const Placement& placement) {
+    const Placed<T, Host> to(cpu, input.channels, input.samples, placement);
+    apply(cpu, Placed<T, Host>(cpu, input, placement).view(), to.view());
+    return to.read().values;
+  });
+}
+
+TYPED_TEST(SimdTargets, FirMatrixAndLocalReference) {
+  using T = TypeParam;
+  constexpr int channels = 71;
+  for (const Distribution distribution : {Distribution::gaussian, Distribution::signed_zeros,
+                                          Distribution::denormals, Distribution::some_nans}) {
+    SCOPED_TRACE(distribution);
+    const bool is_long = distribution == Distribution::gaussian;
+    const Signals input = this->signals(channels, is_long ? 701 : 37, distribution);
+    const Taps taps = random_taps(this->random, is_long ? channels : 1, 14);
+    expect_same_output<T>(input, [&](Cpu& cpu, auto from, auto to) {
+      FirFilter<T, Host>(cpu, taps).apply(cpu, from, to);
+    });
+    oracle::Rows rows = random_rows(this->random, channels, channels, 0, 11);
+    rows[0] = line(channels, channels)[0];
+    const ChannelWeights matrix = random_weights(this->random, rows, channels);
+    expect_same_output<T>(input, [&](Cpu& cpu, auto from, auto to) {
+      ChannelMatrix<T, Host>(cpu, matrix).apply(cpu, from, to);
+    });
+    for (const Reference method : {Reference::mean, Reference::median}) {
+      expect_same_output<T>(input, [&](Cpu& cpu, auto from, auto to) {
+        subtract_local_reference(cpu, from, Rings(cpu, channel_rows(rows)), to, method);
+      });
+    }
+  }
+}
+
+TYPED_TEST(SimdTargets, Covariance) {
+  const Signals input = this->signals(35, 1100, Distribution::gaussian);
+  expect_same_everywhere([&](Cpu& cpu, const Placement& placement) {
+    const Placed<TypeParam, Host> traces(cpu, input, placement);
+    Covariance covariance(cpu, input.channels);
+    covariance.add(cpu, traces.view().slice({0, 77}));
+    covariance.add(cpu, traces.view().slice({77, input.samples}));
+    const Eigen::MatrixXd matrix = covariance.matrix(cpu);
+    return Values(matrix.data(), matrix.data() + matrix.size());
+  });
 }
 
 TYPED_TEST(SimdTargets, Noise) {

@@ -79,7 +79,7 @@ void subtract_reference(Context<Space>& context, detail::Given<Traces<const T, S
   detail::check_traces("input", input);
   detail::check_traces("output", output);
   detail::check_same_shape(input, output);
-  detail::require(input.layout == output.layout, "input and output have different layouts");
+  detail::check_same_layout(input, output);
   detail::check_in_place_or_apart(input, output);
 
   detail::GroupTable groups{.largest = input.channels};

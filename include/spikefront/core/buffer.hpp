@@ -98,7 +98,7 @@ void copy(Context<Space>& context, Traces<T, From> input,
   detail::check_traces("input", input);
   detail::check_traces("output", output);
   detail::check_same_shape(input, output);
-  detail::require(input.layout == output.layout, "input and output have different layouts");
+  detail::check_same_layout(input, output);
   detail::check_apart("input", input, "output", output);
   if (input.samples == 0) return;
   detail::run(context, detail::CopyJob{input.data, output.data, input.row_length() * sizeof(T),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <span>
 #include <vector>
@@ -58,6 +59,15 @@ inline void check_rows(const char* name, const ChannelRows& rows, int channels) 
   for (const std::int32_t channel : rows.channels) {
     require(channel >= 0 && channel < channels, "{} names channel {}, but there are {} channels",
             name, channel, channels);
+  }
+}
+
+/// For rows that `check_rows` has passed.
+inline void check_rows_ascend(const char* name, const ChannelRows& rows) {
+  for (int r = 0; r < rows.size(); ++r) {
+    const auto row = rows[r];
+    require(std::adjacent_find(row.begin(), row.end(), std::greater_equal{}) == row.end(),
+            "{}: row {} must ascend, and name no channel twice", name, r);
   }
 }
 

@@ -39,6 +39,18 @@ void check_same_shape(const A& input, const B& output) {
           input.samples, output.channels, output.samples);
 }
 
+template <class A, class B>
+void check_same_layout(const A& input, const B& output) {
+  require(input.layout == output.layout, "input and output have different layouts");
+}
+
+template <class A, class B>
+void check_stretch_of(const A& input, const B& output) {
+  require(output.range().within(input.range()) == output.range(),
+          "output has the samples [{}, {}), but input has only [{}, {})", output.range().start,
+          output.range().stop, input.range().start, input.range().stop);
+}
+
 template <class T, class Space>
 void check_size(const char* name, Span<T, Space> values, std::int64_t size, const char* each) {
   require(values.size() == size, "{} has {} values, but needs {}: one per {}", name, values.size(),

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+
+#include "spikefront/core/buffer.hpp"
+#include "spikefront/core/channel_weights.hpp"
+#include "spikefront/detail/checks.hpp"
+#include "spikefront/detail/matrix.hpp"
+
+namespace spikefront {
+
+/// `y = M * x` at each sample, by `fma` in ascending input channel. Weights of zero are left out,
+/// so a NaN reaches only the rows that weigh its channel, and a row with no weights gives zeros.
+///
+///     const ChannelMatrix<float, Device> fill_in(context, interpolation_matrix(sites));
+///     fill_in.apply(context, input, output);
+template <Real T, class Space>
+class ChannelMatrix {
+ public:
+  /// `matrix` may be a sparse matrix of Eigen. Rounds the weights to `T`. Waits.
+  ChannelMatrix(Context<Space>& context, const ChannelWeights& matrix)
+      : ChannelMatrix(context, matrix.inputs(),
+                      detail::cut_into_bands<T>(matrix, detail::band_rows<Space>,
+                                                detail::patch_bands<Space>)) {}
+
+  int inputs() const { return inputs_; }
+  int outputs() const { return static_cast<int>(outputs_.size()); }
+
+  /// `output` has a channel for each row, and as many samples as `input`. It has the same layout,
+  /// but not the same memory. Does not wait.
+  void apply(Context<Space>& context, Traces<const T, Space> input, Traces<T, Space> output) const {
+    const detail::RowTable patches = patches_.table("a matrix");
+    detail::check_traces("input", input);
+    detail::check_traces("output", output);
+    detail::require(input.channels == inputs(), "the matrix takes {} channels, but input has {}",
+                    inputs(), input.channels);
+    detail::require(output.channels == outputs() && output.samples == input.samples,
+                    "output has {} channels and {} samples, but needs {} and {}", output.channels,
+                    output.samples, outputs(), input.samples);
+    detail::check_same_layout(input, output);
+    detail::check_apart("input", input, "output", output);
+    if (input.samples == 0) return;
+    detail::run(context, detail::MatrixJob<T, Space>{input.starting_at(0), output.starting_at(0),
+                                                     outputs_.data(), patches,
+                                                     slots_.table("a matrix"), weights_.data()});
+  }
+
+ private:
+  ChannelMatrix(Context<Space>& context, int inputs, const detail::Bands<T>& bands)
+      : inputs_(inputs),
+        outputs_(upload(context, bands.outputs)),
+        patches_(context, bands.patches),
+        slots_(context, bands.slots),
+        weights_(upload(context, bands.weights)) {}
+
+  int inputs_;
+  Buffer<std::int32_t, Space> outputs_;
+  detail::UploadedRows<Space> patches_;
+  detail::UploadedRows<Space> slots_;
+  Buffer<T, Space> weights_;
+};
+
+}  // namespace spikefront

@@ -1,0 +1,158 @@
+// Keeps eight vectors of output in registers while the taps go by. Lanes are channels in time-major
+// traces, and samples in channel-major ones.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/fir.cpp"
+#include <hwy/foreach_target.h>
+
+#include <algorithm>
+#include "cpu/simd-inl.hpp"
+#include "spikefront/detail/fir.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace spikefront::detail::HWY_NAMESPACE {
+namespace {
+
+/// Enough independent sums to keep two multiply-add units busy.
+constexpr int sums_at_once = 8;
+
+template <class D, class T>
+HWY_INLINE hn::Vec<D> load_tap(D d, const FirJob<T, Host>& job, std::int64_t channel, int k) {
+  if (job.rows == 1) return hn::Set(d, job.taps[k]);
+  return hn::LoadU(d, job.taps + std::int64_t{k} * job.rows + channel);
+}
+
+/// One sample, which may be near an end, of the channels in a vector.
+template <class D, class T>
+HWY_INLINE void filter_sample(D d, const FirJob<T, Host>& job, int channel, std::int64_t sample) {
+  auto sum = hn::Zero(d);
+  for (int k = 0; k < job.length; ++k) {
+    const T* const from = &job.input(channel, job.nearest(sample + k - job.origin));
+    sum = multiply_add(load_tap(d, job, channel, k), hn::LoadU(d, from), sum);
+  }
+  hn::StoreU(sum, d, &job.output(channel, sample));
+}
+
+/// Applies `Count` taps to time-major rows, each of which is loaded once.
+template <int Count, class D, class T>
+HWY_INLINE void add_taps(D d, const FirJob<T, Host>& job, int channel, int first, const T* from,
+                         hn::Vec<D> (&sums)[sums_at_once]) {
+  hn::Vec<D> taps[Count];
+  for (int k = 0; k < Count; ++k) taps[k] = load_tap(d, job, channel, first + k);
+#pragma GCC unroll 16
+  for (int row = 0; row < sums_at_once + Count - 1; ++row) {
+    const auto values = hn::LoadU(d, from + (first + row) * job.input.pitch);
+    for (int k = 0; k < Count; ++k) {
+      if (row - k >= 0 && row - k < sums_at_once) {
+        sums[row - k] = multiply_add(taps[k], values, sums[row - k]);
+      }
+    }
+  }
+}
+
+/// `sums_at_once` interior samples of the time-major channels in a vector.
+template <class D, class T>
+HWY_INLINE void filter_samples(D d, const FirJob<T, Host>& job, int channel, std::int64_t sample) {
+  constexpr int taps_at_once = 4;
+  const T* const from = &job.input(channel, sample - job.origin);
+  T* const to = &job.output(channel, sample);
+  hn::Vec<D> sums[sums_at_once];
+  for (auto& sum : sums) sum = hn::Zero(d);
+  int k = 0;
+  for (; k + taps_at_once <= job.length; k += taps_at_once) {
+    add_taps<taps_at_once>(d, job, channel, k, from, sums);
+  }
+  for (; k < job.length; ++k) add_taps<1>(d, job, channel, k, from, sums);
+  for (int i = 0; i < sums_at_once; ++i) hn::StoreU(sums[i], d, to + i * job.output.pitch);
+}
+
+template <class T>
+void filter_time_major(const FirJob<T, Host> job, SampleRange range) {
+  const SampleRange interior = job.interior();
+  const std::int64_t ahead = job.length - 1 - job.origin + range.size();
+  Lookahead next_input(job.input.slice({range.start + ahead, range.stop + ahead}));
+  Lookahead next_output(job.output.slice({range.stop, range.stop + range.size()}));
+  for_each_vector<T>(job.input.channels, [&](auto d, std::int64_t channel) HWY_ATTR {
+    constexpr int lines = ceil_div(sums_at_once * lanes_of<decltype(d)> * sizeof(T), cache_line);
+    for (std::int64_t sample = range.start; sample < range.stop;) {
+      if (sample >= interior.start &&
+          sample + sums_at_once <= std::min(range.stop, interior.stop)) {
+        next_input.fetch(lines);
+        next_output.fetch(lines);
+        filter_samples(d, job, static_cast<int>(channel), sample);
+        sample += sums_at_once;
+      } else {
+        filter_sample(d, job, static_cast<int>(channel), sample++);
+      }
+    }
+  });
+}
+
+/// `Count` vectors of interior samples of one channel-major channel.
+template <int Count, class D, class T>
+HWY_INLINE void filter_run(D d, const FirJob<T, Host>& job, int channel, std::int64_t sample) {
+  const T* const from = &job.input(channel, sample - job.origin);
+  T* const to = &job.output(channel, sample);
+  const T* tap = job.first_tap(channel);
+  hn::Vec<D> sums[Count];
+  for (auto& sum : sums) sum = hn::Zero(d);
+  for (int k = 0; k < job.length; ++k, tap += job.rows) {
+    for (int i = 0; i < Count; ++i) {
+      sums[i] = multiply_add(hn::Set(d, *tap), hn::LoadU(d, from + k + i * lanes_of<D>), sums[i]);
+    }
+  }
+  for (int i = 0; i < Count; ++i) hn::StoreU(sums[i], d, to + i * lanes_of<D>);
+}
+
+template <class T>
+void filter_channel_major(const FirJob<T, Host> job, int channel, SampleRange range) {
+  const SampleRange interior = job.interior().within(range);
+  for (std::int64_t sample = range.start; sample < range.stop;) {
+    const std::int64_t left = sample < interior.start ? 0 : interior.stop - sample;
+    if (left >= sums_at_once * lanes<T>) {
+      filter_run<sums_at_once>(Full<T>(), job, channel, sample);
+      sample += sums_at_once * lanes<T>;
+    } else if (left >= lanes<T>) {
+      filter_run<1>(Full<T>(), job, channel, sample);
+      sample += lanes<T>;
+    } else {
+      filter_sample(Single<T>(), job, channel, sample++);
+    }
+  }
+}
+
+template <class T>
+void execute(Context<Host>& context, const FirJob<T, Host>& job) {
+  const View<T>& output = job.output;
+  const std::int64_t length = output.is_time_major() ? 32 : 16384;
+  const std::int64_t pieces = ceil_div(output.samples, length);
+  const std::int64_t cost = std::min(length, output.samples) * sizeof(T) * ceil_div(job.length, 8);
+  if (output.is_time_major()) {
+    Team(context, pieces, cost * output.channels).for_each([&](std::int64_t piece, int) {
+      filter_time_major(job, piece_of(output.range(), length, piece));
+    });
+  } else {
+    Team(context, pieces * output.channels, cost).for_each([&](std::int64_t item, int) {
+      filter_channel_major(job, static_cast<int>(item / pieces),
+                           piece_of(output.range(), length, item % pieces));
+    });
+  }
+}
+
+}  // namespace
+}  // namespace spikefront::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spikefront::detail {
+
+template <class T>
+void run(Context<Host>& context, const FirJob<T, Host>& job) {
+  SPIKEFRONT_EXECUTE(context, job);
+}
+
+template void run(Context<Host>&, const FirJob<float, Host>&);
+template void run(Context<Host>&, const FirJob<double, Host>&);
+
+}  // namespace spikefront::detail
+#endif

@@ -1,0 +1,136 @@
+#include "support/cleaning.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace spikefront::test {
+
+std::vector<Site> staggered_sites(int channels, int shanks) {
+  constexpr double columns[] = {43, 11, 59, 27};
+  std::vector<Site> sites;
+  for (int c = 0; c < channels; ++c) {
+    const int row = (c / (48 * shanks) * 48 + c % 48) / 2;
+    sites.push_back({.x = columns[c % 4], .y = 20.0 * row, .shank = c / 48 % shanks});
+  }
+  return sites;
+}
+
+Taps random_taps(Random& random, int rows, int length) {
+  Taps taps{.length = length, .origin = random.index(length)};
+  for (int i = 0; i < rows * length; ++i) taps.weights.push_back(random.gaussian());
+  return taps;
+}
+
+oracle::Rows random_rows(Random& random, int rows, int channels, int least, int most) {
+  oracle::Rows chosen(rows);
+  for (std::vector<int>& row : chosen) {
+    const std::int64_t size = random.integer(least, most);
+    for (int c = 0; c < channels; ++c) {
+      if (random.index(channels - c) < size - std::ssize(row)) row.push_back(c);
+    }
+  }
+  return chosen;
+}
+
+ChannelWeights random_weights(Random& random, const oracle::Rows& rows, int inputs) {
+  ChannelRows entries;
+  for (const std::vector<int>& row : rows) entries.add_row(row);
+  std::vector<double> weights(entries.channels.size());
+  for (double& weight : weights) weight = random.chance(0.02) ? 0 : random.gaussian();
+  return {entries, weights, inputs};
+}
+
+namespace oracle {
+namespace {
+
+template <class Centre>
+Signals subtract_rings(const Signals& x, const Rows& rings, Precision precision, Centre centre) {
+  Signals y = x;
+  std::vector<double> values;
+  for (int c = 0; c < x.channels; ++c) {
+    for (std::int64_t t = 0; t < x.samples && !rings[c].empty(); ++t) {
+      values.clear();
+      for (const int member : rings[c]) values.push_back(x(member, t));
+      y(c, t) = precision(x(c, t) - centre(values));
+    }
+  }
+  return y;
+}
+
+}  // namespace
+
+Signals fir(const Signals& x, const Taps& taps, Precision precision) {
+  Signals y(x.channels, x.samples);
+  for (int c = 0; c < x.channels; ++c) {
+    const int first = std::ssize(taps.weights) == taps.length ? 0 : c * taps.length;
+    for (std::int64_t t = 0; t < x.samples; ++t) {
+      for (int k = 0; k < taps.length; ++k) {
+        const std::int64_t from = std::clamp<std::int64_t>(t + k - taps.origin, 0, x.samples - 1);
+        y(c, t) = precision.fma(taps.weights[first + k], x(c, from), y(c, t));
+      }
+    }
+  }
+  return y;
+}
+
+Signals multiply(const ChannelWeights& matrix, const Signals& x, Precision precision) {
+  const ChannelRows& rows = matrix.rows();
+  Signals y(matrix.outputs(), x.samples);
+  for (int c = 0; c < y.channels; ++c) {
+    for (std::int64_t entry = rows.offsets[c]; entry < rows.offsets[c + 1]; ++entry) {
+      const double weight = precision(matrix.weights()[entry]);
+      for (std::int64_t t = 0; t < x.samples && weight != 0; ++t) {
+        y(c, t) = precision.fma(weight, x(rows.channels[entry], t), y(c, t));
+      }
+    }
+  }
+  return y;
+}
+
+Signals subtract_ring_means(const Signals& x, const Rows& rings, Precision precision) {
+  return subtract_rings(x, rings, precision, [&](const std::vector<double>& values) {
+    double sum = 0;
+    for (const double value : values) sum = precision(sum + value);
+    return precision(sum / static_cast<double>(values.size()));
+  });
+}
+
+Signals subtract_ring_medians(const Signals& x, const Rows& rings, Precision precision) {
+  return subtract_rings(x, rings, precision, [&](const std::vector<double>& values) {
+    return median(values, precision);
+  });
+}
+
+std::vector<double> covariance(const Signals& x, Precision precision) {
+  std::vector<double> means;
+  for (int i = 0; i < x.channels; ++i) {
+    for (int j = 0; j < x.channels; ++j) {
+      double total = 0;
+      for (std::int64_t start = 0; start < x.samples; start += 1024) {
+        double block = 0;
+        for (std::int64_t t = start; t < std::min(start + 1024, x.samples); ++t) {
+          block = precision.fma(x(i, t), x(j, t), block);
+        }
+        total += block;
+      }
+      means.push_back(total / static_cast<double>(x.samples));
+    }
+  }
+  return means;
+}
+
+double distance(const Site& a, const Site& b) {
+  return std::sqrt(std::pow(a.x - b.x, 2) + std::pow(a.y - b.y, 2) + std::pow(a.z - b.z, 2));
+}
+
+std::vector<int> by_distance(const std::vector<Site>& sites, int channel) {
+  std::vector<int> others;
+  for (int c = 0; c < std::ssize(sites); ++c) {
+    if (sites[c].good && sites[c].shank == sites[channel].shank) others.push_back(c);
+  }
+  std::ranges::stable_sort(others, {}, [&](int c) { return distance(sites[c], sites[channel]); });
+  return others;
+}
+
+}  // namespace oracle
+}  // namespace spikefront::test
