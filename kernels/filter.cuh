@@ -20,6 +20,22 @@ inline constexpr int segment_pitch = segment_size<T> + pack_size<T>;
 
 inline constexpr int max_filter_threads = 128;
 
+/// `holds_padded` as a bit for each sample, so that a strip with none costs one load.
+struct HeldBits {
+  std::uint32_t* words;  ///< Null if nothing is blanked.
+  SampleRange range;     ///< Whole segments, which cover every run.
+};
+
+/// A thread for each sample, in whole warps.
+template <class In, class T>
+__global__ void pack_held_bits(const __grid_constant__ detail::ZeroPhaseJob<In, T, Device> job,
+                               HeldBits held, std::int64_t first_run) {
+  if (grid_index() >= held.range.size()) return;
+  const std::int64_t sample = held.range.start + grid_index();
+  const unsigned word = __ballot_sync(all_lanes, sample < first_run || job.holds_padded(sample));
+  if (lane_index() == 0) held.words[grid_index() / warp_size] = word;
+}
+
 /// One channel of one block. Positions count from the start of the first segment with output.
 template <class In, class T, int Size>
 class BlockFilter {
@@ -29,9 +45,9 @@ class BlockFilter {
 
   /// If `warp_rows` is not 0, the warp has one block of adjoining channel-major rows, and writes
   /// together those of its lanes that it marks.
-  __device__ BlockFilter(const Job& job, std::int64_t block, int channel, int column,
+  __device__ BlockFilter(const Job& job, const HeldBits& held, std::int64_t block, int channel, int column,
                          unsigned warp_rows)
-      : job_(job), column_(column), warp_rows_(warp_rows), scale_(job.scale(channel)) {
+      : job_(job), held_(held), column_(column), warp_rows_(warp_rows), scale_(job.scale(channel)) {
     const SampleRange wanted = job.grid.block(block).within(job.output.range());
     const SampleRange run = job.grid.run_of(block, job.input.range());
     origin_ = detail::floor_div(wanted.start, segment_size<T>) * segment_size<T>;
@@ -123,7 +139,16 @@ class BlockFilter {
         load_strip(strip, values);
         reverse_and_scale(values, job_.cascade.gain);
       } else {
+        const std::uint32_t held = held_bits(segment * segment_size<T> + offset);
         take_input(segment, offset, next_segment, values);
+        if (held != 0) {
+          store_strip(values, strip);
+#pragma unroll 1
+          for (int i = 0; i < strip_size<T>; ++i) {
+            strip[i] = state.step(job_.cascade, strip[i], (held >> i & 1) != 0);
+          }
+          continue;
+        }
       }
 #pragma unroll
       for (T& value : values) value = state.step(job_.cascade, value);
@@ -134,6 +159,13 @@ class BlockFilter {
         store_strip(values, strip);
       }
     }
+  }
+
+  /// From the strip's first sample up.
+  __device__ std::uint32_t held_bits(int position) const {
+    if (held_.words == nullptr) return 0;
+    const std::uint64_t index = origin_ + position - held_.range.start;
+    return held_.words[index / warp_size] >> index % warp_size;
   }
 
   __device__ void take_input(int segment, int offset, int next_segment,
@@ -218,6 +250,7 @@ class BlockFilter {
   }
 
   const Job& job_;
+  const HeldBits& held_;
   int column_;
   unsigned warp_rows_;
   T scale_;
@@ -246,7 +279,7 @@ __host__ __device__ int threads_across(const Traces<T, Device>& output) {
 
 template <class In, class T, int Size>
 __global__ __launch_bounds__(max_filter_threads) void filter_zero_phase(
-    const __grid_constant__ detail::ZeroPhaseJob<In, T, Device> job, std::int64_t first_block,
+    const __grid_constant__ detail::ZeroPhaseJob<In, T, Device> job, const __grid_constant__ HeldBits held, std::int64_t first_block,
     std::int64_t threads, T* checkpoints) {
   if (grid_index() >= threads) return;
   const int across = threads_across(job.output);
@@ -262,7 +295,7 @@ __global__ __launch_bounds__(max_filter_threads) void filter_zero_phase(
   const bool has_work = column >= 0 && place == channel;
   const unsigned warp_rows = writes_together(job.output) ? __ballot_sync(all_lanes, has_work) : 0;
   if (!has_work && warp_rows == 0) return;
-  BlockFilter<In, T, Size>(job, block, channel, greater(column, 0), warp_rows)
+  BlockFilter<In, T, Size>(job, held, block, channel, greater(column, 0), warp_rows)
       .run(checkpoints + grid_index(), grid_threads());
 }
 

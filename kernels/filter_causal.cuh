@@ -40,7 +40,7 @@ __global__ void filter_causal(const detail::CausalJob<In, T, Device> job) {
     for (int i = 0; i < strip_size<T>; ++i) parked(i) = T(values[i]);
     if (steps == 0) state.input = parked(0);
     for (int i = 0; i < size; ++i) {
-      job.output(channel, first + i) = state.step(job.cascade, parked(i)) * scale;
+      job.output(channel, first + i) = state.step(job.cascade, parked(i), job.holds(first + i)) * scale;
       steps = steps % detail::flush_period + 1;
       if (steps == detail::flush_period) detail::flush_if_dead(state);
     }

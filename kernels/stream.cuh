@@ -38,6 +38,11 @@ __global__ void advance_stream(const detail::AdvanceJob<T, Device> job) {
   if (thread_index() == 0) job.move_on();
 }
 
+template <class T>
+__global__ void read_amplitudes(const detail::AmplitudesJob<T, Device> job) {
+  job.share(grid_index(), grid_threads());
+}
+
 /// A thread for each value.
 template <class T>
 __global__ void remember_samples(const detail::RememberJob<T, Device> job) {

@@ -51,6 +51,9 @@ template <class T, class Space>
 struct FilterOptions {
   detail::KeptSpan<std::int32_t, Space> columns{};  ///< A column that the input lacks gives zeros.
   detail::KeptSpan<T, Space> gains{};
+  /// A jump into, within or out of a blanked stretch counts as no change, so its edges do not ring.
+  /// The mask has to start a sample before the input, unless the recording starts there.
+  BlankMask<Space> blanked{};
 };
 
 /// A filter that writes `T` reads `T` or `int16_t`.
@@ -68,8 +71,9 @@ FilterArguments<std::remove_const_t<In>, T, Space> filter_arguments(
   check_traces("output", output);
   check_columns(options.columns, input.channels, output.channels);
   check_size_if_given("gains", options.gains, output.channels, "output channel");
+  check_mask(options.blanked);
   return {input, output, rounded<T>(filter.cascade()), data_if_given(options.columns),
-          data_if_given(options.gains)};
+          data_if_given(options.gains), options.blanked};
 }
 
 /// The channels that have a NaN or an infinity in a `CausalJob`'s state.

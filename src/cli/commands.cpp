@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "console.hpp"
 #include "interrupt.hpp"
 #include "run/text.hpp"
@@ -48,6 +50,12 @@ class Terminal {
   ProgressBar bar_;
 };
 
+/// A card takes as long to wake as the CPU to judge the channels, so the two go together.
+std::jthread wake_card(const run::DeviceChoice& device) {
+  if (device.kind == run::DeviceChoice::Kind::cpu) return {};
+  return std::jthread([index = device.index] { static_cast<void>(gpu_status(index)); });
+}
+
 std::string size_of(const run::Plan& plan, io::Dtype dtype) {
   return readable_size(static_cast<double>(plan.range.size()) * plan.recording().column_count() *
                        io::size_of(dtype));
@@ -57,6 +65,7 @@ std::string size_of(const run::Plan& plan, io::Dtype dtype) {
 
 void detect(const Request<run::DetectOptions>& request) {
   Terminal terminal(request.quiet);
+  const std::jthread waking = wake_card(request.options.run.device);
   const auto plan = run::plan_detect(request.input, request.options, terminal.observer());
   const auto summary = run::detect(plan, request.output, terminal.observer());
   terminal.conclude(fmt::format("Found {} on {}.", counted(summary.count, "spike"),
@@ -66,6 +75,7 @@ void detect(const Request<run::DetectOptions>& request) {
 
 void templates(const Request<run::TemplatesOptions>& request) {
   Terminal terminal(request.quiet);
+  const std::jthread waking = wake_card(request.options.run.device);
   const auto plan = run::plan_templates(request.input, request.options, terminal.observer());
   const auto summary = run::templates(plan, request.output, terminal.observer());
   terminal.conclude(fmt::format("Averaged {} of {}.", counted(summary.count, "spike"),
@@ -84,12 +94,12 @@ void events(const Request<run::EventsOptions>& request) {
 
 void preprocess(const Request<run::TracesOptions>& request) {
   Terminal terminal(request.quiet);
+  const std::jthread waking = wake_card(request.options.run.device);
   const auto plan = run::plan_preprocess(request.input, request.options, terminal.observer());
   const auto summary = run::preprocess(plan, request.output, terminal.observer());
   terminal.conclude(
       fmt::format("Wrote {} of {}, {} of them processed.", size_of(plan, plan.options.out_dtype),
-                  counted(plan.recording().column_count(), "column"),
-                  plan.preprocess.columns.size()),
+                  counted(plan.recording().column_count(), "column"), plan.columns().size()),
       plan, summary, request.output);
 }
 

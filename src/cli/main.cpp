@@ -35,6 +35,15 @@ BandChoice parse_band(std::string_view text) {
   return {*low, *high};
 }
 
+run::Ring parse_ring(std::string_view text) {
+  const std::size_t colon = std::min(text.find(':'), text.size() - 1);
+  const auto inner = parse_number(text.substr(0, colon), not_negative);
+  const auto outer = parse_number(text.substr(colon + 1), positive);
+  require(inner && outer && text[colon] == ':',
+          "--local-um is '{}', but must be INNER:OUTER in um, like 30:55", text);
+  return {*inner, *outer};
+}
+
 DeviceChoice parse_device(std::string_view text) {
   if (text == "auto") return {DeviceChoice::Kind::automatic};
   if (text == "cpu") return {DeviceChoice::Kind::cpu};
@@ -119,6 +128,24 @@ Flags add_run(CLI::App& command, Request<Options>& request) {
   return output;
 }
 
+/// Returns the flags under "Cleaning", for a command to add to.
+Flags add_cleaning(CLI::App& command, run::ProcessingOptions& processing) {
+  Flags flags(command, "Cleaning");
+  flags.toggle("--clean", processing.clean, "Stands for --phase-shift auto --drop-bad --blank");
+  using enum run::PhaseShift;
+  flags.choice<run::PhaseShift>("--phase-shift", processing.phase_shift,
+                                {{"auto", automatic}, {"np1", np1}, {"np2", np2}, {"none", none}},
+                                "Undo the delays between a Neuropixels probe's channels:\n"
+                                "from the metadata, or for a raw file by probe [none]");
+  flags.toggle("--drop-bad", processing.drop_bad, "Leave out dead and noisy channels");
+  flags.toggle("--blank", processing.blank, "Blank saturation and gaps");
+  flags.number("--rail", "COUNTS", processing.rail, positive,
+               "Where the ADC saturates [the metadata's, or the type's]");
+  flags.name("--exclude", "FILE", processing.exclude,
+             "Blank these stretches: a table of start,stop in seconds,\nor an events.npy");
+  return flags;
+}
+
 void add_processing(CLI::App& command, run::ProcessingOptions& processing) {
   Flags flags(command,
               "Filter and reference (each off by default where preprocess has applied it)");
@@ -131,6 +158,10 @@ void add_processing(CLI::App& command, run::ProcessingOptions& processing) {
                                 "Subtracted across channels at each sample\n"
                                 "[median with 16 or more good channels or --per-shank; else none]");
   flags.toggle("--per-shank", processing.per_shank, "Give each shank its own reference");
+  flags.text(
+      "--local-um", "INNER:OUTER",
+      [&](const auto& text) { processing.local_um = parse_ring(text); },
+      "Reference each channel to those this far away, like 30:55");
 }
 
 Flags add_span(CLI::App& command, run::SpanOptions& span) {
@@ -154,7 +185,7 @@ void add_detect(CLI::App& app, Request<run::DetectOptions>& request) {
   CLI::App& command = add_command(
       app, "detect", "Find spikes; write peaks, noise levels, templates and a report", detect,
       request,
-      "  spikefront detect my_recording/ -o out\n"
+      "  spikefront detect my_recording/ --clean -o out\n"
       "  spikefront detect data.bin --columns 32 --rate 30000 --probe linear:25 -o out");
   Flags flags(command, "Detection");
   flags.number("--threshold", "K", options.threshold, positive,
@@ -172,6 +203,7 @@ void add_detect(CLI::App& app, Request<run::DetectOptions>& request) {
   flags.choice<run::Preset>("--preset", options.preset,
                             {{"spikeinterface", run::Preset::spikeinterface}},
                             "Give the peaks of SpikeInterface's locally_exclusive");
+  add_cleaning(command, options.processing);
   add_processing(command, options.processing);
   add_span(command, options.span);
   add_run(command, request).toggle("--csv", request.output.csv, "Also write peaks.csv");
@@ -186,6 +218,7 @@ void add_templates(CLI::App& app, Request<run::TemplatesOptions>& request) {
   flags.name("--sorting", "DIR", options.sorting, "A phy or Kilosort folder")->required();
   flags.choice<Edges>("--edges", options.edges, {{"repeat", Edges::repeat}, {"skip", Edges::skip}},
                       "At the recording's ends: repeat a sample, or skip the spike [repeat]");
+  add_cleaning(command, options.processing);
   add_processing(command, options.processing);
   add_run(command, request);
 }
@@ -222,6 +255,10 @@ void add_preprocess(CLI::App& app, Request<run::TracesOptions>& request) {
   CLI::App& command =
       add_command(app, "preprocess", "Write the filtered, referenced traces", preprocess, request,
                   "  spikefront preprocess my_recording/ --out-dtype int16 -o clean");
+  Flags cleaning = add_cleaning(command, options.processing);
+  cleaning.toggle("--interpolate", options.interpolate,
+                  "Fill bad channels in from their neighbours");
+  cleaning.toggle("--whiten", options.whiten, "Whiten, into counts with a deviation of 200");
   add_processing(command, options.processing);
   add_run(command, request)
       .choice<io::Dtype>("--out-dtype", options.out_dtype,
@@ -241,6 +278,7 @@ void add_simulate(CLI::App& app, Request<run::SimulateOptions>& request) {
   flags.number("--seed", "N", options.seed,
                Allowed<std::uint64_t>{0, UINT64_MAX, not_negative_int.in_words},
                "The same seed gives the same files [0]");
+  flags.toggle("--faults", options.faults, "Add what goes wrong with a real probe, and drift");
   add_output(command, request.output, request.quiet);
   add_threads(command, options.threads);
 }

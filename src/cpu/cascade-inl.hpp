@@ -63,6 +63,25 @@ class CascadeLanes {
     finish(tile, scales);
   }
 
+  /// As `run`, forwards. `held_at(row)` has a bit for each lane that is to see no change there.
+  template <class HeldAt>
+  void run_holding(T* rows, std::int64_t count, const T* scales, const HeldAt& held_at) {
+    static_assert(width <= 64);
+    for (std::int64_t first = 0, last = 0; first < count; first = last) {
+      const std::uint64_t held = held_at(last++);
+      while (last < count && held_at(last) == held) ++last;
+      T latest[width];
+      std::copy_n(rows + (last - 1) * width, width, latest);
+      for (int lane = 0; lane < width; ++lane) {
+        if ((held >> lane & 1) == 0) continue;
+        input()[lane] = 0;
+        for (std::int64_t row = first; row < last; ++row) rows[row * width + lane] = 0;
+      }
+      run(rows + first * width, last - first, width, scales, {});
+      std::copy_n(latest, width, input());
+    }
+  }
+
   /// `flush_if_dead` for each lane.
   void flush_dead_lanes() {
     for (int lane = 0; lane < width; ++lane) {

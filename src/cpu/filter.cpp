@@ -113,6 +113,7 @@ class ZeroPhaseStrip {
         std::min(first_kept_, std::max<std::int64_t>(job_.output.first_sample - origin, 0));
     for (int i = 0; i < count; ++i) scales_[lane + i] = scale_of(job_, channel + i);
     used_lanes_ += count;
+    meets_blanks_ = meets_blanks_ || has_blanks(job_.blanked, {run.start - 1, run.stop});
   }
 
   std::span<const Piece> pieces() const { return std::span(pieces_).first(piece_count_); }
@@ -140,6 +141,15 @@ class ZeroPhaseStrip {
     }
   }
 
+  std::uint64_t held_lanes(std::int64_t time) const {
+    std::uint64_t held = 0;
+    for (const Piece& piece : pieces()) {
+      if (time >= piece.run.start && !job_.holds_padded(piece.origin + time)) continue;
+      held |= UINT64_MAX >> (64 - piece.count) << piece.lane;
+    }
+    return held;
+  }
+
   void forward() {
     std::array<T, width> gains;
     gains.fill(job_.cascade.gain);
@@ -152,6 +162,11 @@ class ZeroPhaseStrip {
       for (const Piece& piece : pieces()) load(piece, times, rows);
       if (time == run_.start) cascade_.rest_at(rows);
       time = times.stop;
+      if (meets_blanks_) {
+        cascade_.run_holding(rows, times.size(), gains.data(),
+                             [&](std::int64_t row) { return held_lanes(times.start + row); });
+        continue;
+      }
       const SampleRange later = widest.samples({time + tile_, time + 2 * tile_});
       cascade_.run(rows, times.size(), width, gains.data(),
                    input_ahead(job_, widest.channel, widest.count, later));
@@ -184,6 +199,7 @@ class ZeroPhaseStrip {
   std::size_t piece_count_ = 0;
   std::size_t widest_ = 0;
   int used_lanes_ = 0;
+  bool meets_blanks_ = false;
   SampleRange run_{INT64_MAX, INT64_MIN};  ///< Covers the runs of all pieces.
   std::int64_t first_kept_ = INT64_MAX;
   std::array<T, width> scales_{};
@@ -235,8 +251,14 @@ void filter_causal_strip(const CausalJob<In, T, Host>& job, int first) {
     gather(job.input, job.columns, first, tile);
     if (place == 0) cascade.rest_at(rows);
     sample = range.stop;
-    cascade.run(rows, range.size(), width, scales.data(),
-                input_ahead(job, first, count, {sample, sample + flush_period}));
+    if (has_blanks(job.blanked, {range.start - 1, range.stop})) {
+      cascade.run_holding(rows, range.size(), scales.data(), [&](std::int64_t row) {
+        return job.holds(range.start + row) ? UINT64_MAX : 0;
+      });
+    } else {
+      cascade.run(rows, range.size(), width, scales.data(),
+                  input_ahead(job, first, count, {sample, sample + flush_period}));
+    }
     copy_tile(read_only(tile), channels_of(job.output.slice(range), first, count));
     place = place % flush_period + range.size();
     if (place == flush_period) cascade.flush_dead_lanes();

@@ -23,6 +23,11 @@ void run(Context<Host>&, const PrimeJob<T, Host>& job) {
 }
 
 template <class T>
+void run(Context<Host>&, const AmplitudesJob<T, Host>& job) {
+  job.share(0, 1);
+}
+
+template <class T>
 void run(Context<Host>&, const RememberJob<T, Host>& job) {
   for (std::int64_t t = job.newest.range().start; t < job.newest.range().stop; ++t) {
     for (int channel = 0; channel < job.newest.channels; ++channel) job.remember(channel, t);
@@ -52,6 +57,8 @@ void run(Context<Host>& context, const SquaresJob<T, Host>& job) {
 
 template void run(Context<Host>&, const PrimeJob<float, Host>&);
 template void run(Context<Host>&, const PrimeJob<double, Host>&);
+template void run(Context<Host>&, const AmplitudesJob<float, Host>&);
+template void run(Context<Host>&, const AmplitudesJob<double, Host>&);
 template void run(Context<Host>&, const RememberJob<float, Host>&);
 template void run(Context<Host>&, const RememberJob<double, Host>&);
 template void run(Context<Host>&, const AdvanceJob<float, Host>&);

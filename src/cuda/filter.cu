@@ -19,6 +19,12 @@ void with_size(const Cascade<T>& cascade, Use use) {
   use(std::integral_constant<int, max_filter_order>{});
 }
 
+template <class T>
+SampleRange whole_segments(SampleRange range) {
+  constexpr int size = kernels::segment_size<T>;
+  return {floor_div(range.start, size) * size, (floor_div(range.stop - 1, size) + 1) * size};
+}
+
 }  // namespace
 
 template <class In, class T>
@@ -39,10 +45,19 @@ void run(Context<Device>& context, const ZeroPhaseJob<In, T, Device>& job) {
       std::min(job.grid.length + job.grid.warm_up, job.input.range().stop - wanted.start) +
       job.grid.padding;
   const std::int64_t segments = ceil_div(longest_run, kernels::segment_size<T>);
+  const SampleRange runs{job.grid.run_of(first_block, job.input.range()).start,
+                         job.grid.run_of(first_block + blocks - 1, job.input.range()).stop};
+  kernels::HeldBits held{nullptr, job.blanked.samples == 0 ? SampleRange{0, 0} : whole_segments<T>(runs)};
   with_size(job.cascade, [&](auto size) {
-    const auto [checkpoints] =
-        scratch_arrays<T>(context, segments * kernels::state_values<size> * shape.blocks * threads);
-    launch(context, "filter_zero_phase", kernels::filter_zero_phase<In, T, size>, shape, job,
+    const auto [checkpoints, words] = scratch_arrays<T, std::uint32_t>(
+        context, segments * kernels::state_values<size> * shape.blocks * threads,
+        held.range.size() / kernels::warp_size);
+    if (!held.range.empty()) {
+      held.words = words;
+      launch(context, "pack_held_bits", kernels::pack_held_bits<In, T>, covering(held.range.size()),
+             job, held, runs.start);
+    }
+    launch(context, "filter_zero_phase", kernels::filter_zero_phase<In, T, size>, shape, job, held,
            first_block, tasks, checkpoints);
   });
 }

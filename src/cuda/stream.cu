@@ -30,6 +30,13 @@ void run(Context<Device>& context, const PrimeJob<T, Device>& job) {
 }
 
 template <class T>
+void run(Context<Device>& context, const AmplitudesJob<T, Device>& job) {
+  constexpr std::int64_t most_threads = 1 << 14;
+  launch(context, "read_amplitudes", kernels::read_amplitudes<T>,
+         covering(std::clamp<std::int64_t>(job.spikes.capacity, 1, most_threads)), job);
+}
+
+template <class T>
 void run(Context<Device>& context, const RememberJob<T, Device>& job) {
   launch(context, "remember_samples", kernels::remember_samples<T>,
          covering(job.newest.samples * job.newest.channels), job);
@@ -48,6 +55,8 @@ void run(Context<Device>& context, const SquaresJob<T, Device>& job) {
 
 template void run(Context<Device>&, const PrimeJob<float, Device>&);
 template void run(Context<Device>&, const PrimeJob<double, Device>&);
+template void run(Context<Device>&, const AmplitudesJob<float, Device>&);
+template void run(Context<Device>&, const AmplitudesJob<double, Device>&);
 template void run(Context<Device>&, const RememberJob<float, Device>&);
 template void run(Context<Device>&, const RememberJob<double, Device>&);
 template void run(Context<Device>&, const AdvanceJob<float, Device>&);

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "run/noise_levels.hpp"
+#include "run/pass.hpp"
 #include "run/processing.hpp"
 #include "run/report/report.hpp"
 #include "run/session.hpp"
@@ -40,6 +41,7 @@ struct Thresholds {
 struct Findings {
   UnitTemplates templates;
   Activity activity;
+  PassFaults faults{};
 };
 
 /// The traces that stay in view from one chunk to the next.
@@ -79,14 +81,18 @@ Thresholds thresholds_for(Session& session, Context<Space>& context, const Detec
   return {std::move(noise), estimate.heights(plan.options.threshold)};
 }
 
-/// Returns the number of spikes.
+struct Searched {
+  std::int64_t spikes = 0;
+  PassFaults faults;
+};
+
 template <class Space>
-std::int64_t find_spikes(Session& session, Context<Space>& context, const DetectPlan& plan,
-                         const Thresholds& thresholds,
-                         const detail::Given<std::function<void(const Batch<Space>&)>>& sink) {
-  std::int64_t count = 0;
+Searched find_spikes(Session& session, Context<Space>& context, const DetectPlan& plan,
+                     const Thresholds& thresholds,
+                     const detail::Given<std::function<void(const Batch<Space>&)>>& sink) {
+  Searched searched;
   const auto take = [&](const Detection<float, Space>& found) {
-    count += found.spikes.capacity;
+    searched.spikes += found.spikes.capacity;
     if (found.spikes.capacity > 0) sink({found, thresholds.noise, plan.span()});
   };
   DetectorOptions options = plan.detector;
@@ -94,14 +100,12 @@ std::int64_t find_spikes(Session& session, Context<Space>& context, const Detect
   const auto search = [&]<class In>(In) {
     Detector<In, Space> detector(context, plan.recording().column_count(), session.chunk_frames(),
                                  thresholds.heights, options);
-    session.stream_columns<In>(context, plan.columns(), detector.input_range(),
-                               [&](auto chunk) { take(detector.push_checked(context, chunk)); });
-    take(detector.finish(context));
-    context.wait();
+    searched.faults =
+        pass_through(session, context, detector, plan.options.processing, options.preprocess, take);
   };
   if (plan.channels() > 0) with_frame_type(plan.recording(), search);
-  if (count == 0) session.warn("no spikes were found: check --threshold and --polarity");
-  return count;
+  if (searched.spikes == 0) session.warn("no spikes were found: check --threshold and --polarity");
+  return searched;
 }
 
 void take_peaks(const std::vector<Peak<float>>& peaks, const std::vector<std::int32_t>& columns,
@@ -130,12 +134,13 @@ Findings write_peaks(Session& session, Context<Space>& context, const DetectPlan
   std::optional<Templates<Space>> templates;
   if (!columns.empty())
     templates.emplace(context, plan.channels(), plan.detector.neighbours, plan.span());
-  find_spikes(session, context, plan, thresholds, [&](const Batch<Space>& batch) {
-    const auto peaks = download(context, batch.spikes);
-    // Each channel is a unit. A card adds to them while the peaks are written.
-    batch.add_to(context, *templates, {batch.spikes.channels, batch.spikes.capacity});
-    take_peaks(peaks, columns, file, findings.activity);
-  });
+  findings.faults =
+      find_spikes(session, context, plan, thresholds, [&](const Batch<Space>& batch) {
+        const auto peaks = download(context, batch.spikes);
+        // Each channel is a unit. A card adds to them while the peaks are written.
+        batch.add_to(context, *templates, {batch.spikes.channels, batch.spikes.capacity});
+        take_peaks(peaks, columns, file, findings.activity);
+      }).faults;
   if (templates) findings.templates.state = templates->state(context);
   file.close();
   return findings;
@@ -147,7 +152,7 @@ void record_settings(RunRecord& record, const DetectPlan& plan) {
   record_band(settings, plan.detector.preprocess.band);
   record_span(settings, options.span, plan.span());
   if (options.noise.empty()) settings.set("flat_columns", plan.flat_columns);
-  record_channels(record, plan.recording(), plan.detector.preprocess, options.processing);
+  record_channels(record, plan, plan.detector.preprocess, options.processing);
   const bool both = plan.detector.polarity == Polarity::both;
   const bool positive = plan.detector.polarity == Polarity::positive;
   settings.set("threshold", options.threshold);
@@ -174,10 +179,12 @@ Summary detect(Context<Space>& context, const DetectPlan& plan,
     std::optional<Thresholds> thresholds;
     return session.summary(session.on(context, [&](Context<Space>&) {
       if (!thresholds) thresholds = thresholds_for(session, context, plan);
-      return find_spikes(session, context, plan, *thresholds, [&](const Batch<Space>& batch) {
-        session.mark_delivered();
-        sink(batch);
-      });
+      return find_spikes(session, context, plan, *thresholds,
+                         [&](const Batch<Space>& batch) {
+                           session.mark_delivered();
+                           sink(batch);
+                         })
+          .spikes;
     }));
   });
 }
@@ -194,7 +201,9 @@ Summary detect(const DetectPlan& plan, const Output& output, const Observer& obs
          template_memory(static_cast<double>(neighbours.channels.size()), neighbours.longest_row(),
                          plan.span().width, "give a smaller --radius, --before-ms or --after-ms")});
     record_settings(session.record(), plan);
-    ResultFolder folder = session.claim_folder(output, {plan.options.noise});
+    ResultFolder folder =
+        session.claim_folder(output, {plan.options.noise, plan.options.processing.exclude},
+                             files_for(plan.detector.preprocess));
     session.choose_device();
     const Thresholds thresholds = session.step(
         "noise_s", [&](auto& context) { return thresholds_for(session, context, plan); });
@@ -205,6 +214,7 @@ Summary detect(const DetectPlan& plan, const Output& output, const Observer& obs
     const io::Recording& recording = plan.recording();
     session.record().counts.set("peaks", findings.activity.total());
     io::write_npy(folder / "noise.npy", thresholds.noise);
+    write_blanked(folder, findings.faults);
     write_template_files(folder, findings.templates, Slots::own_channels, recording.column_count(),
                          observer);
     write_report(folder / "report.html", {recording, session.record(), thresholds.noise,

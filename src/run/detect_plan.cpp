@@ -1,8 +1,11 @@
 #include <cmath>
 
+#include "run/cleaning.hpp"
 #include "run/noise_levels.hpp"
 #include "run/planning.hpp"
 #include "run/processing.hpp"
+#include "run/sites.hpp"
+#include "run/stopwatch.hpp"
 #include "run/template_files.hpp"
 #include "run/text.hpp"
 #include "run/units.hpp"
@@ -52,16 +55,11 @@ ChannelRows find_neighbours(const DetectPlan& plan, const Warner& warn) {
   const bool by_distance_alone = plan.options.preset == Preset::spikeinterface;
   Eigen::MatrixX3d positions(columns.size(), 3);
   std::vector<std::int32_t> shanks;
-  std::vector<std::int32_t> unplaced;
-  for (int channel = 0; channel < std::ssize(columns); ++channel) {
-    const io::Column& column = plan.recording().columns[columns[channel]];
-    // A channel with no position gets a shank of its own, and a place apart to keep the search
-    // short.
-    const auto [x, y, z] = column.position.value_or(io::Position{.y = 1e3 * channel});
-    positions.row(channel) << x, y, z;
-    shanks.push_back(!column.position ? -1 - channel : by_distance_alone ? 0 : column.shank);
-    if (!column.position) unplaced.push_back(columns[channel]);
+  for (const Site& site : sites_of(plan.recording(), columns, Unplaced::alone)) {
+    positions.row(std::ssize(shanks)) << site.x, site.y, site.z;
+    shanks.push_back(by_distance_alone ? std::min(site.shank, 0) : site.shank);
   }
+  const std::vector<std::int32_t> unplaced = unplaced_among(plan.recording(), columns);
   if (unplaced.size() == columns.size()) {
     warn(
         "there is no probe geometry, so each channel stands alone, and a spike is reported on "
@@ -82,6 +80,7 @@ DetectPlan plan_detect(const Input& input, const DetectOptions& options, const O
     require_positive("--threshold", options.threshold);
     require_not_negative("--radius", options.radius);
     require_not_negative("--window-ms", options.window_ms);
+    const Stopwatch stopwatch;
     DetectPlan plan;
     plan.options = options;
     const Warner warn(observer, plan.warnings);
@@ -100,8 +99,15 @@ DetectPlan plan_detect(const Input& input, const DetectOptions& options, const O
       plan.noise = read_noise_levels(options.noise, recording.column_count(), columns);
       columns = with_known_noise(columns, plan.noise, warn);
     }
+    PreprocessOptions processing = resolve_first_steps(plan, options.processing, band, columns, warn);
+    if (options.noise.empty()) {
+      judge_columns(plan, options.processing, options.run.threads, processing, warn);
+    } else if (options.processing.drop_bad || options.processing.clean) {
+      warn("channels are not judged with --noise, so only those that are NaN there are left out");
+    }
+    resolve_reference(recording, options.processing, processing, warn);
     plan.detector = {
-        .preprocess = resolve_processing(recording, options.processing, band, columns, warn),
+        .preprocess = std::move(processing),
         .polarity = options.polarity,
         .window = window,
         .relative_strength = options.preset == Preset::spikeinterface,
@@ -109,6 +115,7 @@ DetectPlan plan_detect(const Input& input, const DetectOptions& options, const O
         .before = span.before,
         .after = span.width - span.before};
     plan.detector.neighbours = find_neighbours(plan, warn);
+    plan.seconds = stopwatch.seconds();
     return plan;
   });
 }

@@ -20,7 +20,8 @@ inline constexpr std::string_view record_name = "run.json";
 
 struct ResultFile {
   std::string_view name;
-  std::array<std::string_view, 2> commands;  ///< Those that write it.
+  std::array<std::string_view, 3> commands;  ///< Those that write it.
+  bool optional = false;                     ///< Written only if the run names it.
 };
 
 /// In the order in which they appear in a folder, before `run.json`. No other name is ever replaced
@@ -33,6 +34,7 @@ inline constexpr auto result_files = std::to_array<ResultFile>({
     {"template_counts.npy", {"detect", "templates"}},
     {"peaks.npy", {"detect"}},
     {"noise.npy", {"detect"}},
+    {"blanked.npy", {"detect", "templates", "preprocess"}, true},
     {"report.html", {"detect", "templates"}},
     {"peaks.csv", {"detect"}},
     {"events.npy", {"events"}},

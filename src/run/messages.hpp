@@ -41,6 +41,8 @@ class Warner {
     if (observer_.warning) observer_.warning(list_.back());
   }
 
+  const Observer& observer() const { return observer_; }
+
  private:
   const Observer& observer_;
   std::vector<std::string>& list_;

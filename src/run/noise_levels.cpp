@@ -6,8 +6,8 @@
 #include <cmath>
 #include <limits>
 
-#include "run/feed.hpp"
 #include "run/text.hpp"
+#include "run/window_source.hpp"
 #include "spikefront/io/npy.hpp"
 #include "spikefront/stream/noise.hpp"
 #include "stream/instances.hpp"
@@ -16,32 +16,6 @@ namespace spikefront::run {
 namespace {
 
 using Survey = detail::NoiseSurvey<float>;
-
-MemoryNeed noise_memory(const io::Recording& recording, const PreprocessOptions& processing) {
-  const auto windows = detail::noise_windows(recording.samples, recording.sample_rate);
-  const double window = windows.empty() ? 0 : static_cast<double>(windows.front().size());
-  return {window * static_cast<double>(processing.columns.size() * sizeof(float)),
-          "measuring the noise", "check --rate, or give the levels with --noise"};
-}
-
-/// Every thread helps with each read.
-template <class In, class Space>
-Survey survey_of(Session& session, Context<Space>& context, const PreprocessOptions& processing) {
-  constexpr std::int64_t unpinned_bytes = 16 << 20;
-  const io::Recording& recording = session.plan().recording();
-  Buffer<std::byte, Host> unpinned(session.cpu(), session.pinned().empty() ? unpinned_bytes : 0);
-  const Span<std::byte, Host> memory =
-      session.pinned().empty() ? unpinned.span() : session.pinned();
-  Feed<In, Host> feed(session.cpu(), session.cpu(),
-                      frames_of<In>(session.plan(), processing.columns), {}, session.observer());
-  const auto read = [&](SampleRange frames) {
-    return feed.load(frames, reinterpret_cast<In*>(memory.data()));
-  };
-  const std::int64_t room = memory.size() / std::int64_t{sizeof(In)} / recording.column_count();
-  const Source<In> source{recording.column_count(), recording.samples, recording.sample_rate, read,
-                          std::min(session.chunk_frames(), room)};
-  return detail::survey_noise<In, float>(context, source, processing);
-}
 
 /// Channels that hold one value for a twentieth of a window in which others go on.
 void warn_of_dropouts(const Survey& survey, const std::vector<std::int32_t>& columns, double rate,
@@ -99,10 +73,14 @@ std::vector<float> measure_noise_levels(Session& session, Context<Space>& contex
   const std::vector<std::int32_t>& columns = processing.columns;
   std::vector<float> levels(recording.columns.size(), std::numeric_limits<float>::quiet_NaN());
   if (columns.empty()) return levels;
-  if (std::same_as<Space, Host>) require_memory({noise_memory(recording, processing)});
+  if (std::same_as<Space, Host>) {
+    require_memory({window_memory(recording, processing, "measuring the noise",
+                                  "check --rate, or give the levels with --noise")});
+  }
 
-  const Survey survey = with_frame_type(
-      recording, [&]<class In>(In) { return survey_of<In>(session, context, processing); });
+  const Survey survey = with_windows(session, columns, [&]<class In>(const Source<In>& source) {
+    return detail::survey_noise<In, float>(context, source, processing);
+  });
   for (std::size_t channel = 0; channel < columns.size(); ++channel) {
     const bool noiseless = survey.estimate.states[channel] == ChannelState::noiseless;
     levels[columns[channel]] = noiseless ? 0 : survey.estimate.noise[channel];

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "run/glimpses.hpp"
+#include "run/output_matrix.hpp"
+#include "run/pass.hpp"
 #include "run/planning.hpp"
 #include "run/processing.hpp"
 #include "run/session.hpp"
+#include "run/steps.hpp"
 #include "run/text.hpp"
 #include "run/traces_file.hpp"
 #include "spikefront/convert.hpp"
@@ -15,12 +18,27 @@
 namespace spikefront::run {
 namespace {
 
-/// Only gains that differ bear on the reference. Leaving out the others saves two roundings.
-PreprocessOptions without_common_gain(PreprocessOptions processing) {
-  if (has_common_gain(processing) || !processing.reference) {
+/// The steps as they run for a file, and what turns each channel that they put out into counts.
+struct InCounts {
+  PreprocessOptions processing;
+  std::vector<double> factors;
+};
+
+InCounts in_counts(const PreprocessPlan& plan) {
+  InCounts result{plan.preprocess, std::vector<double>(plan.columns().size(), 1)};
+  PreprocessOptions& processing = result.processing;
+  if (plan.options.whiten) return result;
+  // Gains bear on a reference only if they differ. Leaving them out saves two roundings.
+  if (processing.matrix.empty() && (has_common_gain(processing) || !processing.reference)) {
     processing.gains.assign(processing.columns.size(), 1);
+    return result;
   }
-  return processing;
+  for (std::size_t c = 0; c < result.factors.size(); ++c) {
+    result.factors[c] =
+        1 / (processing.matrix.empty() ? processing.gains.at(c)
+                                       : plan.recording().columns.at(plan.columns()[c]).gain);
+  }
+  return result;
 }
 
 /// The output stays in the input's unit, which for floats may be far larger than their signal.
@@ -39,32 +57,30 @@ void warn_of_rounding_away(const PreprocessPlan& plan, const Warner& warn) {
 }
 
 template <class Space>
-void stream_traces(Session& session, Context<Space>& context, const PreprocessOptions& processing,
-                   const detail::Given<std::function<void(Traces<const float, Space>)>>& sink) {
-  const Plan& plan = session.plan();
-  const auto take = [&](Traces<const float, Space> traces) {
-    if (traces.samples > 0) sink(traces);
-  };
-  with_frame_type(plan.recording(), [&]<class In>(In) {
+PassFaults stream_traces(
+    Session& session, Context<Space>& context, const PreprocessPlan& plan,
+    const PreprocessOptions& processing,
+    const detail::Given<std::function<void(Traces<const float, Space>)>>& sink) {
+  return with_frame_type(plan.recording(), [&]<class In>(In) {
     Preprocessor<In, Space> preprocessor(context, plan.recording().column_count(),
                                          session.chunk_frames(), processing, plan.range);
-    session.stream_columns<In>(
-        context, processing.columns, preprocessor.input_range(),
-        [&](auto chunk) { take(preprocessor.push_checked(context, chunk)); });
-    take(preprocessor.finish(context));
-    context.wait();
+    return pass_through(session, context, preprocessor, plan.options.processing, processing,
+                        [&](Traces<const float, Space> traces) {
+                          if (traces.samples > 0) sink(traces);
+                        });
   });
 }
 
 template <class Out, class Space>
-void write_traces(Session& session, Context<Space>& context, const PreprocessOptions& processing,
+void write_traces(Session& session, Context<Space>& context, const PreprocessPlan& plan,
                   const ResultFolder& folder) {
-  const int columns = session.plan().recording().column_count();
+  const auto [processing, factors] = in_counts(plan);
+  const int columns = plan.recording().column_count();
   std::vector<std::int32_t> channel_of(columns, -1);
   std::vector<float> to_counts(columns, 1);
-  for (int channel = 0; channel < std::ssize(processing.columns); ++channel) {
-    channel_of[processing.columns[channel]] = channel;
-    to_counts[processing.columns[channel]] = static_cast<float>(1 / processing.gains.at(channel));
+  for (int channel = 0; channel < std::ssize(factors); ++channel) {
+    channel_of.at(plan.columns()[channel]) = channel;
+    to_counts[plan.columns()[channel]] = static_cast<float>(factors[channel]);
   }
   const auto channels = upload(context, channel_of);
   const auto gains = upload(context, to_counts);
@@ -74,7 +90,7 @@ void write_traces(Session& session, Context<Space>& context, const PreprocessOpt
   Buffer<Out, Space> converted(context, outbox_values);
   Buffer<Out, Host> downloaded(context, std::same_as<Space, Device> ? outbox_values : 0);
   TracesFile<Out> file(session, folder);
-  stream_traces(session, context, processing, [&](Traces<const float, Space> traces) {
+  const auto write = [&](Traces<const float, Space> traces) {
     for (auto first = traces.range().start; first < traces.range().stop; first += outbox_frames) {
       const auto part = traces.slice({first, first + outbox_frames});
       const auto frames = time_major<Space>(converted.data(), columns, part.samples);
@@ -88,8 +104,24 @@ void write_traces(Session& session, Context<Space>& context, const PreprocessOpt
         file.write(frames.starting_at(first));
       }
     }
-  });
+  };
+  write_blanked(folder, stream_traces(session, context, plan, processing, write));
   file.close();
+}
+
+std::vector<io::Step> steps_after(const PreprocessPlan& plan) {
+  const PreprocessOptions& processing = plan.preprocess;
+  using enum io::Step;
+  std::vector<io::Step> steps;
+  for (const auto& [step, is_taken] : {std::pair(blank, processing.blanking.has_value()),
+                                       {filter, processing.band.has_value()},
+                                       {delay, !processing.delays.empty()},
+                                       {reference, processing.reference.has_value()},
+                                       {interpolate, plan.options.interpolate},
+                                       {whiten, plan.options.whiten}}) {
+    if (is_taken || plan.recording().has_applied(step)) steps.push_back(step);
+  }
+  return steps;
 }
 
 io::Recording describe_output(const PreprocessPlan& plan) {
@@ -102,14 +134,18 @@ io::Recording describe_output(const PreprocessPlan& plan) {
                        .columns = input.columns,
                        .lf_band = input.lf_band};
   output.first_sample = input.first_sample + plan.range.start;
-  std::vector<io::Step>& steps = output.steps.emplace();
-  if (output.preprocessed) steps.push_back(io::Step::filter);
-  if (plan.preprocess.reference || input.has_applied(io::Step::reference)) {
-    steps.push_back(io::Step::reference);
-  }
-  for (int column = 0; column < output.column_count(); ++column) {
-    if (output.columns[column].kind != io::Kind::neural) continue;
-    output.columns[column].good = std::ranges::binary_search(plan.preprocess.columns, column);
+  output.neuropixels = input.neuropixels;
+  output.referenced_by = input.referenced_by;
+  output.steps = steps_after(plan);
+  if (!is_too_late(output, io::Step::blank)) output.rail = input.rail;
+  for (int index = 0; index < output.column_count(); ++index) {
+    io::Column& column = output.columns[index];
+    if (column.kind != io::Kind::neural) continue;
+    column.good = std::ranges::binary_search(plan.columns(), index);
+    if (!plan.preprocess.delays.empty()) column.delay = 0;
+    if (!plan.options.whiten) continue;
+    column.gain = 1;
+    column.unit = io::Unit::counts;
   }
   return output;
 }
@@ -125,12 +161,15 @@ PreprocessPlan plan_preprocess(const Input& input, const TracesOptions& options,
                                const Observer& observer) {
   return in_callers_words(observer, [&] {
     check_out_dtype(options.out_dtype);
+    const Stopwatch stopwatch;
     PreprocessPlan plan;
     plan.options = options;
     const Warner warn(observer, plan.warnings);
     open_plan(plan, input, options.run, warn);
-    plan.preprocess = plan_processing(plan, options.processing, warn);
-    if (options.out_dtype == io::Dtype::int16) warn_of_rounding_away(plan, warn);
+    plan.preprocess = plan_processing(plan, options.processing, options.run.threads, warn);
+    resolve_matrix(plan, warn);
+    if (options.out_dtype == io::Dtype::int16 && !options.whiten) warn_of_rounding_away(plan, warn);
+    plan.seconds = stopwatch.seconds();
     return plan;
   });
 }
@@ -142,10 +181,11 @@ Summary preprocess(Context<Space>& context, const PreprocessPlan& plan,
   return in_callers_words(observer, [&] {
     Session session("preprocess", plan, plan.options.run, observer);
     session.on(context, [&](Context<Space>&) {
-      stream_traces(session, context, plan.preprocess, [&](Traces<const float, Space> traces) {
-        session.mark_delivered();
-        sink(traces);
-      });
+      stream_traces(session, context, plan, plan.preprocess,
+                    [&](Traces<const float, Space> traces) {
+                      session.mark_delivered();
+                      sink(traces);
+                    });
     });
     return session.summary(plan.range.size());
   });
@@ -158,20 +198,22 @@ Summary preprocess(const PreprocessPlan& plan, const Output& output, const Obser
     RunRecord& record = session.record();
     record_band(record.settings, plan.preprocess.band);
     record.settings.set("flat_columns", plan.flat_columns);
-    record_channels(record, plan.recording(), plan.preprocess, plan.options.processing);
+    record_channels(record, plan, plan.preprocess, plan.options.processing);
     record.settings.set("out_dtype", std::string(to_string(plan.options.out_dtype)));
+    record.settings.set("whiten", plan.options.whiten);
+    record.settings.set("interpolate", plan.options.interpolate);
     record.amplitude_unit = "counts";
 
     const io::Recording written = describe_output(plan);
-    ResultFolder folder = session.claim_folder(output);
+    ResultFolder folder =
+        session.claim_folder(output, {plan.options.processing.exclude}, files_for(plan.preprocess));
     folder.require_space(static_cast<double>(written.samples) *
                          static_cast<double>(written.frame_bytes()));
     session.choose_device();
-    const PreprocessOptions processing = without_common_gain(plan.preprocess);
     session.step("preprocess_s", [&](auto& context) {
       return written.dtype == io::Dtype::int16
-                 ? write_traces<std::int16_t>(session, context, processing, folder)
-                 : write_traces<float>(session, context, processing, folder);
+                 ? write_traces<std::int16_t>(session, context, plan, folder)
+                 : write_traces<float>(session, context, plan, folder);
     });
     write_text(folder / "recording.json", io::to_json(written));
     return session.finish(folder, written.samples);

@@ -7,9 +7,14 @@
 #include <map>
 #include <utility>
 
+#include "run/cleaning.hpp"
 #include "run/frames.hpp"
 #include "run/glimpses.hpp"
+#include "run/planning.hpp"
+#include "run/sites.hpp"
+#include "run/steps.hpp"
 #include "run/text.hpp"
+#include "spikefront/local_reference.hpp"
 #include "spikefront/stream/noise.hpp"
 
 namespace spikefront::run {
@@ -52,15 +57,47 @@ void warn_of_small_groups(const PreprocessOptions& processing, bool per_shank, c
 }
 
 ReferenceChoice default_reference(const io::Recording& recording, std::size_t channels,
-                                  bool per_shank) {
-  const bool suits =
-      !recording.has_applied(io::Step::reference) && channels >= channels_for_a_reference;
-  return suits || per_shank ? ReferenceChoice::median : ReferenceChoice::none;
+                                  const ProcessingOptions& options, const Warner& warn) {
+  if (options.per_shank || options.local_um) return ReferenceChoice::median;
+  if (recording.has_applied(io::Step::reference) || channels < channels_for_a_reference) {
+    return ReferenceChoice::none;
+  }
+  if (!is_too_late(recording, io::Step::reference)) return ReferenceChoice::median;
+  warn_of_skipping(recording, io::Step::reference, "the reference", warn);
+  return ReferenceChoice::none;
+}
+
+ChannelRows resolve_rings(const io::Recording& recording, const std::vector<std::int32_t>& columns,
+                          Ring ring, const Warner& warn) {
+  require_not_negative("--local-um", ring.inner);
+  require(std::isfinite(ring.outer) && ring.outer > ring.inner,
+          "--local-um is {}:{}, but OUTER must be above INNER", ring.inner, ring.outer);
+  if (columns.empty()) return {};
+  require_positions(recording, columns, "--local-um");
+  ChannelRows rings = rings_about(sites_of(recording, columns, Unplaced::alone), ring.inner, ring.outer);
+  std::vector<std::int32_t> lone;
+  for (int channel = 0; channel < rings.size(); ++channel) {
+    if (rings[channel].empty()) lone.push_back(columns[channel]);
+  }
+  if (!lone.empty()) {
+    warn(fmt::format("{} not referenced, because no other good channel of the shank is over {:g} µm away: check --local-um",
+                     columns_are(lone), ring.inner));
+  }
+  return rings;
+}
+
+/// But for a reference, after which a band that is named has always been applied.
+bool has_steps_after_filter(const io::Recording& recording) {
+  return recording.has_applied(io::Step::delay) || is_too_late(recording, io::Step::reference);
 }
 
 /// A recording is filtered once, and before it is referenced.
 BandChoice default_band(const io::Recording& recording, const Warner& warn) {
   if (recording.has_applied(io::Step::filter)) return {};
+  if (has_steps_after_filter(recording)) {
+    warn_of_skipping(recording, io::Step::filter, "the filter", warn);
+    return {};
+  }
   if (recording.has_applied(io::Step::reference)) {
     warn(
         "the recording was referenced but not filtered, and the filter, which comes first, is "
@@ -102,6 +139,36 @@ std::size_t count_in_microvolts(const io::Recording& recording,
   });
 }
 
+std::vector<std::string> channel_verdicts(const Plan& plan,
+                                          const std::vector<std::int32_t>& columns) {
+  std::vector<std::string> verdicts;
+  for (int column = 0; column < plan.recording().column_count(); ++column) {
+    const Verdict verdict = column < std::ssize(plan.verdicts) ? plan.verdicts[column] : Verdict::unjudged;
+    verdicts.emplace_back(plan.recording().columns[column].kind != io::Kind::neural ? ""
+                       : std::ranges::binary_search(plan.flat_columns, column) ? "flat"
+                       : verdict == Verdict::dead                              ? "dead"
+                       : verdict == Verdict::noisy                             ? "noisy"
+                       : std::ranges::binary_search(columns, column)           ? "good"
+                                                                               : "bad");
+  }
+  return verdicts;
+}
+
+void record_cleaning(NamedValues& settings, const PreprocessOptions& processing,
+                     const ProcessingOptions& options) {
+  const auto value_if = [](bool given, NamedValues::Value value) {
+    return given ? std::move(value) : NamedValues::Value{};
+  };
+  const Ring ring = options.local_um.value_or(Ring{});
+  const Blanking blanking = processing.blanking.value_or(Blanking{.gaps = false});
+  settings.set("local_um", value_if(processing.rings.size() > 0, std::vector{ring.inner, ring.outer}));
+  settings.set("phase_shift", !processing.delays.empty());
+  settings.set("drop_bad", options.drop_bad || options.clean);
+  settings.set("blank", blanking.gaps);
+  settings.set("rail", value_if(blanking.rail > 0, blanking.rail));
+  settings.set("exclude", value_if(!options.exclude.empty(), options.exclude.string()));
+}
+
 }  // namespace
 
 void require_spike_band(const io::Recording& recording) {
@@ -119,6 +186,9 @@ std::optional<Band> resolve_band(Plan& plan, const ProcessingOptions& options, c
         fmt::format("the sample rate, {:g} Hz, is under 10 kHz, which is too low to resolve "
                     "spikes well: check --rate and --stream",
                     rate));
+  }
+  if (low != 0 && has_steps_after_filter(plan.recording())) {
+    refuse_if_too_late(plan.recording(), io::Step::filter, "--band");
   }
   std::optional<Band> band;
   try {
@@ -163,39 +233,53 @@ std::vector<std::int32_t> varying_columns(Plan& plan, const Warner& warn) {
   return columns;
 }
 
-PreprocessOptions resolve_processing(const io::Recording& recording,
-                                     const ProcessingOptions& options,
-                                     const std::optional<Band>& band,
-                                     std::vector<std::int32_t> columns, const Warner& warn) {
+PreprocessOptions resolve_first_steps(const Plan& plan, const ProcessingOptions& options,
+                                      const std::optional<Band>& band,
+                                      std::vector<std::int32_t> columns, const Warner& warn) {
+  const io::Recording& recording = plan.recording();
   PreprocessOptions processing{.columns = std::move(columns), .band = band};
   for (const std::int32_t column : processing.columns) {
     processing.gains.push_back(recording.columns[column].gain);
   }
-
-  const ReferenceChoice reference = options.reference.value_or(
-      default_reference(recording, processing.columns.size(), options.per_shank));
-  if (reference != ReferenceChoice::none) {
-    processing.reference =
-        reference == ReferenceChoice::median ? Reference::median : Reference::mean;
-    if (options.per_shank) processing.groups = shank_groups(recording, processing.columns);
-    warn_of_small_groups(processing, options.per_shank, warn);
-  } else if (options.per_shank) {
-    warn("--per-shank changes nothing with --reference none");
-  }
-
   const std::size_t in_microvolts = count_in_microvolts(recording, processing.columns);
   if (in_microvolts > 0 && in_microvolts < processing.columns.size()) {
     warn("the gain is known for only some of the good channels: pass --gain");
   }
+  processing.blanking = resolve_blanking(plan, options, warn);
+  processing.delays = resolve_delays(recording, options, processing.columns, warn);
   return processing;
 }
 
-PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options,
+void resolve_reference(const io::Recording& recording, const ProcessingOptions& options,
+                       PreprocessOptions& processing, const Warner& warn) {
+  const ReferenceChoice reference =
+      options.reference ? *options.reference
+                        : default_reference(recording, processing.columns.size(), options, warn);
+  if (reference == ReferenceChoice::none) {
+    require(!options.local_um, "--local-um is given, but --reference is none");
+    if (options.per_shank) warn("--per-shank changes nothing with --reference none");
+    return;
+  }
+  refuse_if_too_late(recording, io::Step::reference,
+                     options.local_um ? "--local-um" : options.per_shank ? "--per-shank" : "--reference");
+  processing.reference = reference == ReferenceChoice::median ? Reference::median : Reference::mean;
+  if (options.local_um) {
+    processing.rings = resolve_rings(recording, processing.columns, *options.local_um, warn);
+    return;
+  }
+  if (options.per_shank) processing.groups = shank_groups(recording, processing.columns);
+  warn_of_small_groups(processing, options.per_shank, warn);
+}
+
+PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options, int threads,
                                   const Warner& warn) {
   const std::optional<Band> band = resolve_band(plan, options, warn);
   std::vector<std::int32_t> columns = varying_columns(plan, warn);
   if (columns.empty()) throw io::FileError(plan.recording().file, "is flat on every good channel");
-  return resolve_processing(plan.recording(), options, band, std::move(columns), warn);
+  PreprocessOptions processing = resolve_first_steps(plan, options, band, std::move(columns), warn);
+  judge_columns(plan, options, threads, processing, warn);
+  resolve_reference(plan.recording(), options, processing, warn);
+  return processing;
 }
 
 bool has_common_gain(const PreprocessOptions& processing) {
@@ -210,8 +294,9 @@ void record_band(NamedValues& settings, const std::optional<Band>& band) {
   settings.set("filter_order", std::int64_t{band->order});
 }
 
-void record_channels(RunRecord& record, const io::Recording& recording,
+void record_channels(RunRecord& record, const Plan& plan,
                      const PreprocessOptions& processing, const ProcessingOptions& options) {
+  const io::Recording& recording = plan.recording();
   const std::vector<std::int32_t>& columns = processing.columns;
   require(std::ranges::adjacent_find(columns, std::greater_equal{}) == columns.end() &&
               std::ranges::all_of(columns,
@@ -237,6 +322,8 @@ void record_channels(RunRecord& record, const io::Recording& recording,
   const bool one_gain = !gains.empty() && has_common_gain(processing);
   record.settings.set("gain", one_gain ? NamedValues::Value{gains.front()} : gains);
   record.settings.set("bad_columns", bad);
+  record_cleaning(record.settings, processing, options);
+  record.channel_verdicts = channel_verdicts(plan, columns);
   record.counts.set("good_channels", std::ssize(columns));
 }
 

@@ -27,11 +27,13 @@ void flush_to_disk(const fs::path& file) {
   if (error != 0 && !unsupported) throw cannot("write it", file, error);
 }
 
-std::vector<std::string> files_of(std::string_view command, const Output& output) {
+std::vector<std::string> files_of(std::string_view command, const Output& output,
+                                  const std::vector<std::string_view>& extras) {
   require(!output.folder.empty(), "--output is empty, but must name a folder");
   std::vector<std::string> names;
-  for (const auto& [name, commands] : result_files) {
+  for (const auto& [name, commands, optional] : result_files) {
     if (std::ranges::count(commands, command) == 0) continue;
+    if (optional && std::ranges::count(extras, name) == 0) continue;
     if (output.csv || !name.ends_with(".csv")) names.emplace_back(name);
   }
   if (command != "simulate") names.emplace_back(record_name);
@@ -41,9 +43,10 @@ std::vector<std::string> files_of(std::string_view command, const Output& output
 }  // namespace
 
 ResultFolder::ResultFolder(const Output& output, std::string_view command,
-                           std::vector<fs::path> inputs, const Warner& warn)
+                           std::vector<fs::path> inputs, const Warner& warn,
+                           const std::vector<std::string_view>& extras)
     : output_(output),
-      names_(files_of(command, output)),
+      names_(files_of(command, output, extras)),
       inputs_(std::move(inputs)),
       lock_(output.folder),
       work_(output.folder) {

@@ -17,10 +17,11 @@ namespace spikefront::run {
 /// has succeeded, an earlier result stays whole. What a killed run leaves, the next one clears up.
 class ResultFolder {
  public:
-  /// For the files of `command`. Refuses at once if one of `inputs` would be lost, or without
-  /// `overwrite` if anything would.
+  /// For the files of `command`, with the optional ones in `extras`. Refuses at once if one of
+  /// `inputs` would be lost, or without `overwrite` if anything would.
   ResultFolder(const Output& output, std::string_view command,
-               std::vector<std::filesystem::path> inputs, const Warner& warn);
+               std::vector<std::filesystem::path> inputs, const Warner& warn,
+               const std::vector<std::string_view>& extras = {});
 
   /// The files to be written, in the order in which they are to appear.
   const std::vector<std::string>& names() const { return names_; }

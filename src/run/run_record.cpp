@@ -60,6 +60,9 @@ std::string to_json(const RunRecord& record) {
   json["amplitude_unit"] = record.amplitude_unit;
   json["device"] = as_json(record.device);
   json["counts"] = as_json(record.counts);
+  for (const std::string& verdict : record.channel_verdicts) {
+    json["channel_verdicts"].push_back(verdict.empty() ? Json() : Json(verdict));
+  }
   json["gaps"] = Json::array();
   for (const io::Gap& gap : record.gaps) {
     json["gaps"].push_back({{"sample", gap.sample}, {"missing", gap.missing}});

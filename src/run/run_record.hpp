@@ -36,6 +36,7 @@ struct RunRecord {
   NamedValues device;
   NamedValues counts;
   NamedValues timings;
+  std::vector<std::string> channel_verdicts;  ///< For each column, if any. Empty ones are null.
   std::vector<io::Gap> gaps;
   std::vector<std::string> warnings;
   std::vector<std::string> files;

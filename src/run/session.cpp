@@ -9,7 +9,6 @@
 #include "cpu/limits.hpp"
 #include "run/feed.hpp"
 #include "run/files.hpp"
-#include "run/still_frames.hpp"
 #include "run/text.hpp"
 #include "run/units.hpp"
 #include "stream/instances.hpp"
@@ -90,6 +89,7 @@ Session::Session(std::string_view command, const Plan& plan, const RunOptions& o
   record_.warnings = plan.warnings;
   record_.settings.set("start_sample", plan.range.start);
   record_.settings.set("stop_sample", plan.range.stop);
+  record_.timings.set("plan_s", plan.seconds);
   record_.counts.set("samples", plan.range.size());
 }
 
@@ -98,12 +98,13 @@ void Session::note(std::string_view text) const {
 }
 
 ResultFolder Session::claim_folder(const Output& output,
-                                   std::vector<std::filesystem::path> more_inputs) {
+                                   std::vector<std::filesystem::path> more_inputs,
+                                   const std::vector<std::string_view>& extras) {
   const io::Recording& recording = plan_.recording();
   std::vector<std::filesystem::path> inputs = std::move(more_inputs);
   inputs.push_back(recording.file);
   inputs.insert(inputs.end(), recording.metadata_files.begin(), recording.metadata_files.end());
-  return {output, record_.command, std::move(inputs), warner()};
+  return {output, record_.command, std::move(inputs), warner(), extras};
 }
 
 void Session::choose_device() {
@@ -203,23 +204,8 @@ void Session::stream(Context<Space>& context, Frames<T> source, SampleRange fram
   });
 }
 
-template <class T, class Space>
-void Session::stream_columns(
-    Context<Space>& context, const std::vector<std::int32_t>& columns, SampleRange frames,
-    const detail::Given<std::function<void(Traces<const T, Space>)>>& use) {
-  StillFrames still(plan_, columns, frames.start);
-  const Frames<T> source = frames_of<T>(plan_, columns);
-  const auto read = [&](SampleRange piece, T* out) {
-    source.read(piece, out);
-    still.take(
-        time_major<Host, const T>(out, source.columns, piece.size()).starting_at(piece.start));
-  };
-  stream(context, Frames<T>{source.columns, source.piece_frames, read}, frames, use);
-  still.report(warner());
-}
-
 Summary Session::summary(std::int64_t count) const {
-  return {count, stopwatch_.seconds(), record_.warnings};
+  return {count, plan_.seconds + stopwatch_.seconds(), record_.warnings};
 }
 
 Summary Session::finish(ResultFolder& folder, std::int64_t count) {
@@ -237,16 +223,10 @@ Summary Session::finish(ResultFolder& folder, std::int64_t count) {
 
 template <class T, class Space>
 using Use = std::function<void(Traces<const T, Space>)>;
-using Columns = std::vector<std::int32_t>;
 
-#define SPIKEFRONT_INSTANTIATE(Space)                                                        \
-  template void Session::stream(Context<Space>&, Frames<double>, SampleRange,                \
-                                const Use<double, Space>&);                                  \
-  template void Session::stream_columns<std::int16_t>(                                       \
-      Context<Space>&, const Columns&, SampleRange, const Use<std::int16_t, Space>&);        \
-  template void Session::stream_columns<float>(Context<Space>&, const Columns&, SampleRange, \
-                                               const Use<float, Space>&);
-SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
+#define SPIKEFRONT_INSTANTIATE(T, Space) \
+  template void Session::stream(Context<Space>&, Frames<T>, SampleRange, const Use<T, Space>&);
+SPIKEFRONT_FOR_EACH_STREAM(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 
 }  // namespace spikefront::run

@@ -45,9 +45,11 @@ class Session {
   /// every step of a run uses this one block.
   Span<std::byte, Host> pinned() { return pinned_; }
 
-  /// The output folder. It guards the recording and `more_inputs`.
+  /// The output folder. It guards the recording and `more_inputs`, and has the optional files in
+  /// `extras`.
   ResultFolder claim_folder(const Output& output,
-                            std::vector<std::filesystem::path> more_inputs = {});
+                            std::vector<std::filesystem::path> more_inputs = {},
+                            const std::vector<std::string_view>& extras = {});
 
   /// Finds the card or settles for the CPU. It can take a second, so checks of usage come first.
   void choose_device();
@@ -106,12 +108,6 @@ class Session {
   template <class T, class Space>
   void stream(Context<Space>& context, Frames<T> source, SampleRange frames,
               const detail::Given<std::function<void(Traces<const T, Space>)>>& use);
-
-  /// As `stream`, for the recording's own frames. Warns of gaps and padding in `columns`.
-  template <class T, class Space>
-  void stream_columns(Context<Space>& context, const std::vector<std::int32_t>& columns,
-                      SampleRange frames,
-                      const detail::Given<std::function<void(Traces<const T, Space>)>>& use);
 
   Summary summary(std::int64_t count) const;
 

@@ -7,11 +7,8 @@
 #include <functional>
 #include <map>
 #include <mutex>
-#include <string>
 #include <vector>
 
-#include "run/messages.hpp"
-#include "spikefront/run/plan.hpp"
 #include "stream/constant_runs.hpp"
 
 namespace spikefront::run {
@@ -19,8 +16,8 @@ namespace spikefront::run {
 /// Finds them in the pieces of one pass, as those are read.
 class StillFrames {
  public:
-  StillFrames(const Plan& plan, std::vector<std::int32_t> columns, std::int64_t first_sample)
-      : plan_(plan), columns_(std::move(columns)), next_(first_sample) {}
+  StillFrames(std::vector<std::int32_t> columns, std::int64_t first_sample)
+      : columns_(std::move(columns)), next_(first_sample) {}
 
   /// Any thread may bring any piece. It looks at the ends, and at a pair of frames in every 31.
   template <class T>
@@ -46,8 +43,8 @@ class StillFrames {
     join(std::move(runs));
   }
 
-  /// After the last piece.
-  void report(const Warner& warn);
+  /// In order, after the last piece.
+  std::vector<SampleRange> finish();
 
  private:
   struct Run {
@@ -58,16 +55,12 @@ class StillFrames {
   void join(std::vector<Run> runs);
   void close_latest();
 
-  const Plan& plan_;
   std::vector<std::int32_t> columns_;
   std::mutex mutex_;
   std::map<std::int64_t, std::vector<Run>> early_;  ///< Pieces that came before their turn.
   std::int64_t next_;
   Run latest_{{0, 0}, 0};
-  std::vector<SampleRange> first_gaps_;
-  std::int64_t gaps_ = 0;
-  std::int64_t gap_samples_ = 0;
-  SampleRange padding_{0, 0};
+  std::vector<SampleRange> found_;
 };
 
 }  // namespace spikefront::run

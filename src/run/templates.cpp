@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "run/noise_levels.hpp"
+#include "run/pass.hpp"
 #include "run/planning.hpp"
 #include "run/processing.hpp"
 #include "run/report/report.hpp"
@@ -44,9 +45,21 @@ void check_spikes_are_in_range(const TemplatesPlan& plan) {
           "the plan's sorting has spikes outside its range");
 }
 
+void warn_of_blanked_spikes(const io::Sorting& sorting, const PassFaults& faults,
+                            const Warner& warn) {
+  std::int64_t count = 0;
+  for (const Blanked& stretch : faults.blanked) {
+    count += std::ranges::lower_bound(sorting.samples, stretch.range.stop) -
+             std::ranges::lower_bound(sorting.samples, stretch.range.start);
+  }
+  if (count == 0) return;
+  warn(fmt::format("the sorting has {} in blanked stretches, where a waveform counts as zeros",
+                   counted(count, "spike")));
+}
+
 template <class Space>
 TemplateState<double> accumulate(Session& session, Context<Space>& context,
-                                 const TemplatesPlan& plan) {
+                                 const TemplatesPlan& plan, PassFaults& faults) {
   check_spikes_are_in_range(plan);
   const io::Recording& recording = plan.recording();
   const TemplateOptions& span = plan.span;
@@ -61,11 +74,9 @@ TemplateState<double> accumulate(Session& session, Context<Space>& context,
     TemplateStream<float, Space> stream(context, {context, preprocessor.channels(), units, span},
                                         needed.start);
     stream.expect(plan.sorting.samples, plan.sorting.labels);
-    session.stream_columns<In>(
-        context, plan.preprocess.columns, preprocessor.input_range(), [&](auto chunk) {
-          stream.push_checked(context, preprocessor.push_checked(context, chunk));
-        });
-    stream.push_checked(context, preprocessor.finish(context));
+    faults = pass_through(session, context, preprocessor, plan.options.processing, plan.preprocess,
+                          [&](auto traces) { stream.push_checked(context, traces); });
+    warn_of_blanked_spikes(plan.sorting, faults, session.warner());
     stream.finish(context);
     return stream.templates().state(context);
   });
@@ -105,7 +116,7 @@ void record_settings(RunRecord& record, const TemplatesPlan& plan) {
   record_span(record.settings, plan.options.span, plan.span);
   record.settings.set("edges", plan.span.edges == Edges::skip ? "skip" : "repeat");
   record.settings.set("flat_columns", plan.flat_columns);
-  record_channels(record, plan.recording(), plan.preprocess, plan.options.processing);
+  record_channels(record, plan, plan.preprocess, plan.options.processing);
   record.input.set("sorting", plan.options.sorting.string());
 }
 
@@ -115,6 +126,7 @@ TemplatesPlan plan_templates(const Input& input, const TemplatesOptions& options
                              const Observer& observer) {
   return in_callers_words(observer, [&] {
     require(!options.sorting.empty(), "--sorting is empty, but must name a phy or Kilosort folder");
+    const Stopwatch stopwatch;
     TemplatesPlan plan;
     plan.options = options;
     const Warner warn(observer, plan.warnings);
@@ -122,11 +134,12 @@ TemplatesPlan plan_templates(const Input& input, const TemplatesOptions& options
     require_spike_band(plan.recording());
     plan.span = resolve_span(options.span, plan.recording().sample_rate);
     plan.span.edges = options.edges;
-    plan.preprocess = plan_processing(plan, options.processing, warn);
+    plan.preprocess = plan_processing(plan, options.processing, options.run.threads, warn);
     plan.sorting = io::read_sorting(options.sorting, plan.recording());
     for (const std::string& warning : plan.sorting.warnings) warn(warning);
     keep_spikes_in(plan.range, plan.sorting);
     require_memory({memory_of(plan)});
+    plan.seconds = stopwatch.seconds();
     return plan;
   });
 }
@@ -136,8 +149,9 @@ TemplateState<double> templates(Context<Space>& context, const TemplatesPlan& pl
                                 const Observer& observer) {
   return in_callers_words(observer, [&] {
     Session session("templates", plan, plan.options.run, observer, {memory_of(plan)});
-    TemplateState<double> state =
-        session.on(context, [&](Context<Space>&) { return accumulate(session, context, plan); });
+    PassFaults faults;
+    TemplateState<double> state = session.on(
+        context, [&](Context<Space>&) { return accumulate(session, context, plan, faults); });
     count_spikes(session, state);
     return state;
   });
@@ -147,14 +161,17 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
   return in_callers_words(observer, [&] {
     Session session("templates", plan, plan.options.run, observer, {memory_of(plan)});
     record_settings(session.record(), plan);
-    ResultFolder folder = session.claim_folder(output, plan.sorting.files);
+    std::vector<std::filesystem::path> inputs = plan.sorting.files;
+    inputs.push_back(plan.options.processing.exclude);
+    ResultFolder folder = session.claim_folder(output, inputs, files_for(plan.preprocess));
     session.choose_device();
     const std::vector<float> noise = session.step("noise_s", [&](auto& context) {
       return measure_noise_levels(session, context, plan.preprocess);
     });
+    PassFaults faults;
     const UnitTemplates result{
         session.step("templates_s",
-                     [&](auto& context) { return accumulate(session, context, plan); }),
+                     [&](auto& context) { return accumulate(session, context, plan, faults); }),
         plan.sorting.unit_ids, plan.preprocess.columns};
 
     const std::int64_t added = count_spikes(session, result.state);
@@ -167,6 +184,7 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
 
     const io::Recording& recording = plan.recording();
     write_template_files(folder, result, Slots::all_columns, recording.column_count(), observer);
+    write_blanked(folder, faults);
     write_report(folder / "report.html", {recording, session.record(), noise,
                                           activity_of(plan, result), result, Units::sorted});
     return session.finish(folder, added);

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "spikefront/blanking.hpp"
+#include "spikefront/detail/stream/chain.hpp"
 #include "spikefront/detail/stream/pipeline.hpp"
 #include "spikefront/detail/stream/search.hpp"
 #include "stream/instances.hpp"
 #include "stream/noise_tally.hpp"
+#include "stream/noise_windows.hpp"
 
 namespace spikefront {
 namespace {
@@ -23,9 +26,18 @@ DetectorOptions checked(DetectorOptions options) {
           options.range.stop);
   require(options.noise_samples >= 0 && options.noise_samples <= detail::longest_chunk,
           "noise_samples is {}, but must be 0 to 2^40", options.noise_samples);
+  require(!options.matching || options.polarity != Polarity::both,
+          "polarity is both, but matching takes a shape of one sign");
   require(options.live || options.noise_samples == 0,
           "noise_samples is for live mode: estimate_noise measures a recording");
   return options;
+}
+
+/// The traces are ahead of a score by the taps after its origin.
+std::int64_t look_ahead_for(const DetectorOptions& options) {
+  const std::int64_t lag =
+      options.matching ? options.matching->shape.length - 1 - options.matching->shape.origin : 0;
+  return std::max(options.window + std::int64_t{1}, options.after - 1 - lag);
 }
 
 }  // namespace
@@ -38,21 +50,25 @@ class Detector<In, Space>::State {
   State(Context<Space>& context, int columns, std::int64_t max_chunk,
         const DetectorOptions& options, detail::Stages<T, Space> more)
       : live_(options.live),
+        matched_(options.matching.has_value()),
         before_(options.before),
         after_(options.after),
         look_back_(std::max<std::int64_t>(options.window + std::int64_t{1}, options.before)),
-        look_ahead_(std::max<std::int64_t>(options.window + std::int64_t{1}, options.after - 1)),
+        look_ahead_(look_ahead_for(options)),
         range_(detail::recordable(options.range)),
         pipeline_(context, {columns, max_chunk, look_back_ + look_ahead_, live_},
-                  options.preprocess, std::move(more)),
+                  options.preprocess, std::move(more),
+ matched_ ? detail::stages_for<T>(context, *options.matching) : detail::Stages<T, Space>{}),
         search_(context, pipeline_.channels(), longest_search(), options),
         stream_samples_(context, live_ ? search_.spikes().capacity : 0),
-        recent_(context, options.noise_samples * pipeline_.channels()) {}
+        recent_(context, options.noise_samples * pipeline_.channels()),
+ recent_blanked_(context, options.noise_samples) {}
 
   const detail::Pipeline<In, Space>& pipeline() const { return pipeline_; }
   SampleRange input_range() const { return pipeline_.input_for(needed_traces()); }
   std::int64_t latency() const { return look_ahead_ + pipeline_.latency(); }
   std::int64_t capacity() const { return search_.spikes().capacity; }
+  BlankMask<Space> blanked() { return pipeline_.blanked(); }
   Span<T, Space> heights() { return search_.heights(); }
 
   /// Pushes zeros in every class of sizes, so that the context has the scratch memory, the tuning
@@ -118,8 +134,13 @@ class Detector<In, Space>::State {
     require(recent_.size() != 0, "running_noise() needs live mode, and noise_samples above 0");
     const detail::LivePosition position = pipeline_.catch_up(context);
     if (position.next - position.first - pipeline_.latency() < ring().samples) return std::nullopt;
+    const auto marks = time_major<Space>(recent_blanked_.data(), 1, ring().samples);
+    Buffer<T, Space> room;
+    const Traces<const T, Space> left =
+        detail::without_blanks(context, ring(), blanked_stretches(context, marks), room);
+    if (!detail::has_enough(left.samples, ring().range())) return std::nullopt;
     std::vector<detail::NoiseTally<T>> tallies(pipeline_.channels());
-    const auto windows = detail::measure_window<T>(context, Traces<const T, Space>(ring()));
+    const auto windows = detail::measure_window<T>(context, left);
     for (std::size_t c = 0; c < tallies.size(); ++c) tallies[c].add(windows[c]);
     return detail::estimate_from(tallies);
   }
@@ -136,7 +157,7 @@ class Detector<In, Space>::State {
 
   /// Offline, searches all but the last `margin` samples of what is new.
   void gather(Context<Space>& context, std::int64_t margin) {
-    const Traces<T, Space> traces = pipeline_.output();
+    const Traces<T, Space> traces = pipeline_.score();
     const SampleRange report{unreported_.start, unreported_.clamp(traces.range().stop - margin)};
     search_.gather(context, traces, report);
     unreported_.start = report.stop;
@@ -144,12 +165,22 @@ class Detector<In, Space>::State {
 
   Result take_gathered(Context<Space>& context) {
     gathered_ = search_.take_gathered(context);
+    if (matched_ && gathered_.capacity > 0) {
+      detail::run(context, detail::AmplitudesJob<T, Space>{pipeline_.output(), gathered_});
+      context.wait();
+    }
     return {gathered_, pipeline_.output()};
   }
 
   Result search_live(Context<Space>& context, std::int64_t margin, std::int64_t pushed) {
-    const auto window = pipeline_.output().starting_at(0);
-    search_.find(context, window, {look_back_, window.samples - margin}, search_.spikes());
+    const Traces<T, Space> traces = pipeline_.output();
+    const Traces<T, Space> score =
+        pipeline_.score().starting_at(pipeline_.score().first_sample - traces.first_sample);
+    search_.find(context, score, {score.first_sample + look_back_, score.range().stop - margin},
+                 search_.spikes());
+    if (matched_) {
+      detail::run(context, detail::AmplitudesJob<T, Space>{traces.starting_at(0), search_.spikes()});
+    }
     detail::run(context,
                 detail::AdvanceJob<T, Space>{pipeline_.output_from_push(), pushed, search_.spikes(),
                                              stream_samples_.data(), pipeline_.position()});
@@ -170,13 +201,16 @@ class Detector<In, Space>::State {
   void remember(Context<Space>& context, std::int64_t pushed) {
     const std::int64_t samples = std::min(pushed, ring().samples);
     if (samples == 0) return;
-    const Traces<T, Space> output = pipeline_.output_from_push();
-    const std::int64_t stop = output.range().stop;
-    detail::run(context, detail::RememberJob<T, Space>{output.slice({stop - samples, stop}), ring(),
-                                                       pipeline_.position()});
+    const Traces<T, Space> score = pipeline_.score_from_push();
+    const std::int64_t stop = score.range().stop;
+    const BlankMask<Space> marks = pipeline_.blanked();
+    const std::int64_t push_start = pipeline_.next_sample() - pushed;
+    detail::run(context, detail::RememberJob<T, Space>{score.slice({stop - samples, stop}), ring(),
+pipeline_.position(), marks.starting_at(marks.first_sample - push_start), recent_blanked_.data()});
   }
 
   bool live_;
+  bool matched_;
   int before_;
   int after_;
   std::int64_t look_back_;   ///< The samples before a spike that its rivals and waveform need.
@@ -188,6 +222,7 @@ class Detector<In, Space>::State {
   ListRef<T, Space> gathered_;                  ///< Offline: the spikes that were last returned.
   Buffer<std::int64_t, Space> stream_samples_;  ///< Live: the spikes' numbers in the recording.
   Buffer<T, Space> recent_;  ///< Live: the samples of the running noise, as a ring.
+  Buffer<std::int16_t, Space> recent_blanked_;
 };
 
 template <Stored In, class Space>
@@ -247,6 +282,11 @@ auto Detector<In, Space>::running_noise(Context<Space>& context)
 }
 
 template <Stored In, class Space>
+BlankMask<Space> Detector<In, Space>::blanked() {
+  return state_->blanked();
+}
+
+template <Stored In, class Space>
 auto Detector<In, Space>::relative() -> Result {
   return state_->relative();
 }
@@ -272,11 +312,8 @@ auto Detector<In, Space>::latest_for(const TemplateOptions& span) -> Result {
   return state_->latest_for(span);
 }
 
-#define SPIKEFRONT_INSTANTIATE(Space)           \
-  template class Detector<std::int16_t, Space>; \
-  template class Detector<float, Space>;        \
-  template class Detector<double, Space>;
-SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
+#define SPIKEFRONT_INSTANTIATE(In, Space) template class Detector<In, Space>;
+SPIKEFRONT_FOR_EACH_STREAM(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 
 }  // namespace spikefront

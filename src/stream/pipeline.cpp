@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "spikefront/detail/stream/blank_stage.hpp"
 #include "spikefront/detail/stream/chain.hpp"
 #include "stream/instances.hpp"
 
@@ -20,17 +21,32 @@ PipelineShape checked(const PipelineShape& shape) {
 
 template <class In, class Space>
 Pipeline<In, Space>::Pipeline(Context<Space>& context, const PipelineShape& shape,
-                              const PreprocessOptions& options, Stages<T, Space> more)
+                              const PreprocessOptions& options, Stages<T, Space> more, Stages<T, Space> scoring)
     : shape_(checked(shape)),
       head_(context, shape.columns, shape.max_chunk, options, shape.live),
-      stages_(stages_for<T>(context, shape.columns, options)),
       position_(context, shape.live ? 1 : 0) {
+  add_stages(stages_for<T>(context, shape.columns, options));
   std::ranges::move(more, std::back_inserter(stages_));
-  make_links(context);
+  const std::size_t output_stages = stages_.size();
+  if (!scoring.empty()) add_stages(std::move(scoring));
+  make_links(context, output_stages);
+  if (Blanker<In, Space>* blanker = head_.blanker()) {
+    const std::int64_t history = latency() + links_[output_].history + head_.reach().before;
+    blanker->prepare(context, history, shape.max_chunk, shape.live ? position() : nullptr);
+  }
+}
+
+/// Stages may smear their input into a blanked stretch, so that is zeroed after them.
+template <class In, class Space>
+void Pipeline<In, Space>::add_stages(Stages<T, Space> stages) {
+  std::ranges::move(stages, std::back_inserter(stages_));
+  if (Blanker<In, Space>* blanker = head_.blanker()) {
+    stages_.push_back(std::make_unique<BlankStage<T, Space>>(blanker->mask()));
+  }
 }
 
 template <class In, class Space>
-void Pipeline<In, Space>::make_links(Context<Space>& context) {
+void Pipeline<In, Space>::make_links(Context<Space>& context, std::size_t output_stages) {
   Stage<T, Space>* source = nullptr;
   int channels = head_.channels();
   std::int64_t latency = 0;
@@ -48,10 +64,17 @@ void Pipeline<In, Space>::make_links(Context<Space>& context) {
     }
     // The output collects all slices of a chunk, and the other windows hold one at a time.
     const bool last = next == stages_.end();
-    const std::int64_t history =
+    const bool is_output = next == stages_.begin() + static_cast<std::ptrdiff_t>(output_stages);
+    std::int64_t history =
         last ? shape_.history : (*next)->reach().before + (*next)->reach().latency();
+    if (is_output) {
+      output_ = links_.size();
+      std::int64_t lag = 0;
+      for (auto later = next; later != stages_.end(); ++later) lag += (*later)->reach().latency();
+      history = std::max(history, shape_.history + lag);
+    }
     const std::int64_t newest =
-        latency + (last ? shape_.max_chunk : std::min(shape_.max_chunk, head_.slice_length()));
+        latency + (is_output ? shape_.max_chunk : std::min(shape_.max_chunk, head_.slice_length()));
     links_.push_back({source,
                       reach,
                       latency,
@@ -62,6 +85,12 @@ void Pipeline<In, Space>::make_links(Context<Space>& context) {
                       {}});
     if (last) return;
   }
+}
+
+template <class In, class Space>
+BlankMask<Space> Pipeline<In, Space>::blanked() {
+  if (!head_.blanker()) return time_major<Space, const std::int16_t>(nullptr, 1, 0);
+  return head_.blanker()->mask().traces().slice(output().range());
 }
 
 template <class In, class Space>
@@ -135,12 +164,13 @@ void Pipeline<In, Space>::advance(Context<Space>& context, Chunk<In, Space> chun
   head_.take(context, chunk);
 
   Link& first = links_.front();
-  Link& last = links_.back();
+  Link& output = links_[output_];
   const std::int64_t stop = finished_ ? next_sample_ : first.reach.final_until(next_sample_);
   const SampleRange ready = SampleRange{first.window.range().stop, stop}.within(first.wanted);
-  last.window.keep_last(last.history);
+  output.window.keep_last(output.history);
+  if (shape_.live) links_.back().window.keep_last(links_.back().history);
   // Room for all slices at once, so that only the history is ever moved.
-  if (!shape_.live) last.window.reserve(context, ready.size() + last.latency - first.latency);
+  if (!shape_.live) output.window.reserve(context, ready.size() + output.latency - first.latency);
   for (std::int64_t start = ready.start; start < ready.stop; start = first.window.range().stop) {
     extend(context, 0, std::min(first.reach.block_start(start) + head_.slice_length(), ready.stop));
     pass_down(context, false);
@@ -165,7 +195,7 @@ void Pipeline<In, Space>::extend(Context<Space>& context, std::size_t index, std
   const std::int64_t samples = stop - link.window.range().stop;
   if (samples <= 0) return;
   const bool last = index + 1 == links_.size();
-  if (!last) link.window.keep_last(link.history);
+  if (index != output_) link.window.keep_last(link.history);
 
   const Traces<T, Space> slice = link.window.extend(context, samples);
   if (link.source) {
@@ -191,6 +221,7 @@ template <class In, class Space>
 void Pipeline<In, Space>::resume_windows(const LivePosition& position) {
   push_start_ = position.next - position.last_chunk;
   next_sample_ = position.next;
+  if (head_.blanker()) head_.blanker()->resume({push_start_, next_sample_});
   for (Link& link : links_) {
     link.window.resume_with(
         {push_start_ - link.latency - link.history, next_sample_ - link.latency});
@@ -202,11 +233,8 @@ auto Pipeline<In, Space>::from_push(Link& link) -> Traces<T, Space> {
   return link.window.traces().starting_at(link.window.range().start - push_start_);
 }
 
-#define SPIKEFRONT_INSTANTIATE(Space)           \
-  template class Pipeline<std::int16_t, Space>; \
-  template class Pipeline<float, Space>;        \
-  template class Pipeline<double, Space>;
-SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
+#define SPIKEFRONT_INSTANTIATE(In, Space) template class Pipeline<In, Space>;
+SPIKEFRONT_FOR_EACH_STREAM(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 
 }  // namespace spikefront::detail

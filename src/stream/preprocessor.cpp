@@ -66,11 +66,13 @@ auto Preprocessor<In, Space>::finish(Context<Space>& context) -> Traces<const va
   return state_->output(context);
 }
 
-#define SPIKEFRONT_INSTANTIATE(Space)               \
-  template class Preprocessor<std::int16_t, Space>; \
-  template class Preprocessor<float, Space>;        \
-  template class Preprocessor<double, Space>;
-SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
+template <Stored In, class Space>
+BlankMask<Space> Preprocessor<In, Space>::blanked() {
+  return state_->pipeline.blanked().slice(state_->range);
+}
+
+#define SPIKEFRONT_INSTANTIATE(In, Space) template class Preprocessor<In, Space>;
+SPIKEFRONT_FOR_EACH_STREAM(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 
 }  // namespace spikefront

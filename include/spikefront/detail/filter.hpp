@@ -4,6 +4,7 @@
 
 #include "spikefront/core/context.hpp"
 #include "spikefront/core/traces.hpp"
+#include "spikefront/detail/blanking.hpp"
 #include "spikefront/detail/convert.hpp"
 #include "spikefront/detail/math.hpp"
 
@@ -52,10 +53,11 @@ struct CascadeState {
   /// The steady state under a constant input, whose first difference is zero.
   SPIKEFRONT_HD static CascadeState resting_at(T value) { return {value, {}, {}, {}}; }
 
-  /// Takes a sample, and returns the output before any gain.
-  SPIKEFRONT_HD T step(const Cascade<T>& cascade, T value) {
+  /// Takes a sample, and returns the output before any gain. One that is `held` is no change.
+  SPIKEFRONT_HD T step(const Cascade<T>& cascade, T value, bool held = false) {
     T previous = input;
     input = value;
+    if (held) previous = value = 0;
     SPIKEFRONT_UNROLL
     for (int i = 0; i < Size; ++i) {
       const Section<T>& section = cascade.sections[i];
@@ -109,6 +111,12 @@ struct FilterArguments {
   Cascade<T> cascade;
   const std::int32_t* columns;  ///< Null, or one per output channel.
   const T* gains;               ///< Null, or one per output channel.
+  BlankMask<Space> blanked;
+
+  /// Whether the forward pass takes the change from the sample before for none.
+  SPIKEFRONT_HD bool holds(std::int64_t sample) const {
+    return is_blanked(blanked, sample) || is_blanked(blanked, sample - 1);
+  }
 
   /// What the last pass's output is multiplied by.
   SPIKEFRONT_HD T scale(int channel) const {
@@ -122,6 +130,13 @@ struct FilterArguments {
 template <class In, class T, class Space>
 struct ZeroPhaseJob : FilterArguments<In, T, Space> {
   BlockGrid grid;
+
+  /// `holds`, also in the padding, whose changes mirror those of the recording.
+  SPIKEFRONT_HD bool holds_padded(std::int64_t sample) const {
+    const SampleRange data = this->input.range();
+    if (sample <= data.start) return this->holds(2 * data.start + 1 - sample);
+    return this->holds(sample < data.stop ? sample : 2 * data.stop - 1 - sample);
+  }
 };
 
 /// Every `flush_period` samples, the causal filter zeroes a state that has died away, before it

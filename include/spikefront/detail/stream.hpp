@@ -8,6 +8,7 @@
 #include "spikefront/core/context.hpp"
 #include "spikefront/core/list_ref.hpp"
 #include "spikefront/core/traces.hpp"
+#include "spikefront/detail/blanking.hpp"
 #include "spikefront/detail/math.hpp"
 
 namespace spikefront::detail {
@@ -71,6 +72,20 @@ struct AdvanceJob {
   }
 };
 
+/// Gives each spike the value that the traces have at its sample and channel.
+template <class T, class Space>
+struct AmplitudesJob {
+  Traces<const T, Space> traces;
+  ListRef<T, Space> spikes;
+
+  SPIKEFRONT_HD void share(std::int64_t worker, std::int64_t workers) const {
+    const std::int64_t count = spikes.size();
+    for (std::int64_t i = worker; i < count; i += workers) {
+      spikes.values[i] = traces(spikes.channels[i], spikes.samples[i]);
+    }
+  }
+};
+
 /// Writes a live stream's newest samples over the oldest of a ring. There is at least one, and no
 /// more than the ring holds.
 template <class T, class Space>
@@ -78,10 +93,14 @@ struct RememberJob {
   Traces<const T, Space> newest;  ///< Numbered from the first sample of the push.
   Traces<T, Space> ring;          ///< Numbered from 0.
   const LivePosition* position;
+  BlankMask<Space> blanked;     ///< Numbered as `newest` is.
+  std::int16_t* ring_blanked;  ///< A mark for each sample of the ring.
 
   SPIKEFRONT_HD void remember(int channel, std::int64_t sample) const {
     const std::int64_t age = sample + position->next - position->first;
-    if (age >= 0) ring(channel, age % ring.samples) = newest(channel, sample);
+    if (age < 0) return;
+    ring(channel, age % ring.samples) = newest(channel, sample);
+    if (channel == 0) ring_blanked[age % ring.samples] = is_blanked(blanked, sample) ? 1 : 0;
   }
 };
 
@@ -107,6 +126,10 @@ template <class T>
 void run(Context<Host>& context, const PrimeJob<T, Host>& job);
 template <class T>
 void run(Context<Device>& context, const PrimeJob<T, Device>& job);
+template <class T>
+void run(Context<Host>& context, const AmplitudesJob<T, Host>& job);
+template <class T>
+void run(Context<Device>& context, const AmplitudesJob<T, Device>& job);
 template <class T>
 void run(Context<Host>& context, const RememberJob<T, Host>& job);
 template <class T>

@@ -70,8 +70,8 @@ class Batch {
   TemplateOptions span_;
 };
 
-/// Opens the input, and settles the channels, the filter, the reference and the neighbours. It
-/// reads a few frames, and uses no card.
+/// Opens the input, and settles the channels, the preprocessing and the neighbours. It
+/// judges the channels in the noise windows, and uses no card.
 ///
 /// Like every call here, it throws `std::invalid_argument` for a wrong option, `io::FileError` for
 /// a wrong file, and `Error` for what cannot fit in memory.

@@ -11,6 +11,7 @@
 #include "spikefront/run/device.hpp"
 #include "spikefront/run/input.hpp"
 #include "spikefront/run/observer.hpp"
+#include "spikefront/stream/verdicts.hpp"
 
 namespace spikefront::run {
 
@@ -32,11 +33,29 @@ struct BandChoice {
 
 enum class ReferenceChoice { median, mean, none };
 
+/// Where the channels' delays come from. `np1` and `np2` take a column for that channel of a
+/// Neuropixels 1.0 or 2.0 probe.
+enum class PhaseShift { automatic, np1, np2, none };
+
+/// In µm: the channels beyond `inner`, up to `outer`.
+struct Ring {
+  double inner = 30;
+  double outer = 55;
+};
+
 /// What is left out depends on the recording.
 struct ProcessingOptions {
   std::optional<BandChoice> band{};
   std::optional<ReferenceChoice> reference{};
   bool per_shank = false;
+  std::optional<Ring> local_um{};  ///< Makes the reference local.
+  /// Stands for an automatic `phase_shift`, `drop_bad` and `blank`, as far as they can still be done.
+  bool clean = false;
+  std::optional<PhaseShift> phase_shift{};
+  bool drop_bad = false;            ///< Leaves out dead and noisy channels.
+  bool blank = false;               ///< Blanks saturation and gaps.
+  std::optional<double> rail{};     ///< In stored counts.
+  std::filesystem::path exclude{};  ///< Stretches to blank, as for `io::read_stretches`.
 };
 
 struct SpanOptions {
@@ -53,6 +72,9 @@ struct Plan {
   /// Empty, or what is taken off each column before it is rounded to `float` and filtered.
   std::vector<double> offsets{};
   std::vector<std::string> warnings{};
+  /// For each column; or empty, if none was judged. The options say whether they are acted on.
+  std::vector<Verdict> verdicts{};
+  double seconds = 0;  ///< That the planning took.
 
   const io::Recording& recording() const { return input.recording.value(); }
 };
@@ -67,7 +89,7 @@ struct Output {
 struct Summary {
   /// The spikes that were found, averaged or simulated, the events, or the samples preprocessed.
   std::int64_t count = 0;
-  double seconds = 0;                   ///< That the run took.
+  double seconds = 0;                   ///< That the run took, with its planning.
   std::vector<std::string> warnings{};  ///< The plan's, and then the run's own.
 };
 

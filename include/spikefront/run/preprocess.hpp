@@ -11,19 +11,27 @@ struct TracesOptions {
   RunOptions run{};
   ProcessingOptions processing{};
   io::Dtype out_dtype = io::Dtype::float32;  ///< Of `traces.bin`: `float32` or `int16`.
+  bool whiten = false;       ///< Into counts with a deviation of 200.
+  bool interpolate = false;  ///< Fills in the bad channels.
 };
 
 struct PreprocessPlan : Plan {
   TracesOptions options{};
   PreprocessOptions preprocess{};
+  std::vector<std::int32_t> matrix_columns{};  ///< For each row of `preprocess.matrix`, ascending.
+
+  /// The column of each channel that is put out.
+  const std::vector<std::int32_t>& columns() const {
+    return preprocess.matrix.empty() ? preprocess.columns : matrix_columns;
+  }
 };
 
-/// Opens the input, and settles the channels, the filter and the reference.
+/// Opens the input, and settles the channels and every step. It reads the noise windows, and uses no card.
 [[nodiscard]] PreprocessPlan plan_preprocess(const Input& input, const TracesOptions& options = {},
                                              const Observer& observer = {});
 
 /// Hands the range's traces to `sink`, piece after piece: time-major, a channel for each of
-/// `preprocess.columns`, in the unit of the gains. A piece is valid during the sink's call, and for
+/// `columns()`, in the unit of the gains unless whitened. A piece is valid during the sink's call, and for
 /// the work that the sink enqueues on the context. Waits.
 template <class Space>
 Summary preprocess(Context<Space>& context, const PreprocessPlan& plan,

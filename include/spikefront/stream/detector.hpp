@@ -38,7 +38,7 @@ inline void check_span_covers(int before, int after, const TemplateOptions& want
 
 }  // namespace detail
 
-/// Filter and gain, reference, peak candidates and deduplication over a stream of `In`.
+/// Preprocessing, peak candidates and deduplication over a stream of `In`.
 ///
 /// It finds the spikes that one buffer with the whole recording would give, however the stream is
 /// cut into chunks, and loses none at any rate.
@@ -102,6 +102,9 @@ class Detector {
   /// Ends the stream, and returns the rest. Waits.
   [[nodiscard]] Result finish(Context<Space>& context);
 
+  /// What is blanked among the traces that were last returned, and valid as long as they are.
+  BlankMask<Space> blanked();
+
   /// Adds the spikes that the last push or `finish` returned to the units that `labels` name, as
   /// `Templates::add` does. Refuses templates that reach beyond the detector's `before` and
   /// `after`. Does not wait, and in live mode it can be captured with the push.
@@ -123,7 +126,7 @@ class Detector {
   [[nodiscard]] std::vector<std::int32_t> spoilt_channels(Context<Space>& context) const;
 
   /// Live mode: the noise of the latest `noise_samples` preprocessed samples, for `set_heights`; or
-  /// nothing until the stream has had that many. Waits.
+  /// nothing until the stream has had that many, or while over three quarters of them are blanked. Waits.
   [[nodiscard]] std::optional<NoiseEstimate<value_type>> running_noise(Context<Space>& context);
 
   /// Live mode: the last push's result, with spikes and traces numbered from the traces' start.

@@ -4,8 +4,11 @@
 #include <optional>
 #include <vector>
 
+#include "spikefront/core/blanking.hpp"
 #include "spikefront/core/channel_rows.hpp"
+#include "spikefront/core/channel_weights.hpp"
 #include "spikefront/core/sign.hpp"
+#include "spikefront/core/taps.hpp"
 #include "spikefront/detail/reference.hpp"
 #include "spikefront/filter.hpp"
 
@@ -15,8 +18,7 @@ namespace spikefront {
 template <Stored In>
 using Computed = detail::Working<In, float>;
 
-/// Filter and gain, then reference. A chunk has *columns*; the chosen ones become the *channels* of
-/// the results, numbered from 0. Each array is empty, or has a value per channel.
+/// Blanking, filter and gain, delays, reference and matrix, in that order. A chunk has *columns*; the chosen ones become the *channels* of the results, numbered from 0. Each array is empty, or has a value per channel.
 struct PreprocessOptions {
   std::vector<std::int32_t> columns{};  ///< By default all, in order.
   std::vector<double> gains{};
@@ -24,6 +26,19 @@ struct PreprocessOptions {
   bool causal = false;                   ///< Filters forwards only, with no wait for later samples.
   std::optional<Reference> reference{};  ///< By default there is none.
   std::vector<std::int32_t> groups{};    ///< As for `Groups`. By default all channels are one.
+  /// Blanked samples come out as zeros, and are in no fit. A `causal` or live stream blanks no
+  /// margin before a saturation, and a gap from the frame that brings its 32nd value.
+  std::optional<Blanking> blanking{};
+  /// How late each channel is sampled, in samples, which a phase shift takes back.
+  std::vector<double> delays{};
+  ChannelRows rings{};      ///< Makes the reference local: a row per channel, as of `rings_about`.
+  ChannelWeights matrix{};  ///< Its rows are the channels of the results. By default there is none.
+};
+
+/// Matched detection searches a *score*: the traces correlated with a shape, and then mixed.
+struct Matching {
+  Taps shape{};             ///< With its peak, which is positive, at the origin.
+  ChannelWeights mixing{};  ///< Square, or empty for none.
 };
 
 struct DetectorOptions {
@@ -41,6 +56,9 @@ struct DetectorOptions {
   bool live = false;
   /// Live mode: the number of latest samples that `Detector::running_noise` measures, or 0.
   std::int64_t noise_samples = 0;
+  /// Candidates and rivals are then the score's, and so are heights and the running noise. A
+  /// spike's value, and the traces that come with it, are still the preprocessed ones.
+  std::optional<Matching> matching{};
 };
 
 }  // namespace spikefront

@@ -10,7 +10,7 @@
 
 namespace spikefront {
 
-/// Filter, gain and reference over a stream of `In`. How the stream is cut into chunks changes no
+/// The steps of `PreprocessOptions` over a stream of `In`. How the stream is cut into chunks changes no
 /// bit of the result.
 template <Stored In, class Space>
 class Preprocessor {
@@ -52,6 +52,9 @@ class Preprocessor {
 
   /// Ends the stream, and returns the rest. Waits.
   [[nodiscard]] Traces<const value_type, Space> finish(Context<Space>& context);
+
+  /// What is blanked among the traces that were last returned, and valid as long as they are.
+  BlankMask<Space> blanked();
 
  private:
   Traces<const value_type, Space> push_chunk(Context<Space>& context,

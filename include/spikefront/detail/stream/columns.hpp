@@ -22,6 +22,15 @@ inline int chosen_channels(int columns, const std::vector<std::int32_t>& chosen)
   return static_cast<int>(chosen.size());
 }
 
+/// The checked choice, or all columns if there is none.
+inline std::vector<std::int32_t> columns_or_all(int columns, std::vector<std::int32_t> chosen) {
+  const int channels = chosen_channels(columns, chosen);
+  for (int column = static_cast<int>(chosen.size()); column < channels; ++column) {
+    chosen.push_back(column);
+  }
+  return chosen;
+}
+
 /// Uploads a setting that is empty or has a value per channel, in the type that it is used in.
 template <class T, class Space>
 Buffer<T, Space> upload_per_channel(Context<Space>& context, const char* name,

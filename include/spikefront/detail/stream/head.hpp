@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "spikefront/detail/stream/blanker.hpp"
 #include "spikefront/detail/stream/columns.hpp"
 #include "spikefront/detail/stream/stage.hpp"
 #include "spikefront/detail/stream/window.hpp"
@@ -15,7 +17,8 @@ namespace spikefront::detail {
 
 inline constexpr std::int64_t longest_chunk = std::int64_t{1} << 40;
 
-/// The start of every pipeline: columns, gain and filter in one pass over the stored values.
+/// The start of every pipeline: columns, gain and filter in one pass over the stored values, and the
+/// marks of what is blanked.
 ///
 /// For each chunk, call `take`, then `fill` for the slices in order, then `carry`.
 template <class In, class Space>
@@ -28,10 +31,12 @@ class Head {
       : columns_(context, columns, options.columns, options.gains),
         filter_(options.band),
         zero_phase_(filter_ && !options.causal && !live),
+        blanker_(blanker_for(context, columns, options, live)),
+        looks_ahead_(zero_phase_ || (blanker_ && !options.causal && !live)),
         slice_length_(live ? whole_chunk : slice_length_for(context)),
-        unread_(context, columns, zero_phase_ ? capacity_for(max_chunk) : 0) {
+        unread_(context, columns, looks_ahead_ ? capacity_for(max_chunk) : 0) {
     if (filter_ && !zero_phase_) causal_.emplace(context, *filter_, channels());
-    if (!zero_phase_) inbox_.reserve(context, max_chunk * columns);
+    if (!looks_ahead_) inbox_.reserve(context, max_chunk * columns);
   }
 
   int columns() const { return columns_.columns(); }
@@ -43,10 +48,16 @@ class Head {
   /// and it has to put out every sample that it takes.
   bool is_causal() const { return causal_.has_value(); }
   Reach reach() const {
-    if (!filter_) return {};
-    const BlockGrid& grid = filter_->grid();
-    return zero_phase_ ? Reach{grid.warm_up, grid.warm_up, grid.length} : Reach{grid.warm_up};
+    Reach reach = filter_reach();
+    if (!blanker_) return reach;
+    // The filter also asks whether the sample before its input is blanked.
+    reach.before += blanker_->reach().look_back() + 1;
+    reach.after += blanker_->reach().look_ahead();
+    return reach;
   }
+
+  /// Null if nothing is blanked.
+  Blanker<In, Space>* blanker() const { return blanker_.get(); }
 
   std::vector<std::int32_t> spoilt_channels(Context<Space>& context) const {
     return causal_ ? causal_->spoilt_channels(context) : std::vector<std::int32_t>{};
@@ -54,36 +65,60 @@ class Head {
 
   void restart(Context<Space>& context, std::int64_t first_sample) {
     if (causal_) causal_->reset(context);
+    if (blanker_) blanker_->restart(context, first_sample);
     unread_.restart(first_sample);
   }
 
   void take(Context<Space>& context, Chunk<In, Space> chunk) {
-    chunk_ = zero_phase_ ? chunk : inbox_.fetch(context, chunk);
+    chunk_ = looks_ahead_ ? chunk : inbox_.fetch(context, chunk);
+    if (!blanker_) return;
+    blanker_->start_chunk();
+    if (!looks_ahead_) blanker_->extend(context, chunk_.traces, received());
   }
 
   void fill(Context<Space>& context, Traces<T, Space> slice) {
-    if (zero_phase_) {
-      filter_zero_phase(context, columns_.input(holding(context, reach().support(slice.range()))),
-                        *filter_, slice, columns_.template options<FilterOptions>());
-      return;
+    const SampleRange support = reach().support(slice.range());
+    const Traces<const In, Space> stored = looks_ahead_ ? holding(context, support) : chunk_.traces;
+    if (blanker_ && looks_ahead_) {
+      blanker_->extend(context, stored.slice(support), filter_reach().support(slice.range()).stop);
     }
-    const auto input = columns_.input(chunk_.traces.slice(slice.range()));
-    if (causal_) {
-      causal_->apply(context, input, slice, columns_.template options<FilterOptions>());
+    auto options = columns_.template options<FilterOptions>();
+    if (blanker_) options.blanked = blanker_->mask().traces();
+    const auto input = columns_.input(stored);
+    if (zero_phase_) {
+      filter_zero_phase(context, input, *filter_, slice, options);
+    } else if (causal_) {
+      causal_->apply(context, input.slice(slice.range()), slice, options);
     } else {
-      convert(context, input, slice, columns_.template options<ConvertOptions>());
+      convert(context, input.slice(slice.range()), slice,
+              columns_.template options<ConvertOptions>());
     }
   }
 
   /// Keeps what the output that is still `to_come` needs of the chunk.
   void carry(Context<Space>& context, SampleRange to_come) {
-    if (!zero_phase_) return;
+    if (!looks_ahead_) return;
     keep(context, {to_come.empty() ? received() : reach().support(to_come).start, received()});
   }
 
  private:
   static constexpr bool on_host = std::same_as<Space, Host>;
   static constexpr std::int64_t whole_chunk = 2 * longest_chunk;
+
+  static std::unique_ptr<Blanker<In, Space>> blanker_for(Context<Space>& context, int columns,
+                                                         const PreprocessOptions& options,
+                                                         bool live) {
+    if (!options.blanking) return nullptr;
+    Blanking blanking = *options.blanking;
+    if (blanking.columns.empty()) blanking.columns = options.columns;
+    return std::make_unique<Blanker<In, Space>>(context, columns, blanking, options.causal || live);
+  }
+
+  Reach filter_reach() const {
+    if (!filter_) return {};
+    const BlockGrid& grid = filter_->grid();
+    return zero_phase_ ? Reach{grid.warm_up, grid.warm_up, grid.length} : Reach{grid.warm_up};
+  }
 
   std::int64_t received() const { return chunk_.traces.range().stop; }
 
@@ -124,10 +159,12 @@ class Head {
   Columns<T, Space> columns_;
   std::optional<Butterworth> filter_;
   bool zero_phase_;
+  std::unique_ptr<Blanker<In, Space>> blanker_;
+  bool looks_ahead_;
   std::optional<CausalFilter<T, Space>> causal_;
   std::int64_t slice_length_;
   Inbox<In, Space> inbox_;
-  Window<In, Space> unread_;  ///< What the zero-phase filter has yet to read.
+  Window<In, Space> unread_;  ///< What a head that looks ahead has yet to read.
   Chunk<In, Space> chunk_;
 };
 

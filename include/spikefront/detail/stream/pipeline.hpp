@@ -33,17 +33,23 @@ class Pipeline {
   /// Called each time that the output has grown, while the new samples are still in cache.
   using AfterSlice = std::function<void()>;
 
-  /// Runs the stages that `options` ask for, and then `more`.
+  /// Runs the stages that `options` ask for, and then `more`. Any `scoring` stages take that output on to a score.
   Pipeline(Context<Space>& context, const PipelineShape& shape, const PreprocessOptions& options,
-           Stages<T, Space> more = {});
+           Stages<T, Space> more = {}, Stages<T, Space> scoring = {});
 
   int columns() const { return shape_.columns; }
-  int channels() const { return links_.back().window.channels(); }
+  int channels() const { return links_[output_].window.channels(); }
   const Head<In, Space>& head() const { return head_; }
   std::int64_t next_sample() const { return next_sample_; }
-  Traces<T, Space> output() { return links_.back().window.traces(); }
+  Traces<T, Space> output() { return links_[output_].window.traces(); }
+  /// The marks of the output's samples, or none if nothing is blanked.
+  BlankMask<Space> blanked();
+  /// The score of the latest slice, with its history; or the output, if there is no scoring.
+  Traces<T, Space> score() { return links_.back().window.traces(); }
+  /// The samples by which the score trails the output.
+  std::int64_t score_lag() const { return latency() - links_[output_].latency; }
 
-  /// The most samples by which the output trails the input.
+  /// The most samples by which the score trails the input.
   std::int64_t latency() const { return links_.back().latency; }
   std::int64_t max_output() const { return shape_.max_chunk + latency(); }
   std::int64_t max_slice() const;
@@ -65,7 +71,9 @@ class Pipeline {
   /// Live mode: where the stream stands. An `AdvanceJob` has to move it on after each push.
   LivePosition* position() { return position_.data(); }
   /// Live mode: the output, numbered from the first sample of the last push.
-  Traces<T, Space> output_from_push() { return from_push(links_.back()); }
+  Traces<T, Space> output_from_push() { return from_push(links_[output_]); }
+  /// Live mode: the score, numbered from the first sample of the last push.
+  Traces<T, Space> score_from_push() { return from_push(links_.back()); }
   /// Live mode: learns where replays have taken the stream. Waits.
   LivePosition catch_up(Context<Space>& context);
 
@@ -81,7 +89,8 @@ class Pipeline {
     SampleRange wanted;
   };
 
-  void make_links(Context<Space>& context);
+  void add_stages(Stages<T, Space> stages);
+  void make_links(Context<Space>& context, std::size_t output_stages);
   void advance(Context<Space>& context, Chunk<In, Space> chunk, const AfterSlice& after_slice);
   void extend(Context<Space>& context, std::size_t index, std::int64_t stop);
   void pass_down(Context<Space>& context, bool to_the_end);
@@ -92,6 +101,7 @@ class Pipeline {
   Head<In, Space> head_;
   Stages<T, Space> stages_;
   std::vector<Link> links_;
+  std::size_t output_ = 0;  ///< The link that holds the output.
   Buffer<LivePosition, Space> position_;
   std::int64_t push_start_ = 0;  ///< The first sample of the last push.
   std::int64_t next_sample_ = 0;

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "spikefront/convert.hpp"
+#include "spikefront/detail/blanking.hpp"
+#include "spikefront/detail/scratch.hpp"
+
+namespace spikefront {
+
+/// Finds saturation, gaps and excluded stretches in values as they are stored.
+///
+///     BlankFinder<std::int16_t, Device> finder(context, 385, {.rail = 512});
+///     finder.find(context, stored, mask);
+///     filter_zero_phase(context, stored, filter, traces, {.blanked = mask});
+///     blank(context, traces, mask);
+template <Stored In, class Space>
+class BlankFinder {
+ public:
+  /// For input of `columns` columns. Waits.
+  BlankFinder(Context<Space>& context, int columns, const Blanking& blanking)
+      : rule_(context, columns, blanking, false) {}
+
+  /// The input that decides on the (finite) range `mask`.
+  SampleRange support(SampleRange mask) const {
+    if (mask.empty()) return mask;
+    return {mask.start - rule_.reach().look_back(), mask.stop + rule_.reach().look_ahead()};
+  }
+
+  /// Fills a `BlankMask` for any stretch of the samples of `stored`. If that holds what the
+  /// recording has of `support(mask.range())`, the result is the whole recording's. Does not wait.
+  void find(Context<Space>& context, Traces<const In, Space> stored,
+            Traces<std::int16_t, Space> mask) const {
+    detail::check_traces("stored", stored);
+    detail::check_mask(mask);
+    detail::require(stored.channels == rule_.columns(), "stored has {} columns, but the finder {}",
+                    stored.channels, rule_.columns());
+    if (mask.samples == 0) return;
+    detail::check_apart("stored", stored, "mask", mask);
+    detail::require(mask.range().within(stored.range()) == mask.range(),
+                    "mask has the samples [{}, {}), but stored has only [{}, {})",
+                    mask.range().start, mask.range().stop, stored.range().start,
+                    stored.range().stop);
+    stored = stored.slice(support(mask.range()));
+    const auto [flags] = detail::scratch_arrays<std::int16_t>(context, stored.samples);
+    rule_.flag(context, stored, flags);
+    rule_.mark(context, time_major<Space>(flags, 1, stored.samples).starting_at(stored.first_sample),
+               mask);
+  }
+
+ private:
+  detail::BlankRule<In, Space> rule_;
+};
+
+/// Sets the blanked samples to zero on every channel. Does not wait.
+template <Real T, class Space>
+void blank(Context<Space>& context, Traces<T, Space> traces, detail::Given<BlankMask<Space>> mask) {
+  detail::check_traces("traces", traces);
+  detail::check_mask(mask);
+  mask = mask.slice(traces.range());
+  if (mask.samples == 0) return;
+  detail::run(context, detail::BlankJob<T, Space>{traces.slice(mask.range()), mask});
+}
+
+/// The stretches of a mask, in order. A new one starts wherever the causes change. Waits.
+template <class Space>
+[[nodiscard]] std::vector<Blanked> blanked_stretches(Context<Space>& context,
+                                                     detail::Given<BlankMask<Space>> mask);
+
+}  // namespace spikefront

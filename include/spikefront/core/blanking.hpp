@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "spikefront/core/traces.hpp"
+
+namespace spikefront {
+
+/// Which stretches of a recording are no signal.
+struct Blanking {
+  /// The stored value at which the ADC saturates, or 0 not to look for that. A sample is saturated
+  /// if over 20% of the columns are at 96% of it or more, with either sign.
+  double rail = 0;
+  int margin = 90;   ///< The samples that go with a saturated one, to either side.
+  bool gaps = true;  ///< Blanks 32 or more samples in a row at which every column stores 0.
+  std::vector<SampleRange> excluded{};  ///< Blanked too. In any order, and they may overlap.
+  /// Those that decide on saturation and gaps. By default a stream's chosen columns, or all.
+  std::vector<std::int32_t> columns{};
+  /// Empty, or for each column of the input what the caller has taken off its stored values.
+  std::vector<double> offsets{};
+};
+
+/// A stretch that is blanked, with a bit for each cause.
+struct Blanked {
+  static constexpr std::int16_t saturated = 1;
+  static constexpr std::int16_t gap = 2;
+  static constexpr std::int16_t excluded = 4;
+
+  SampleRange range{};
+  std::int16_t causes = 0;
+
+  friend bool operator==(const Blanked&, const Blanked&) = default;
+};
+
+/// One channel of adjoining values, numbered as the traces are: for each sample the causes for
+/// which it is `Blanked`, or 0. A sample that the mask lacks is not blanked.
+template <class Space>
+using BlankMask = Traces<const std::int16_t, Space>;
+
+}  // namespace spikefront

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "spikefront/detail/stream/stage.hpp"
+#include "spikefront/matrix.hpp"
+
+namespace spikefront::detail {
+
+template <class T, class Space>
+class MatrixStage final : public Stage<T, Space> {
+ public:
+  MatrixStage(Context<Space>& context, const ChannelWeights& weights)
+      : matrix_(context, weights), inputs_(weights.inputs()), outputs_(weights.outputs()) {}
+
+  int channels(int input_channels) const override {
+    require(inputs_ == input_channels, "the matrix has {} columns, but there are {} channels",
+            inputs_, input_channels);
+    return outputs_;
+  }
+
+  void apply(Context<Space>& context, Traces<const T, Space> input,
+             Traces<T, Space> output) override {
+    matrix_.apply(context, input.slice(output.range()), output);
+  }
+
+ private:
+  ChannelMatrix<T, Space> matrix_;
+  int inputs_;
+  int outputs_;
+};
+
+}  // namespace spikefront::detail

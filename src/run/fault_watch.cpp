@@ -1,0 +1,176 @@
+#include "run/fault_watch.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "run/cleaning.hpp"
+#include "run/text.hpp"
+#include "spikefront/io/npy.hpp"
+
+namespace spikefront::run {
+namespace {
+
+/// Adds a stretch that starts no earlier than the last, and joins the two unless more than `slack`
+/// samples lie between.
+void add_merging(std::vector<SampleRange>& stretches, SampleRange next, std::int64_t slack = 0) {
+  if (stretches.empty() || next.start > stretches.back().stop + slack) stretches.push_back(next);
+  stretches.back().stop = std::max(stretches.back().stop, next.stop);
+}
+
+/// Those that reach into `range` and are not wholly blanked there, cut to it.
+std::vector<SampleRange> left_of(const std::vector<SampleRange>& found, SampleRange range,
+                                 const std::vector<SampleRange>& blanked) {
+  std::vector<SampleRange> left;
+  for (const SampleRange stretch : found) {
+    const SampleRange part = stretch.within(range);
+    const auto cover = std::ranges::lower_bound(blanked, part.stop, {}, &SampleRange::stop);
+    if (!part.empty() && (cover == blanked.end() || cover->start > part.start))
+      left.push_back(part);
+  }
+  return left;
+}
+
+/// "2 gaps of 0.25 s in all", and where the first lie.
+std::pair<std::string, std::string> in_words(const std::vector<SampleRange>& stretches,
+                                             std::string_view noun, double rate) {
+  constexpr std::size_t most_named = 3;
+  const auto seconds = [&](std::int64_t samples) { return static_cast<double>(samples) / rate; };
+  std::vector<std::string> places;
+  std::int64_t samples = 0;
+  for (const auto [start, stop] : stretches) {
+    samples += stop - start;
+    if (places.size() == most_named) continue;
+    places.push_back(fmt::format("from {:.4f} to {:.4f} s", seconds(start), seconds(stop)));
+  }
+  if (stretches.size() > most_named) places.emplace_back("and more");
+  return {fmt::format("{} of {} in all", counted(std::ssize(stretches), noun),
+                      readable_time(seconds(samples))),
+          fmt::format("{}", fmt::join(places, ", "))};
+}
+
+void warn_of_still_frames(std::vector<SampleRange> gaps, const io::Recording& recording,
+                          bool blanks_gaps, const Warner& warn) {
+  const bool is_padded = !gaps.empty() && gaps.back().stop == recording.samples;
+  const std::int64_t padding = is_padded ? gaps.back().start : 0;
+  if (is_padded) gaps.pop_back();
+  const std::string_view remedy = blanks_gaps ? "Only zeros are blanked: name these in --exclude"
+                                              : "Pass --clean, which blanks gaps of zeros";
+  if (!gaps.empty()) {
+    const auto [amount, places] = in_words(gaps, "gap", recording.sample_rate);
+    warn(fmt::format(
+        "the recording has {}, in which every good channel holds zero or another constant: {}. "
+        "Measured noise leaves gaps out, but the filter rings at their edges. {}",
+        amount, places, remedy));
+  }
+  if (!is_padded) return;
+  warn(fmt::format(
+      "the recording ends in padding: from {0:.4f} s on, every good channel holds zero or another "
+      "constant. Measured noise leaves that out, but the filter rings at its edge, and rates count "
+      "it as time: pass --stop {0:.4f}{1}",
+      static_cast<double>(padding) / recording.sample_rate, blanks_gaps ? "" : ", or --clean"));
+}
+
+/// Saturated frames this near are one episode.
+constexpr std::int64_t episode_slack = 180;
+
+}  // namespace
+
+template <class In>
+FaultWatch<In>::FaultWatch(const Plan& plan, const ProcessingOptions& options,
+                           const PreprocessOptions& processing, std::int64_t first_sample)
+    : plan_(plan),
+      source_(frames_of<In>(plan, processing.columns)),
+      still_(processing.columns, first_sample),
+      blanks_gaps_(processing.blanking && processing.blanking->gaps),
+      caller_({.threads = 1, .tuning = {.use_cache = false}}) {
+  Blanking faults = faults_to_look_for(plan, options);
+  faults.gaps = false;
+  if (faults.rail > 0 && !(processing.blanking && processing.blanking->rail > 0)) {
+    saturation_.emplace(caller_, source_.columns, faults, false);
+  }
+}
+
+template <class In>
+Frames<In> FaultWatch<In>::frames() {
+  return {source_.columns, source_.piece_frames, [this](SampleRange frames, In* out) {
+            source_.read(frames, out);
+            const auto piece = time_major<Host, const In>(out, source_.columns, frames.size());
+            still_.take(piece.starting_at(frames.start));
+            if (saturation_) look_for_saturation(piece.starting_at(frames.start));
+          }};
+}
+
+template <class In>
+void FaultWatch<In>::look_for_saturation(Traces<const In, Host> piece) {
+  std::vector<std::int16_t> flags(piece.samples);
+  saturation_->flag(caller_, piece, flags.data());
+  const auto mask =
+      time_major<Host>(flags.data(), 1, piece.samples).starting_at(piece.first_sample);
+  std::vector<SampleRange> episodes;
+  for (const Blanked& frames : blanked_stretches(caller_, mask)) {
+    add_merging(episodes, frames.range, episode_slack);
+  }
+  const std::scoped_lock lock(mutex_);
+  saturated_.insert(saturated_.end(), episodes.begin(), episodes.end());
+}
+
+template <class In>
+void FaultWatch<In>::add_blanked(const std::vector<Blanked>& stretches) {
+  for (const auto& [range, causes] : stretches) {
+    const std::int64_t known = blanked_.empty() ? plan_.range.start : blanked_.back().range.stop;
+    const SampleRange fresh = range.within({known, plan_.range.stop});
+    if (fresh.empty()) continue;
+    if (blanked_.empty() || fresh.start > known || causes != blanked_.back().causes) {
+      blanked_.push_back({fresh, causes});
+    }
+    blanked_.back().range.stop = fresh.stop;
+  }
+}
+
+template <class In>
+PassFaults FaultWatch<In>::finish(const Warner& warn) {
+  const io::Recording& recording = plan_.recording();
+  std::vector<SampleRange> episodes;
+  std::ranges::sort(saturated_, {}, &SampleRange::start);
+  for (const SampleRange part : saturated_) add_merging(episodes, part, episode_slack);
+  const std::vector<SampleRange> blanked = merged(blanked_);
+  const std::vector<SampleRange> saturated = left_of(episodes, plan_.range, blanked);
+  // Frames at the rail stand still too.
+  const std::vector<SampleRange> gaps =
+      left_of(left_of(still_.finish(), plan_.range, blanked), plan_.range, saturated);
+
+  if (!saturated.empty()) {
+    const auto [amount, places] = in_words(saturated, "episode", recording.sample_rate);
+    warn(fmt::format(
+        "the recording saturates in {}: {}. Peaks there are false: pass --clean, which blanks them",
+        amount, places));
+  }
+  warn_of_still_frames(gaps, recording, blanks_gaps_, warn);
+
+  PassFaults faults{std::move(blanked_), {}};
+  for (const SampleRange range : saturated) faults.unblanked.push_back({range, Blanked::saturated});
+  for (const SampleRange range : gaps) faults.unblanked.push_back({range, Blanked::gap});
+  std::ranges::stable_sort(faults.unblanked, {},
+                           [](const Blanked& fault) { return fault.range.start; });
+  return faults;
+}
+
+template class FaultWatch<std::int16_t>;
+template class FaultWatch<float>;
+
+std::vector<SampleRange> merged(const std::vector<Blanked>& stretches) {
+  std::vector<SampleRange> ranges;
+  for (const Blanked& stretch : stretches) add_merging(ranges, stretch.range);
+  return ranges;
+}
+
+void write_blanked(const ResultFolder& folder, const PassFaults& faults) {
+  if (!folder.wants("blanked.npy")) return;
+  io::NpyWriter file(folder / "blanked.npy", io::npy_type<std::int64_t>(), {2});
+  file.append(merged(faults.blanked));
+  file.close();
+}
+
+}  // namespace spikefront::run

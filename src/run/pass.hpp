@@ -1,0 +1,26 @@
+#pragma once
+
+#include "run/fault_watch.hpp"
+#include "run/session.hpp"
+
+namespace spikefront::run {
+
+/// Pushes what a `Preprocessor` or a `Detector` needs of the recording through it, and hands each
+/// of its results to `take`.
+template <class In, class Space, template <class, class> class Stream, class Take>
+PassFaults pass_through(Session& session, Context<Space>& context, Stream<In, Space>& stream,
+                        const ProcessingOptions& options, const PreprocessOptions& processing,
+                        const Take& take) {
+  FaultWatch<In> watch(session.plan(), options, processing, stream.input_range().start);
+  const auto hand_on = [&](const auto& result) {
+    watch.add_blanked(blanked_stretches(context, stream.blanked()));
+    take(result);
+  };
+  session.stream(context, watch.frames(), stream.input_range(),
+                 [&](auto chunk) { hand_on(stream.push_checked(context, chunk)); });
+  hand_on(stream.finish(context));
+  context.wait();
+  return watch.finish(session.warner());
+}
+
+}  // namespace spikefront::run
