@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "run/describer.hpp"
+#include "run/motion.hpp"
+#include "run/result_folder.hpp"
+#include "spikefront/io/npy.hpp"
+
+namespace spikefront::run {
+
+/// The files that `DescriptionFiles` may write. `motion_files` are left out if there is no drift.
+std::vector<std::string_view> description_files(bool locations, bool waveforms, bool features);
+
+/// Writes the descriptions of a run's spikes as they come, and at the end their drift.
+class DescriptionFiles {
+ public:
+  /// For the spikes in `range`. The folder must outlive it.
+  DescriptionFiles(const ResultFolder& folder, const DescriptionPlan& plan, SampleRange range);
+
+  /// Takes the next peaks with their descriptions. Returns their locations, if those are wanted,
+  /// which are valid until the next call. Waits.
+  template <class Space>
+  std::span<const Location<float>> append(Context<Space>& context,
+                                          const std::vector<Peak<float>>& peaks,
+                                          const Descriptions<Space>& descriptions);
+
+  /// Closes the files, and writes `motion_files` unless the drift that it returns is empty.
+  Drift close(Context<Host>& cpu);
+
+ private:
+  const ResultFolder& folder_;
+  std::optional<io::NpyWriter> locations_;
+  std::optional<io::NpyWriter> waveforms_;
+  std::optional<io::NpyWriter> features_;
+  std::optional<MotionTracker> motion_;
+  std::vector<Location<float>> latest_locations_;
+  std::vector<float> latest_values_;
+};
+
+}  // namespace spikefront::run
