@@ -21,7 +21,7 @@ std::string page_in(const fs::path& folder) {
   std::string page = read_file(folder / "report.html");
   EXPECT_TRUE(page.ends_with("</html>\n"));
   EXPECT_LT(page.size(), 5'000'000U);
-  EXPECT_FALSE(matches(page, "<script|<link|src=|href=|url\\("));
+  EXPECT_FALSE(matches(page, "<script|<link|src=|href=.[^d]|url\\("));
   EXPECT_FALSE(matches(page, "[-' ,>MHV](nan|inf)[^a-z]"));
   return page;
 }

@@ -1,28 +1,35 @@
 #include "run/report/activity.hpp"
 
-#include <numeric>
+#include <numbers>
 
 namespace spikefront::run {
 
 Activity::Activity(const io::Recording& recording, SampleRange range)
     : sites_(recording),
       range_(range),
-      bins_per_sample_(time_bins / static_cast<double>(std::max<std::int64_t>(range.size(), 1))),
-      row_of_column_(recording.columns.size()),
+      depth_of_column_(recording.columns.size()),
       spikes_(recording.columns.size()) {
-  constexpr double most_rows = 384;
-  const double closest = (sites_.top - sites_.bottom) / most_rows;
-  row_height_ = std::max(sites_.row_pitch, closest);
-
-  std::vector<Sites::Site> upwards = sites_.all;
-  std::ranges::sort(upwards, {}, &Sites::Site::y);
-  for (const Sites::Site& site : upwards) {
-    if (depths_.empty() || site.y - depths_.back() >= 0.999 * closest) depths_.push_back(site.y);
-    row_of_column_[site.column] = static_cast<int>(depths_.size()) - 1;
-  }
-  cells_.resize(time_bins * depths_.size());
+  for (const Sites::Site& site : sites_.all) depth_of_column_[site.column] = site.y;
 }
 
-std::int64_t Activity::total() const { return std::reduce(spikes_.begin(), spikes_.end()); }
+void Activity::keep(std::int64_t sample, int column, double amplitude, double depth) {
+  constexpr std::size_t most_dots = 1 << 16;
+  if (dots_.size() == most_dots) {
+    for (std::size_t i = 0; i < most_dots / 2; ++i) dots_[i] = dots_[2 * i];
+    dots_.resize(most_dots / 2);
+    stride_ *= 2;
+  }
+  if (sites_.on_probe && std::isfinite(depth)) {
+    is_located_ = true;
+  } else {
+    // Spread evenly over the height of its row, so that the dots do not hide each other.
+    const double spread = std::fmod(static_cast<double>(total_) * std::numbers::phi, 1) - 0.5;
+    depth = depth_of_column_[column] + 0.6 * spread * sites_.row_pitch;
+  }
+  const double time =
+      static_cast<double>(sample - range_.start) / static_cast<double>(range_.size());
+  dots_.push_back({static_cast<float>(time), static_cast<float>(depth),
+                   static_cast<float>(std::abs(amplitude)), column});
+}
 
 }  // namespace spikefront::run

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "run/report/sites.hpp"
@@ -10,47 +10,48 @@
 
 namespace spikefront::run {
 
-/// Spikes counted by column, and on a grid of time and depth whose size is fixed however many come.
+/// Spikes counted by column, and an even share of them whose size is bounded however many come.
 class Activity {
  public:
-  static constexpr int time_bins = 600;
-
-  struct Cell {
-    double spikes = 0;
-    double amplitudes = 0;  ///< The sum of their sizes.
+  struct Dot {
+    float time;   ///< As a share of the range.
+    float depth;  ///< On the `y` axis of `sites()`.
+    float size;
+    std::int32_t column;
   };
 
   Activity(const io::Recording& recording, SampleRange range);
 
-  /// For a sample of the range, and a good neural column.
-  void add(std::int64_t sample, int column, double amplitude) {
-    const auto bin =
-        static_cast<int>(static_cast<double>(sample - range_.start) * bins_per_sample_);
-    Cell& cell = cells_[std::min(bin, time_bins - 1) * depths_.size() + row_of_column_[column]];
-    cell.spikes += 1;
-    cell.amplitudes += std::abs(amplitude);
+  /// For a sample of the range, and a good neural column, in time order. With no `depth`, in µm,
+  /// the spike is drawn at its column.
+  void add(std::int64_t sample, int column, double amplitude,
+           double depth = std::numeric_limits<double>::quiet_NaN()) {
     ++spikes_[column];
+    if ((total_++ & (stride_ - 1)) == 0) keep(sample, column, amplitude, depth);
   }
 
   const Sites& sites() const { return sites_; }
   SampleRange range() const { return range_; }
-  std::int64_t total() const;
+  std::int64_t total() const { return total_; }
   const std::vector<std::int64_t>& spikes_per_column() const { return spikes_; }
 
-  /// The `y` of each row of the grid, ascending, and the height of one.
-  const std::vector<double>& depths() const { return depths_; }
-  double row_height() const { return row_height_; }
-  const Cell& cell(int bin, std::size_t row) const { return cells_[bin * depths_.size() + row]; }
+  /// Every `stride()`-th spike.
+  const std::vector<Dot>& dots() const { return dots_; }
+  std::int64_t stride() const { return stride_; }
+  /// Whether the dots have depths of their own.
+  bool is_located() const { return is_located_; }
 
  private:
+  void keep(std::int64_t sample, int column, double amplitude, double depth);
+
   Sites sites_;
   SampleRange range_;
-  double bins_per_sample_;
-  double row_height_;
-  std::vector<double> depths_;
-  std::vector<int> row_of_column_;
-  std::vector<Cell> cells_;
+  std::vector<double> depth_of_column_;
   std::vector<std::int64_t> spikes_;
+  std::vector<Dot> dots_;
+  std::int64_t total_ = 0;
+  std::int64_t stride_ = 1;  ///< A power of two.
+  bool is_located_ = false;
 };
 
 }  // namespace spikefront::run

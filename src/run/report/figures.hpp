@@ -1,15 +1,38 @@
 #pragma once
 
+// Each figure is a piece of the page, or nothing if there is nothing to draw.
+
 #include <string>
 
 #include "run/report/report.hpp"
+#include "run/report/svg.hpp"
 
 namespace spikefront::run {
 
-/// Noise and firing rate on the probe's map, and spikes by time, side by side on one depth axis.
+/// In the figures' own pixels. Two that stand side by side are each half as wide.
+inline constexpr double figure_width = 1120;
+
+/// Verdicts, noise and firing rate on the probe's map, and spikes by time, on one depth axis.
 std::string probe_figure(const Report& report);
 
-/// A small figure for each of the units with the most spikes, or nothing if none has any.
+/// The spikes that lie within `depth`, with their legend above them and the drift over them.
+void draw_spike_map(std::string& svg, const Report& report, const Scale& time, const Scale& depth);
+
+/// The busiest part of the probe, enlarged until a drift shows, beside the drift at each depth.
+std::string drift_figure(const Report& report);
+
+/// When the recording is saturated, missing or excluded.
+std::string stretch_figure(const Report& report);
+
+/// A moment of all channels as recorded and as cleaned, and below it the spectrum and the noise.
+struct TraceFigures {
+  std::string moment;
+  std::string noise;
+};
+
+TraceFigures trace_figures(const Report& report);
+
+/// A small figure for each of the units with the most spikes.
 std::string waveform_figures(const Report& report);
 
 inline constexpr std::size_t most_waveforms = 18;
@@ -18,8 +41,18 @@ inline std::string amplitude_unit(const Report& report) {
   return report.record.amplitude_unit == "uV" ? "µV" : report.record.amplitude_unit;
 }
 
+inline double seconds_at(const Report& report, std::int64_t sample) {
+  return static_cast<double>(sample) / report.recording.sample_rate;
+}
+
 inline double seconds_shown(const Report& report) {
-  return static_cast<double>(report.activity.range().size()) / report.recording.sample_rate;
+  return seconds_at(report, report.activity.range().size());
+}
+
+/// The report's range, in seconds, between two pixels.
+inline Scale time_scale(const Report& report, double left, double right) {
+  const SampleRange range = report.activity.range();
+  return {seconds_at(report, range.start), seconds_at(report, range.stop), left, right};
 }
 
 }  // namespace spikefront::run

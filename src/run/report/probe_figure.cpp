@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "run/report/checks.hpp"
 #include "run/report/figures.hpp"
 #include "run/report/svg.hpp"
 
@@ -11,18 +12,18 @@ namespace spikefront::run {
 namespace {
 
 // In the figure's own pixels.
-constexpr double figure_width = 1120;
 constexpr double plot_top = 66;
-constexpr double map_width = 124;
-constexpr double noise_left = 66;
-constexpr double rate_left = noise_left + map_width + 26;
-constexpr double raster_left = rate_left + map_width + 34;
-constexpr double raster_right = figure_width - 14;
+constexpr double map_width = 96;
+constexpr double verdict_left = 66;
+constexpr double label_width = 66;
+constexpr double noise_left = verdict_left + map_width + label_width;
+constexpr double rate_left = noise_left + map_width + 22;
+constexpr double spikes_left = rate_left + map_width + 26;
 
 constexpr std::array<Colour, 3> noise_palette{{{214, 236, 235}, {56, 160, 165}, {10, 58, 82}}};
 constexpr std::array<Colour, 3> rate_palette{{{244, 238, 222}, {232, 160, 48}, {122, 52, 12}}};
-constexpr std::array<Colour, 4> size_palette{
-    {{206, 214, 235}, {122, 138, 208}, {76, 52, 148}, {22, 10, 48}}};
+
+using Verdict = Quality::Verdict;
 
 /// Probes are too narrow to draw to scale, so each distinct `x` gets a lane, with a gap between
 /// shanks.
@@ -70,19 +71,82 @@ void draw_lane_labels(std::string& svg, const Lanes& lanes, double left, double 
   draw_label(svg, left + map_width / 2, y + 32, "x (µm)");
 }
 
-std::string tooltip(const Report& report, const ProbeMap& map, int column) {
+/// Draws a cell for each site. `paint(column)` gives its attribute, and `tell(column)` its tooltip.
+template <class Paint, class Tell>
+void draw_sites(std::string& svg, const Report& report, const Scale& depth, double left,
+                Paint paint, Tell tell) {
+  constexpr std::size_t most_tooltips = 2048;
   constexpr std::size_t longest_name = 24;
-  const std::string name = escaped(report.recording.columns[column].name.substr(0, longest_name));
-  const double value = map.values[column];
-  return fmt::format("<title>column {}{}: {}</title>", column,
-                     name.empty() ? "" : " (" + name + ")",
-                     std::isnan(value) ? "bad" : rounded(value) + " " + map.unit);
+  const Sites& sites = report.activity.sites();
+  const Lanes lanes(sites);
+  if (sites.on_probe) draw_lane_labels(svg, lanes, left, depth.from);
+  const double pitch = depth(0) - depth(sites.row_pitch);
+  const double height = std::clamp(pitch > 6 ? pitch - 2 : pitch + 0.3, 1.5, 40.0);
+  const double width = std::max(lanes.width() - (lanes.width() > 8 ? 2 : 0), 3.0);
+  const std::string size = fmt::format("width='{:.1f}' height='{:.1f}'", width, height);
+  const bool crowded = sites.all.size() > most_tooltips;
+  std::set<std::pair<long, long>> drawn;
+  for (const Sites::Site& site : sites.all) {
+    const double x = left + lanes.centre(site.x);
+    const double y = depth(site.y);
+    if (crowded && !drawn.emplace(std::lround(x / 4), std::lround(y / 2)).second) continue;
+    append(svg, "<rect x='{:.1f}' y='{:.1f}' {} {}>", x - width / 2, y - height / 2, size,
+           paint(site.column));
+    if (!crowded) {
+      const std::string name =
+          escaped(report.recording.columns[site.column].name.substr(0, longest_name));
+      append(svg, "<title>column {}{}: {}</title>", site.column,
+             name.empty() ? "" : " (" + name + ")", tell(site.column));
+    }
+    svg += "</rect>";
+  }
+}
+
+/// A cell is too thin to notice, so each faulty site also gets a dot, and a label if there is room.
+void mark_faults(std::string& svg, const Sites& sites, const std::vector<Verdict>& verdicts,
+                 const Scale& depth) {
+  constexpr double line_height = 12;
+  constexpr std::size_t most_marks = 256;
+  std::vector<Sites::Site> faulty;
+  std::ranges::copy_if(sites.all, std::back_inserter(faulty), [&](const Sites::Site& site) {
+    return verdicts[site.column] != Verdict::good;
+  });
+  if (faulty.size() > most_marks) return;
+  std::ranges::stable_sort(faulty, std::greater{}, &Sites::Site::y);
+  const Lanes lanes(sites);
+  const bool has_room = static_cast<double>(faulty.size()) * line_height <= depth.from - depth.to;
+  double label_y = depth.to - line_height;
+  auto to_come = static_cast<double>(faulty.size());
+  for (const Sites::Site& site : faulty) {
+    const std::string_view verdict = to_string(verdicts[site.column]);
+    const double x = verdict_left + lanes.centre(site.x);
+    const double y = depth(site.y);
+    if (has_room) {
+      constexpr double label_x = verdict_left + map_width + 4;
+      label_y = std::min(std::max(y, label_y + line_height), depth.from - --to_come * line_height);
+      append(svg, "<path class='leader' d='M{:.1f} {:.1f}H{}L{} {:.1f}'/>", x, y, label_x - 8,
+             label_x - 2, label_y);
+      draw_label(svg, label_x, label_y + 4, fmt::format("{} {}", site.column, verdict), verdict);
+    }
+    append(svg, "<circle class='{}' cx='{:.1f}' cy='{:.1f}' r='4.5'/>", verdict, x, y);
+  }
+}
+
+void draw_verdicts(std::string& svg, const Report& report, const Scale& depth) {
+  const std::vector<Verdict> verdicts = verdicts_of(report);
+  draw_label(svg, verdict_left, 16, "Verdicts", "heading");
+  draw_label(svg, verdict_left, 34,
+             report.quality.verdicts.empty() ? "not judged" : "green is good", "start");
+  const auto tell = [&](int column) { return to_string(verdicts[column]); };
+  const auto paint = [&](int column) {
+    const bool is_unjudged = report.quality.verdicts.empty() && verdicts[column] == Verdict::good;
+    return fmt::format("class='{}'", is_unjudged ? "unused" : tell(column));
+  };
+  draw_sites(svg, report, depth, verdict_left, paint, tell);
+  mark_faults(svg, report.activity.sites(), verdicts, depth);
 }
 
 void draw_map(std::string& svg, const Report& report, const Scale& depth, const ProbeMap& map) {
-  constexpr std::size_t most_tooltips = 2048;
-  const Sites& sites = report.activity.sites();
-  const Lanes lanes(sites);
   std::vector<double> known;
   std::ranges::copy_if(map.values, std::back_inserter(known),
                        [](double v) { return std::isfinite(v); });
@@ -92,94 +156,17 @@ void draw_map(std::string& svg, const Report& report, const Scale& depth, const 
                     std::max(quantile(known, 0.98), 1.5 * middle), map.left, map.left + map_width};
   draw_label(svg, map.left, 16, fmt::format("{} ({})", map.title, map.unit), "heading");
   draw_legend(svg, map.palette, shade, 26);
-  if (sites.on_probe) draw_lane_labels(svg, lanes, map.left, depth.from);
-
-  const double pitch = depth(0) - depth(sites.row_pitch);
-  const double height = std::clamp(pitch > 6 ? pitch - 2 : pitch, 1.5, 40.0);
-  const double width = std::max(lanes.width() - (lanes.width() > 8 ? 2 : 0), 3.0);
-  const bool crowded = sites.all.size() > most_tooltips;
-  std::set<std::tuple<long, long, bool>> drawn;
-  std::string crosses;
-  for (const Sites::Site& site : sites.all) {
-    const double x = map.left + lanes.centre(site.x);
-    const double y = depth(site.y);
-    const double value = map.values[site.column];
-    const bool bad = std::isnan(value);
-    if (crowded && !drawn.emplace(std::lround(x / 4), std::lround(y / 2), bad).second) continue;
-    append(svg, "<rect x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}' fill='{}'>{}</rect>",
-           x - width / 2, y - height / 2, width, height,
-           bad ? "#fff" : colour_at(map.palette, shade.high > 0 ? shade.share(value) : 0),
-           crowded ? "" : tooltip(report, map, site.column));
-    if (bad) append(crosses, "M{:.0f} {:.0f}l8 8m0-8l-8 8", x - 4, y - 4);
-  }
-  append(svg, "<path class='bad' d='{}'/>", crosses);
-}
-
-/// Each shade is one path of horizontal runs, in units of bins across and of pixels down.
-std::vector<std::string> raster_paths(const Activity& activity, const Scale& depth,
-                                      const Scale& log_size, int shades) {
-  const auto shade_of = [&](int bin, std::size_t row) {
-    if (bin == Activity::time_bins || activity.cell(bin, row).spikes == 0) return -1;
-    const Activity::Cell& cell = activity.cell(bin, row);
-    const double share = log_size.share(std::log(cell.amplitudes / cell.spikes));
-    return share > 0 ? static_cast<int>(std::min(share * shades, shades - 1.0)) : 0;
+  const auto paint = [&](int column) {
+    const double value = map.values[column];
+    return fmt::format("fill='{}'",
+                       std::isnan(value)
+                           ? "#fff"
+                           : colour_at(map.palette, shade.high > 0 ? shade.share(value) : 0));
   };
-  std::vector<std::string> paths(shades);
-  for (std::size_t row = 0; row < activity.depths().size(); ++row) {
-    std::vector<int> pens(shades, -1);
-    for (int bin = 0, start = 0, shade = -1; bin <= Activity::time_bins; ++bin) {
-      const int next = shade_of(bin, row);
-      if (next == shade) continue;
-      if (shade >= 0) {
-        if (pens[shade] < 0) append(paths[shade], "M0 {:.1f}", depth(activity.depths()[row]));
-        paths[shade] += 'm' + std::to_string(start - std::max(pens[shade], 0)) + " 0h" +
-                        std::to_string(bin - start);
-        pens[shade] = bin;
-      }
-      start = bin;
-      shade = next;
-    }
-  }
-  return paths;
-}
-
-void draw_raster(std::string& svg, const Report& report, const Scale& depth) {
-  constexpr int shades = 10;
-  const Activity& activity = report.activity;
-  draw_label(svg, raster_left, 16,
-             fmt::format("Spikes, by mean amplitude ({})", amplitude_unit(report)), "heading");
-  append(svg, "<rect class='plot' x='{}' y='{}' width='{}' height='{}'/>", raster_left, depth.to,
-         raster_right - raster_left, depth.from - depth.to);
-  const double start = static_cast<double>(activity.range().start) / report.recording.sample_rate;
-  draw_x_axis(svg, {start, start + seconds_shown(report), raster_left, raster_right}, depth.from, 8,
-              "Time (s)");
-
-  std::vector<double> sizes;
-  for (int bin = 0; bin < Activity::time_bins; ++bin) {
-    for (std::size_t row = 0; row < activity.depths().size(); ++row) {
-      const Activity::Cell& cell = activity.cell(bin, row);
-      if (cell.amplitudes > 0) sizes.push_back(cell.amplitudes / cell.spikes);
-    }
-  }
-  if (sizes.empty()) {
-    draw_label(svg, (raster_left + raster_right) / 2, (depth.from + depth.to) / 2, "No spikes",
-               "empty");
-    return;
-  }
-  const Scale size{quantile(sizes, 0.02), quantile(sizes, 0.98), raster_left, raster_left + 200};
-  draw_legend(svg, size_palette, size, 26);
-
-  const double row_pixels = depth(0) - depth(activity.row_height());
-  append(svg, "<g fill='none' stroke-width='{:.2f}' transform='translate({} 0) scale({} 1)'>",
-         std::clamp(row_pixels > 6 ? row_pixels - 2 : row_pixels, 1.0, 40.0), raster_left,
-         (raster_right - raster_left) / Activity::time_bins);
-  const auto paths =
-      raster_paths(activity, depth, {std::log(size.low), std::log(size.high), 0, 1}, shades);
-  for (int shade = 0; shade < shades; ++shade) {
-    append(svg, "<path stroke='{}' d='{}'/>", colour_at(size_palette, shade / (shades - 1.0)),
-           paths[shade]);
-  }
-  svg += "</g>";
+  draw_sites(svg, report, depth, map.left, paint, [&](int column) {
+    return std::isnan(map.values[column]) ? "left out"
+                                          : rounded(map.values[column]) + " " + map.unit;
+  });
 }
 
 std::vector<double> firing_rates(const Report& report) {
@@ -199,12 +186,12 @@ std::string probe_figure(const Report& report) {
   const double height = std::round(std::clamp(rows * 42, 84.0, 480.0));
   const Scale depth{sites.bottom, sites.top, plot_top + height, plot_top};
 
-  std::string svg = fmt::format(
-      "<svg viewBox='0 0 {} {}' role='img' aria-label='Noise, firing rate and spikes by depth'>",
-      figure_width, depth.from + 40);
-  draw_y_axis(svg, depth, noise_left - 8,
+  std::string svg = start_figure(figure_width, depth.from + 40,
+                                 "Verdicts, noise, firing rate and spikes by depth");
+  draw_y_axis(svg, depth, verdict_left - 8,
               depth.ticks(height > 200 ? 8 : 4, std::min(sites.row_pitch, 1.0)),
               sites.on_probe ? "Depth, y (µm)" : "Column", 46);
+  draw_verdicts(svg, report, depth);
   draw_map(svg, report, depth,
            {"Noise",
             amplitude_unit(report),
@@ -214,7 +201,7 @@ std::string probe_figure(const Report& report) {
             false});
   draw_map(svg, report, depth,
            {"Firing rate", "Hz", rate_palette, rate_left, firing_rates(report), true});
-  draw_raster(svg, report, depth);
+  draw_spike_map(svg, report, time_scale(report, spikes_left, figure_width - 14), depth);
   return svg + "</svg>";
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "run/files.hpp"
+#include "run/report/checks.hpp"
 #include "run/report/figures.hpp"
 #include "run/report/svg.hpp"
 #include "run/text.hpp"
@@ -18,17 +19,27 @@ constexpr std::string_view style = R"css(
 * { box-sizing: border-box }
 body { margin: 0 auto; padding: 28px 24px; max-width: 1220px; background: #f5f6fa;
        color: var(--ink); font: 14px/1.45 Inter, system-ui, sans-serif }
-header p { margin: 0; color: var(--soft); overflow-wrap: anywhere }
-header b { color: var(--accent) }
-h1 { margin: 2px 0; font-size: 24px; overflow-wrap: anywhere }
+header { padding: 16px 22px; border-left: 6px solid var(--tone); border-radius: 10px;
+         background: color-mix(in srgb, var(--tone) 10%, #fff) }
+header p { margin: 4px 0 0; font-size: 15px }
+header .source { margin-top: 10px; color: var(--soft); font-size: 13px; overflow-wrap: anywhere }
+header b { color: var(--ink) }
+h1 { margin: 0; font-size: 24px; line-height: 1.25 }
 h2 { margin: 0; font-size: 16px }
+code { padding: 0 4px; border-radius: 4px; background: #1b233314; font-size: 92%; white-space: nowrap }
 section, .tile { background: #fff; border: 1px solid var(--line); border-radius: 10px }
 section { margin-top: 14px; padding: 16px 20px }
-section > p { margin: 2px 0 12px; color: var(--soft) }
+section > p { margin: 2px 0 12px; color: var(--soft); overflow-wrap: anywhere }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(170px, 1fr)); gap: 14px;
-         margin-top: 18px }
-.tile { padding: 12px 20px; color: var(--soft); font-size: 13px }
+         margin-top: 14px }
+.tile { padding: 12px 14px; color: var(--soft); font-size: 13px }
 .tile b { display: block; color: var(--ink); font-size: 23px; font-weight: 650 }
+.tile::before { content: var(--sign); float: right; width: 18px; border-radius: 9px; color: #fff;
+                background: var(--tone); font: 700 12px/18px sans-serif; text-align: center }
+.is-unknown { --tone: #a7afbf; --sign: '–' }
+.is-good { --tone: #22915b; --sign: '✓' }
+.is-caution { --tone: #dc9410; --sign: '!' }
+.is-alarm { --tone: var(--alarm); --sign: '✕' }
 .warnings { background: #fff8e6; border-color: #ecd08a }
 .warnings ul { margin: 6px 0 0; padding-left: 20px; overflow-wrap: anywhere }
 .waveforms { display: grid; grid-template-columns: repeat(auto-fill, minmax(168px, 1fr));
@@ -44,8 +55,21 @@ svg .heading { font-size: 13px; font-weight: 600; fill: var(--ink) }
 svg .empty { font-size: 18px }
 .axis { stroke: #9aa3b5; fill: none }
 .plot { fill: #fcfcfe; stroke: var(--line) }
-.bad { stroke: var(--alarm); stroke-width: 2; fill: none; pointer-events: none }
-.cross { color: var(--alarm) }
+.leader { stroke: var(--soft); stroke-width: .6; fill: none }
+svg circle { stroke: #fff; stroke-width: 1.2; pointer-events: none }
+svg .good { fill: #bfe5cf }
+svg .unused { fill: var(--line) }
+svg .dead, b.dead { fill: var(--ink); color: var(--ink) }
+svg .noisy, svg .alarm, b.noisy { fill: var(--alarm); color: var(--alarm) }
+svg .flat, b.flat { fill: #2673c4; color: #2673c4 }
+svg .bad, b.bad { fill: #7d879b; color: #7d879b }
+.blanked { fill: var(--accent) }
+.dots { stroke-linecap: round }
+.drift, .line, .trace, .before, .after { fill: none; stroke-width: 1.6; stroke-linejoin: round }
+.drift { stroke: #f0701a; opacity: .9 }
+.trace { stroke: var(--ink); stroke-width: .7 }
+.before { stroke: #9aa3b5 }
+.after { stroke: var(--accent) }
 .spread { fill: #7a8ad0; opacity: .3 }
 .other { fill: none; stroke: #aab2c3; stroke-width: .8 }
 .mean { fill: none; stroke: var(--accent); stroke-width: 1.7; stroke-linejoin: round }
@@ -88,35 +112,26 @@ std::string values_section(std::string_view title, const NamedValues& values) {
   return html + "</dl></section>\n";
 }
 
-std::string tiles(const Report& report) {
-  const auto& columns = report.templates.columns;
-  const auto neural =
-      std::ranges::count(report.recording.columns, io::Kind::neural, &io::Column::kind);
-  const auto bad = neural - std::ssize(columns);
-  const auto active =
-      std::ranges::count_if(report.templates.state.counts, [](auto n) { return n > 0; });
-  const std::int64_t spikes = report.activity.total();
-  const double seconds = seconds_shown(report);
-  std::vector<double> noise;
-  std::ranges::copy_if(report.noise, std::back_inserter(noise),
-                       [](float v) { return std::isfinite(v); });
+std::string_view style_of(Grade grade) {
+  if (grade >= Grade::uncleaned) return "is-alarm";
+  if (grade == Grade::caution) return "is-caution";
+  return grade == Grade::unknown ? "is-unknown" : "is-good";
+}
 
-  std::string html = "<div class='tiles'>";
-  const auto tile = [&](std::string_view name, const std::string& value,
-                        const std::string& remark) {
-    append(html, "<div class='tile'>{}<b>{}</b>{}</div>", name, value, remark);
-  };
-  tile("Duration", readable_time(seconds),
-       fmt::format("at {:g} kHz", report.recording.sample_rate / 1000));
-  tile("Good channels", with_commas(std::ssize(columns)),
-       bad == 0 ? "none bad" : with_commas(bad) + " bad");
-  tile("Median noise",
-       noise.empty() ? "none" : rounded(quantile(noise, 0.5)) + " " + amplitude_unit(report),
-       fmt::format("from {} to {}", rounded(quantile(noise, 0)), rounded(quantile(noise, 1))));
-  tile("Spikes", with_commas(spikes),
-       rounded(spikes > 0 ? static_cast<double>(spikes) / seconds : 0) + " per second");
-  tile(report.units == Units::sorted ? "Units with spikes" : "Channels with spikes",
-       with_commas(active), "of " + with_commas(report.templates.state.units()));
+/// The answer, and the checks that it rests on.
+std::string summary(const Report& report, const std::string& name) {
+  const std::vector<Check> checks = check_recording(report);
+  const Answer answer = answer_from(checks);
+  std::string html = fmt::format(
+      "<header class='{}'><h1>{}</h1><p>{}</p><p class='source'><b>{}</b> · {} at {:g} kHz · "
+      "spikefront {} {}</p></header>\n<div class='tiles'>",
+      style_of(answer.grade), answer.headline, answer.advice, name,
+      readable_time(seconds_shown(report)), report.recording.sample_rate / 1000, SPIKEFRONT_VERSION,
+      report.record.command);
+  for (const Check& check : checks) {
+    append(html, "<div class='tile {}'>{}<b>{}</b>{}</div>", style_of(check.grade), check.name,
+           check.value, check.remark);
+  }
   return html + "</div>\n";
 }
 
@@ -131,24 +146,74 @@ std::string warnings_section(const std::vector<std::string>& warnings) {
   return html + "</ul></section>\n";
 }
 
-std::string probe_section(const Report& report) {
-  const std::string_view drift = report.units == Units::sorted
-                                     ? "Each spike has the place and size of its unit's template."
-                                     : "Bands that move over time show drift.";
-  return fmt::format(
-      "<section><h2>Across the probe</h2><p><b class='cross'>✕</b> marks a bad channel. {}</p>"
-      "{}</section>\n",
-      drift, probe_figure(report));
+void add_section(std::string& page, std::string_view title, std::string_view caption,
+                 std::string_view figure) {
+  if (figure.empty()) return;
+  append(page, "<section><h2>{}</h2><p>{}</p>", title, caption);
+  page.append(figure).append("</section>\n");
 }
 
-std::string waveform_section(const Report& report) {
-  const std::string figures = waveform_figures(report);
-  if (figures.empty()) return "";
-  return fmt::format(
-      "<section><h2>Mean waveforms</h2><p>The {} with the most spikes, up to {}. The band is ± one "
-      "standard deviation; grey lines are the next largest channels.</p>"
-      "<div class='waveforms'>{}</div></section>\n",
-      report.units == Units::sorted ? "units" : "channels", most_waveforms, figures);
+std::string probe_caption(const Report& report) {
+  const std::vector<Quality::Verdict> verdicts = verdicts_of(report);
+  std::string text;
+  for (const Quality::Verdict verdict : faulty_verdicts) {
+    const std::vector<int> columns = columns_with(verdicts, verdict);
+    if (columns.empty()) continue;
+    const bool is_used = std::ranges::binary_search(report.templates.columns, columns[0]);
+    append(text, "<b class='{0}'>● {0}</b> {1} ({2}). ", to_string(verdict),
+           excerpt(AsText{}(columns)), is_used ? "in this result" : "left out");
+  }
+  if (report.units == Units::sorted)
+    return text + "Each spike has the place and size of its unit's template.";
+  return text +
+         (report.activity.is_located() ? "Each spike is drawn at its own depth."
+                                       : "Each spike is drawn in the row of its channel.") +
+         (report.drift.why_none.empty() || report.activity.is_located()
+              ? ""
+              : " There is no estimate of drift: " + excerpt(report.drift.why_none) + ".");
+}
+
+std::string drift_caption(const Report& report) {
+  if (!report.drift.empty()) {
+    return "Each band of dots is a neuron. The lines are the estimate: where it is right, the "
+           "bands "
+           "follow them.";
+  }
+  return "Each band of dots is a neuron, and bands that move together show drift. There is no "
+         "estimate" +
+         (report.drift.why_none.empty() ? "" : ": " + excerpt(report.drift.why_none)) + ".";
+}
+
+void add_trace_sections(std::string& page, const Report& report) {
+  const TraceFigures figures = trace_figures(report);
+  if (figures.moment.empty()) return;
+  const bool is_thinned = report.excerpts->rows().size() < report.activity.sites().all.size();
+  add_section(
+      page, "Before and after cleaning",
+      fmt::format("{}, with its offset taken off on the left. What crosses them all at once is "
+                  "common noise, and "
+                  "should be gone on the right. Triangles mark the channels that are not good.",
+                  is_thinned ? "An even share of the channels, each" : "Every channel"),
+      figures.moment);
+  add_section(
+      page, "Noise",
+      "A narrow peak in the spectrum is interference, such as the mains at 50 or 60 Hz. Both "
+      "figures come from short excerpts, so a brief artefact may be missed.",
+      figures.noise);
+}
+
+/// As `run.json` has it, which names a probe only if one was given.
+NamedValues described_input(const Report& report) {
+  NamedValues input = report.record.input;
+  const auto is_unset = [](const auto& named) {
+    return named.first == "probe" && std::holds_alternative<std::monostate>(named.second);
+  };
+  const auto is_placed = [](const io::Column& column) { return column.position.has_value(); };
+  if (std::ranges::any_of(input, is_unset) &&
+      std::ranges::any_of(report.recording.columns, is_placed)) {
+    input.set("probe", "from the metadata");
+  }
+  return input;
 }
 
 }  // namespace
@@ -159,16 +224,27 @@ void write_report(const std::filesystem::path& file, const Report& report) {
   std::string page = fmt::format(
       "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>"
       "<meta name='viewport' content='width=device-width, initial-scale=1'>"
-      "<title>{0} · spikefront</title><style>{1}</style></head><body>\n"
-      "<header><p><b>spikefront</b> {2} · {3}</p><h1>{0}</h1></header>\n",
-      name, style, SPIKEFRONT_VERSION, report.record.command);
-  page += tiles(report);
+      "<title>{} · spikefront</title><style>{}</style></head><body>\n",
+      name, style);
+  page.reserve(std::size_t{1} << 21);
+  page += summary(report, name);
   page += warnings_section(report.record.warnings);
-  page += probe_section(report);
-  page += waveform_section(report);
+  add_section(page, "Across the probe", probe_caption(report), probe_figure(report));
+  add_section(page, "Stretches",
+              "Blanked ones are zero in the cleaned traces, and yield no spikes.",
+              stretch_figure(report));
+  add_section(page, "Drift", drift_caption(report), drift_figure(report));
+  add_trace_sections(page, report);
+  add_section(
+      page, "Mean waveforms",
+      fmt::format("The {} with the most spikes, up to {}. The band is ± one standard deviation; "
+                  "grey lines are the next largest channels.",
+                  report.units == Units::sorted ? "units" : "channels", most_waveforms),
+      waveform_figures(report));
   page += values_section("Settings", report.record.settings);
-  page += values_section("Recording", report.record.input);
-  write_text(file, page + "</body></html>\n");
+  page += values_section("Recording", described_input(report));
+  page += "</body></html>\n";
+  write_text(file, page);
 }
 
 }  // namespace spikefront::run

@@ -4,8 +4,11 @@
 #include <vector>
 
 #include "run/report/activity.hpp"
+#include "run/report/excerpts.hpp"
+#include "run/report/quality.hpp"
 #include "run/run_record.hpp"
 #include "run/template_files.hpp"
+#include "spikefront/drift.hpp"
 
 namespace spikefront::run {
 
@@ -19,6 +22,9 @@ struct Report {
   const Activity& activity;
   const UnitTemplates& templates;
   Units units;
+  Quality quality{};
+  const Excerpts* excerpts = nullptr;  ///< With none, the page shows no traces.
+  Drift drift{};                       ///< Its times count from the start of the recording.
 };
 
 /// One page that needs no other file and no script, and stays under 5 MB. Nothing in it depends on

@@ -5,11 +5,22 @@
 #include <algorithm>
 #include <cmath>
 
+#include "run/text.hpp"
+
 namespace spikefront::run {
 namespace {
 
 std::string tick_text(double value) {
   return fmt::format("{}{:.10g}", value < 0 ? "−" : "", std::abs(value));
+}
+
+void draw_strip(std::string& svg, Palette palette, double left, double right, double y) {
+  constexpr int steps = 24;
+  const double width = (right - left) / steps;
+  for (int i = 0; i < steps; ++i) {
+    append(svg, "<rect x='{:.1f}' y='{:.1f}' width='{:.1f}' height='7' fill='{}'/>",
+           left + i * width, y, width + 0.5, colour_at(palette, i / (steps - 1.0)));
+  }
 }
 
 }  // namespace
@@ -35,6 +46,10 @@ std::string rounded(double value) {
   return whole ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
 }
 
+std::string brief_time(double seconds) {
+  return seconds < 1 ? rounded(1000 * seconds) + " ms" : readable_time(seconds);
+}
+
 double quantile(std::vector<double> values, double share) {
   if (values.empty()) return 0;
   const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
@@ -54,6 +69,15 @@ std::vector<double> Scale::ticks(int count, double least_step) const {
     if (value <= high + 1e-9 * step) values.push_back(value);
   }
   return values;
+}
+
+std::string start_figure(double width, double height, std::string_view description) {
+  return fmt::format("<svg viewBox='0 0 {} {}' role='img' aria-label='{}'>", width, height,
+                     description);
+}
+
+void append_point(std::string& points, double x, double y) {
+  append(points, "{},{} ", std::round(10 * x) / 10, std::round(10 * y) / 10);
 }
 
 void draw_label(std::string& svg, double x, double y, std::string_view text,
@@ -78,31 +102,78 @@ void draw_y_axis(std::string& svg, const Scale& scale, double x, const std::vect
     append(svg, "<path class='axis' d='M{:.1f} {:.1f}h-4'/>", x, scale(value));
     draw_label(svg, x - 7, scale(value) + 4, tick_text(value), "end");
   }
-  append(svg, "<text class='middle' transform='translate({:.1f} {:.1f}) rotate(-90)'>{}</text>",
-         x - title_gap, (scale.from + scale.to) / 2, title);
+  draw_y_title(svg, x - title_gap, scale, title);
 }
 
-std::string colour_at(Palette palette, double share) {
+void draw_y_title(std::string& svg, double x, const Scale& scale, std::string_view title) {
+  append(svg, "<text class='middle' transform='translate({:.1f} {:.1f}) rotate(-90)'>{}</text>", x,
+         (scale.from + scale.to) / 2, title);
+}
+
+void draw_log_axis(std::string& svg, const Scale& scale, double y, std::string_view title) {
+  draw_x_axis(svg, {0, 0, scale.from, scale.to}, y, 1, title);
+  for (auto power = static_cast<int>(std::floor(scale.low)); power <= scale.high; ++power) {
+    for (int digit = 1; digit < 10; ++digit) {
+      const double place = power + std::log10(digit);
+      if (place < scale.low || place > scale.high) continue;
+      const bool is_labelled = digit == 1 || digit == 3;
+      append(svg, "<path class='axis' d='M{:.1f} {:.1f}v{}'/>", scale(place), y,
+             is_labelled ? 4 : 2);
+      if (is_labelled)
+        draw_label(svg, scale(place), y + 16, tick_text(digit * std::pow(10, power)));
+    }
+  }
+}
+
+void draw_frame(std::string& svg, const Scale& x, const Scale& y) {
+  append(svg, "<rect class='plot' x='{}' y='{}' width='{}' height='{}'/>", x.from, y.to,
+         x.to - x.from, y.from - y.to);
+}
+
+void draw_plot(std::string& svg, const Scale& x, const Scale& y, std::string_view x_title,
+               std::string_view y_title) {
+  draw_frame(svg, x, y);
+  draw_x_axis(svg, x, y.from, 6, x_title);
+  draw_y_axis(svg, y, x.from, y.ticks(5), y_title, 46);
+}
+
+void draw_key(std::string& svg, double x, double y, std::string_view style, std::string_view text) {
+  append(svg, "<path class='{}' d='M{:.1f} {:.1f}h18'/>", style, x, y - 4);
+  draw_label(svg, x + 24, y, text, "start");
+}
+
+Colour mix(Palette palette, double share) {
   const double bounded = share > 0 ? std::min(share, 1.0) : 0;
   const double place = bounded * static_cast<double>(palette.size() - 1);
   const std::size_t lower = std::min(static_cast<std::size_t>(place), palette.size() - 2);
-  const auto mix = [&](double Colour::* part) {
-    return std::lround(std::lerp(palette[lower].*part, palette[lower + 1].*part,
-                                 place - static_cast<double>(lower)));
+  const auto between = [&](double Colour::* part) {
+    return std::lerp(palette[lower].*part, palette[lower + 1].*part,
+                     place - static_cast<double>(lower));
   };
-  return fmt::format("#{:02x}{:02x}{:02x}", mix(&Colour::red), mix(&Colour::green),
-                     mix(&Colour::blue));
+  return {between(&Colour::red), between(&Colour::green), between(&Colour::blue)};
+}
+
+std::string colour_at(Palette palette, double share) {
+  const auto [red, green, blue] = mix(palette, share);
+  return fmt::format("#{:02x}{:02x}{:02x}", std::lround(red), std::lround(green),
+                     std::lround(blue));
 }
 
 void draw_legend(std::string& svg, Palette palette, const Scale& scale, double y) {
-  constexpr int steps = 24;
-  const double width = (scale.to - scale.from) / steps;
-  for (int i = 0; i < steps; ++i) {
-    append(svg, "<rect x='{:.1f}' y='{:.1f}' width='{:.1f}' height='7' fill='{}'/>",
-           scale.from + i * width, y, width + 0.5, colour_at(palette, i / (steps - 1.0)));
-  }
+  draw_strip(svg, palette, scale.from, scale.to, y);
   draw_label(svg, scale.from, y + 20, rounded(scale.low), "start");
   draw_label(svg, scale.to, y + 20, rounded(scale.high), "end");
+}
+
+void draw_inline_legend(std::string& svg, Palette palette, const Scale& scale, double y,
+                        std::string_view before, std::string_view unit) {
+  const std::string end = fmt::format("{} {}", rounded(scale.high), unit);
+  const double right = scale.to - 6 * static_cast<double>(end.size());
+  draw_label(svg, scale.from - 5, y,
+             fmt::format("{} {}{}", before, scale.low < 0 ? "−" : "", rounded(std::abs(scale.low))),
+             "end");
+  draw_strip(svg, palette, scale.from, right - 5, y - 7);
+  draw_label(svg, right, y, end, "start");
 }
 
 }  // namespace spikefront::run

@@ -39,7 +39,7 @@ std::string points(const Eigen::ArrayXd& values, const Scale& x, const Scale& y,
   for (int i = 0; i < count; ++i) {
     const std::int64_t point = backwards ? count - 1 - i : i;
     const std::int64_t k = count == 1 ? 0 : point * (size - 1) / (count - 1);
-    append(text, "{:.1f},{:.1f} ", x(static_cast<double>(k)), y(values[k]));
+    append_point(text, x(static_cast<double>(k)), y(values[k]));
   }
   return text;
 }
@@ -105,7 +105,7 @@ std::string waveform_figures(const Report& report) {
   std::string html;
   for (const int unit : units_to_show(report.templates.state))
     html += waveform_figure(report, unit);
-  return html;
+  return html.empty() ? "" : "<div class='waveforms'>" + html + "</div>";
 }
 
 }  // namespace spikefront::run

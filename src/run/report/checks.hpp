@@ -1,0 +1,55 @@
+#pragma once
+
+// Whether a recording is good, in words.
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "run/report/report.hpp"
+
+namespace spikefront::run {
+
+/// From best to worst.
+enum class Grade : std::uint8_t {
+  unknown,  ///< It was not looked at, or does not apply.
+  good,
+  cleaned,    ///< There was a fault, and the result is free of it.
+  caution,    ///< The user should know of it.
+  uncleaned,  ///< The result has a fault that `--clean` removes.
+  poor,       ///< No cleaning makes up for it.
+};
+
+/// One aspect of a recording. None of its texts comes from the user unescaped.
+struct Check {
+  std::string_view name;
+  Grade grade;
+  std::string value;
+  std::string remark;
+  std::string finding{};  ///< Its part of the answer, if the grade is worse than good.
+};
+
+struct Answer {
+  Grade grade;
+  std::string headline;
+  std::string advice;
+};
+
+std::vector<Check> check_recording(const Report& report);
+Answer answer_from(const std::vector<Check>& checks);
+
+/// For each column. Where the run made none, they follow from the metadata and the columns used.
+std::vector<Quality::Verdict> verdicts_of(const Report& report);
+std::vector<int> columns_with(const std::vector<Quality::Verdict>& verdicts,
+                              Quality::Verdict wanted);
+std::string_view to_string(Quality::Verdict verdict);
+
+inline constexpr std::array faulty_verdicts{Quality::Verdict::dead, Quality::Verdict::noisy,
+                                            Quality::Verdict::flat, Quality::Verdict::bad};
+
+/// The parts of the stretches that lie in the report's range, by their start.
+std::vector<Quality::Stretch> stretches_shown(const Report& report);
+
+}  // namespace spikefront::run

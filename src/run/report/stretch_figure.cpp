@@ -1,0 +1,70 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "run/report/checks.hpp"
+#include "run/report/figures.hpp"
+#include "run/text.hpp"
+
+namespace spikefront::run {
+namespace {
+
+constexpr double lane_height = 30;
+constexpr double least_width = 2;
+
+/// Stretches that would touch on the page become one mark, so there are only so many.
+void draw_marks(std::string& svg, const Report& report, const std::vector<SampleRange>& stretches,
+                const Scale& time, double y, std::string_view style) {
+  const auto x = [&](std::int64_t sample) { return time(seconds_at(report, sample)); };
+  for (auto next = stretches.begin(); next != stretches.end();) {
+    const auto first = next;
+    SampleRange mark = *next++;
+    const auto right = [&] { return std::max(x(mark.stop), x(mark.start) + least_width); };
+    for (; next != stretches.end() && x(next->start) <= right() + 1; ++next) {
+      mark.stop = std::max(mark.stop, next->stop);
+    }
+    append(svg,
+           "<rect class='{}' x='{:.1f}' y='{}' width='{:.1f}' height='16'><title>{} from {:.4f} to "
+           "{:.4f} s</title></rect>",
+           style, x(mark.start), y, right() - x(mark.start), with_commas(next - first),
+           seconds_at(report, mark.start), seconds_at(report, mark.stop));
+  }
+}
+
+}  // namespace
+
+std::string stretch_figure(const Report& report) {
+  constexpr std::array names{"Saturated", "Gaps", "Excluded"};
+  const std::vector<Quality::Stretch> stretches = stretches_shown(report);
+  if (stretches.empty()) return "";
+  const Scale time = time_scale(report, 250, figure_width - 14);
+  std::string lanes;
+  double top = 0;
+  for (const bool blanked : {false, true}) {
+    for (std::size_t cause = 0; cause < names.size(); ++cause) {
+      std::vector<SampleRange> chosen;
+      std::int64_t samples = 0;
+      for (const Quality::Stretch& stretch : stretches) {
+        if (static_cast<std::size_t>(stretch.cause) != cause || stretch.blanked != blanked)
+          continue;
+        chosen.push_back(stretch.samples);
+        samples += stretch.samples.size();
+      }
+      if (chosen.empty()) continue;
+      draw_label(lanes, 0, top + 16, names[cause], "heading");
+      draw_label(lanes, 76, top + 16,
+                 fmt::format("{}×, {}, {}", with_commas(std::ssize(chosen)),
+                             brief_time(seconds_at(report, samples)),
+                             blanked ? "blanked" : "<tspan class='alarm'>not blanked</tspan>"),
+                 "start");
+      draw_frame(lanes, time, {0, 1, top + 24, top});
+      draw_marks(lanes, report, chosen, time, top + 4, blanked ? "blanked" : "alarm");
+      top += lane_height;
+    }
+  }
+  draw_x_axis(lanes, time, top - 6, 10, "Time (s)");
+  return start_figure(figure_width, top + 32, "Saturated, missing and excluded stretches") + lanes +
+         "</svg>";
+}
+
+}  // namespace spikefront::run
