@@ -12,6 +12,7 @@
 
 #include "cuda/state.hpp"
 #include "harness.hpp"
+#include "io/multiplexer.hpp"
 #include "spikefront/stream/detector.hpp"
 
 namespace spikefront::bench {
@@ -43,11 +44,13 @@ std::vector<std::int16_t> recording() {
   return values;
 }
 
-DetectorOptions live_options() {
+DetectorOptions live_options(bool shifts, bool blanks) {
   DetectorOptions options{
       .preprocess = {.band = Band{.order = 2, .gentle = true}, .reference = Reference::median},
       .live = true};
+  if (blanks) options.preprocess.blanking = Blanking{.rail = 512};
   for (int channel = 0; channel < channels; ++channel) {
+    if (shifts) options.preprocess.delays.push_back(io::internal::np1_multiplexer.delay(channel));
     std::vector<std::int32_t> row;
     for (int c = std::max(channel - 5, 0); c < std::min(channel + 6, channels); ++c) {
       row.push_back(c);
@@ -70,11 +73,13 @@ auto captured(Context<Device>& gpu, Work work) {
   return std::shared_ptr<CUgraphExec_st>(replay, cudaGraphExecDestroy);
 }
 
+template <bool Shifts, bool Blanks>
 void latency(benchmark::State& state) {
   if (skip_without_gpu(state)) return;
   Context<Device> gpu(device_options());
   Detector<std::int16_t, Device> detector(gpu, channels, buffer_samples,
-                                          std::vector<float>(channels, 32), live_options());
+                                          std::vector<float>(channels, 32),
+                                          live_options(Shifts, Blanks));
   Buffer<std::int16_t, Host> buffer(gpu, buffer_values);
   const PeakList<float, Host> spikes(gpu, detector.capacity());
   const auto graph = captured(gpu, [&] {
@@ -105,11 +110,13 @@ void latency(benchmark::State& state) {
   state.counters["spikes"] = {static_cast<double>(found), benchmark::Counter::kAvgIterations};
 }
 
-BENCHMARK(latency)
-    ->Name("cuda/latency")
-    ->UseManualTime()
-    ->Iterations(10000)
-    ->Unit(benchmark::kMicrosecond);
+constexpr auto time_each_buffer = [](auto* timed) {
+  timed->UseManualTime()->Iterations(10000)->Unit(benchmark::kMicrosecond);
+};
+
+BENCHMARK(latency<false, false>)->Name("cuda/latency")->Apply(time_each_buffer);
+BENCHMARK(latency<true, false>)->Name("cuda/latency_shifted")->Apply(time_each_buffer);
+BENCHMARK(latency<true, true>)->Name("cuda/latency_clean")->Apply(time_each_buffer);
 
 }  // namespace
 }  // namespace spikefront::bench

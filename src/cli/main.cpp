@@ -171,6 +171,17 @@ Flags add_span(CLI::App& command, run::SpanOptions& span) {
   return flags;
 }
 
+void add_descriptions(CLI::App& command, run::DetectOptions& options) {
+  Flags flags(command, "For each spike");
+  using enum run::LocateChoice;
+  flags.choice<run::LocateChoice>(
+      "--locate", options.locate, {{"point", point}, {"centre", centre}, {"none", none}},
+      "Write positions, and from point sources the drift\n[point where there is geometry]");
+  flags.toggle("--waveforms", options.waveforms, "Write waveforms.npy, over the templates' span");
+  flags.number("--features", "N", options.features, not_negative_int,
+               "Write N principal components for each nearby channel [0]");
+}
+
 template <class Options>
 CLI::App& add_command(CLI::App& app, const char* name, const char* purpose,
                       void (*command)(const Options&), const Options& options,
@@ -183,7 +194,7 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* purpose,
 void add_detect(CLI::App& app, Request<run::DetectOptions>& request) {
   auto& options = request.options;
   CLI::App& command = add_command(
-      app, "detect", "Find spikes; write peaks, noise levels, templates and a report", detect,
+      app, "detect", "Find spikes; write peaks, positions, drift, templates and a report", detect,
       request,
       "  spikefront detect my_recording/ --clean -o out\n"
       "  spikefront detect data.bin --columns 32 --rate 30000 --probe linear:25 -o out");
@@ -203,6 +214,12 @@ void add_detect(CLI::App& app, Request<run::DetectOptions>& request) {
   flags.choice<run::Preset>("--preset", options.preset,
                             {{"spikeinterface", run::Preset::spikeinterface}},
                             "Give the peaks of SpikeInterface's locally_exclusive");
+  flags.choice<run::Method>(
+      "--method", options.method,
+      {{"threshold", run::Method::threshold}, {"matched", run::Method::matched}},
+      "matched searches the traces' match with a spike's shape,\nand finds smaller spikes "
+      "[threshold]");
+  add_descriptions(command, options);
   add_cleaning(command, options.processing);
   add_processing(command, options.processing);
   add_span(command, options.span);

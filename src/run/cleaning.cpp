@@ -60,14 +60,17 @@ std::vector<double> delays_of_probe(PhaseShift probe, const io::Recording& recor
   if (known.empty() || std::ranges::equal(known, delays, agree)) return delays;
   require(!are_zero(known),
           "the recording is phase-shifted already, and --phase-shift would shift it twice");
-  require(false, "the recording's metadata gives other delays than that probe has: pass --phase-shift auto");
+  require(
+      false,
+      "the recording's metadata gives other delays than that probe has: pass --phase-shift auto");
   return {};
 }
 
 void say_delays_are_unknown(const io::Recording& recording, bool named, const Warner& warn) {
   if (recording.neuropixels) {
-    warn("the probe's delays are unknown, so there is no phase shift. If the file has not been "
-         "shifted yet, pass --phase-shift np1 or np2");
+    warn(
+        "the probe's delays are unknown, so there is no phase shift. If the file has not been "
+        "shifted yet, pass --phase-shift np1 or np2");
     return;
   }
   constexpr std::string_view no_delays =
@@ -76,7 +79,8 @@ void say_delays_are_unknown(const io::Recording& recording, bool named, const Wa
   const Observer& observer = warn.observer();
   if (named) {
     warn(no_delays);
-  } else if (observer.note && recording.format == io::Format::raw) {
+  } else if (observer.note && recording.format == io::Format::raw &&
+             recording.column_count() >= 128) {
     observer.note(reworded(no_delays, observer));
   }
 }
@@ -89,7 +93,8 @@ std::vector<std::int32_t> columns_found(const Plan& plan, Verdict verdict) {
   return columns;
 }
 
-/// Faults would tell against every channel, so they are left out whether or not the run blanks them.
+/// Faults would tell against every channel, so they are left out whether or not the run blanks
+/// them.
 std::vector<Verdict> verdicts_on(const Plan& plan, const ProcessingOptions& options, int threads,
                                  PreprocessOptions processing, const Observer& observer) {
   const io::Recording& recording = plan.recording();
@@ -119,10 +124,11 @@ void keep_sound(const std::vector<Verdict>& verdicts, std::vector<T>& values) {
 Blanking faults_to_look_for(const Plan& plan, const ProcessingOptions& options) {
   const io::Recording& recording = plan.recording();
   const std::int64_t margin = ms_to_samples(margin_ms, recording.sample_rate);
-  return {.rail = is_too_late(recording, Step::blank) ? 0 : options.rail.value_or(rail_of(recording)),
-          .margin = static_cast<int>(std::min<std::int64_t>(margin, 1 << 16)),
-          .columns = good_columns(recording),
-          .offsets = plan.offsets};
+  return {
+      .rail = is_too_late(recording, Step::blank) ? 0 : options.rail.value_or(rail_of(recording)),
+      .margin = static_cast<int>(std::min<std::int64_t>(margin, 1 << 16)),
+      .columns = good_columns(recording),
+      .offsets = plan.offsets};
 }
 
 std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptions& options,
@@ -143,7 +149,8 @@ std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptio
 
   Blanking blanking = faults_to_look_for(plan, options);
   if (wanted && blanking.rail == 0) {
-    warn("the recording does not say where it saturates, so saturation is not blanked: pass --rail");
+    warn(
+        "the recording does not say where it saturates, so saturation is not blanked: pass --rail");
   }
   if (!wanted) blanking.rail = 0;
   // What an earlier command has blanked is stored as gaps, and stays blanked.
@@ -167,8 +174,9 @@ std::vector<double> resolve_delays(const io::Recording& recording, const Process
   const bool is_uncorrected = has_uncorrected_delays(recording, columns);
   const bool is_late = is_too_late(recording, Step::delay) || !recording.referenced_by.empty();
   if (!named && !options.clean && is_uncorrected && !is_late) {
-    warn("the probe samples its channels in turn, so fast common noise survives the reference and "
-         "makes false peaks: pass --clean, which corrects that");
+    warn(
+        "the probe samples its channels in turn, so fast common noise survives the reference and "
+        "makes false peaks: pass --clean, which corrects that");
   }
   const PhaseShift choice =
       options.phase_shift.value_or(options.clean ? PhaseShift::automatic : PhaseShift::none);
@@ -185,15 +193,18 @@ std::vector<double> resolve_delays(const io::Recording& recording, const Process
   }
   if (named) refuse_if_too_late(recording, Step::delay, "--phase-shift");
   require(!named || !is_late,
-          "--phase-shift comes too late, because {} has referenced the recording already: give the original",
+          "--phase-shift comes too late, because {} has referenced the recording already: give the "
+          "original",
           recording.referenced_by);
   if (!is_late) {
     if (delays.empty()) say_delays_are_unknown(recording, named, warn);
     return delays;
   }
   if (!recording.referenced_by.empty()) {
-    warn(fmt::format("the phase shift is skipped, because {} has referenced the recording already: "
-                     "start from the original", recording.referenced_by));
+    warn(
+        fmt::format("the phase shift is skipped, because {} has referenced the recording already: "
+                    "start from the original",
+                    recording.referenced_by));
   } else {
     warn_of_skipping(recording, Step::delay, "the phase shift", warn);
   }
@@ -223,14 +234,17 @@ void judge_columns(Plan& plan, const ProcessingOptions& options, int threads,
     return warn("the channels are not judged, because there is too little memory for that");
   }
   plan.verdicts.assign(recording.columns.size(), Verdict::unjudged);
-  for (std::size_t c = 0; c < verdicts.size(); ++c) plan.verdicts[processing.columns[c]] = verdicts[c];
+  for (std::size_t c = 0; c < verdicts.size(); ++c)
+    plan.verdicts[processing.columns[c]] = verdicts[c];
 
-  for (const auto& [verdict, word] : {std::pair(Verdict::dead, "dead"), {Verdict::noisy, "noisy"}}) {
+  for (const auto& [verdict, word] :
+       {std::pair(Verdict::dead, "dead"), {Verdict::noisy, "noisy"}}) {
     const std::vector<std::int32_t> columns = columns_found(plan, verdict);
     if (columns.empty()) continue;
     warn(fmt::format("{} {}, and {}", columns_are(columns), word,
-                     drops ? "treated as bad"
-                           : "peaks there are false: pass --clean, which leaves such channels out"));
+                     drops
+                         ? "treated as bad"
+                         : "peaks there are false: pass --clean, which leaves such channels out"));
   }
   if (!drops) return;
   keep_sound(verdicts, processing.columns);

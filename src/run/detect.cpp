@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <tuple>
 
-#include "run/noise_levels.hpp"
+#include "run/assessment.hpp"
+#include "run/description_files.hpp"
+#include "run/detect_fits.hpp"
 #include "run/pass.hpp"
 #include "run/processing.hpp"
 #include "run/report/report.hpp"
 #include "run/session.hpp"
+#include "run/sites.hpp"
 #include "run/table_file.hpp"
 #include "run/template_files.hpp"
 #include "run/text.hpp"
@@ -32,16 +35,12 @@ struct PeakRow {
   auto values() const { return std::tuple(sample, column, amplitude, segment); }
 };
 
-/// The noise of each column, and the height that it gives each channel.
-struct Thresholds {
-  std::vector<float> noise;
-  std::vector<float> heights;
-};
-
 struct Findings {
   UnitTemplates templates;
   Activity activity;
+  Excerpts excerpts;
   PassFaults faults{};
+  Drift drift{};
 };
 
 /// The traces that stay in view from one chunk to the next.
@@ -56,50 +55,48 @@ MemoryNeed history_memory(const DetectPlan& plan) {
           for_rivals ? "give a smaller --window-ms" : "give a smaller --before-ms or --after-ms"};
 }
 
-template <class Space>
-Thresholds thresholds_for(Session& session, Context<Space>& context, const DetectPlan& plan) {
-  require(plan.noise.empty() || plan.noise.size() == plan.recording().columns.size(),
-          "the plan has {} noise levels for {} columns", plan.noise.size(),
-          plan.recording().columns.size());
-  require(!plan.detector.live, "a run reads a recording, so its detector cannot be live");
-  std::vector<float> noise = plan.noise.empty()
-                                 ? measure_noise_levels(session, context, plan.detector.preprocess)
-                                 : plan.noise;
-  NoiseEstimate<float> estimate;
-  std::vector<std::int32_t> noiseless;
-  for (const std::int32_t column : plan.columns()) {
-    estimate.noise.push_back(noise.at(column));
-    estimate.states.push_back(noise[column] > 0 ? ChannelState::good : ChannelState::noiseless);
-    if (noise[column] == 0) noiseless.push_back(column);
-  }
-  if (!noiseless.empty()) {
-    session.warn(
-        columns_are(noiseless) +
-        " without noise to set a threshold by, so no peaks are reported there: --noise can "
-        "give a level");
-  }
-  return {std::move(noise), estimate.heights(plan.options.threshold)};
-}
-
 struct Searched {
   std::int64_t spikes = 0;
   PassFaults faults;
 };
 
+DescriptionPlan descriptions_of(const DetectPlan& plan, const DetectFits& fits) {
+  return {.sites = sites_of(plan.recording(), plan.columns(), Unplaced::alone),
+          .rows = plan.detector.neighbours,
+          .span = plan.span(),
+          .sample_rate = plan.recording().sample_rate,
+          .locate = plan.locate,
+          .waveforms = plan.options.waveforms,
+          .basis = fits.basis};
+}
+
+/// `watch` is shown all traces, and `sink` those that come with spikes.
 template <class Space>
-Searched find_spikes(Session& session, Context<Space>& context, const DetectPlan& plan,
-                     const Thresholds& thresholds,
-                     const detail::Given<std::function<void(const Batch<Space>&)>>& sink) {
+Searched find_spikes(
+    Session& session, Context<Space>& context, const DetectPlan& plan, const DetectFits& fits,
+    const detail::Given<std::function<void(const Batch<Space>&)>>& sink,
+    const detail::Given<std::function<void(Traces<const float, Space>)>>& watch = {}) {
+  const DescriptionPlan wanted = descriptions_of(plan, fits);
+  Describer<Space> describer(context, wanted);
+  const auto hand_on = [&](const Detection<float, Space>& part, const Descriptions<Space>& told) {
+    Batch<Space> batch(part, fits.noise, plan.span());
+    batch.locations = told.locations;
+    batch.waveforms = told.waveforms;
+    batch.features = told.features;
+    batch.basis = fits.basis;
+    sink(batch);
+  };
   Searched searched;
   const auto take = [&](const Detection<float, Space>& found) {
     searched.spikes += found.spikes.capacity;
-    if (found.spikes.capacity > 0) sink({found, thresholds.noise, plan.span()});
+    if (watch) watch(found.traces);
+    describer.describe(context, found, hand_on);
   };
-  DetectorOptions options = plan.detector;
+  DetectorOptions options = wanted.covered_by(fits.detector);
   options.range = plan.range;
   const auto search = [&]<class In>(In) {
     Detector<In, Space> detector(context, plan.recording().column_count(), session.chunk_frames(),
-                                 thresholds.heights, options);
+                                 fits.heights, options);
     searched.faults =
         pass_through(session, context, detector, plan.options.processing, options.preprocess, take);
   };
@@ -108,13 +105,16 @@ Searched find_spikes(Session& session, Context<Space>& context, const DetectPlan
   return searched;
 }
 
-void take_peaks(const std::vector<Peak<float>>& peaks, const std::vector<std::int32_t>& columns,
-                TableFile<PeakRow>& file, Activity& activity) {
+void take_peaks(const std::vector<Peak<float>>& peaks, std::span<const Location<float>> locations,
+                const std::vector<std::int32_t>& columns, TableFile<PeakRow>& file,
+                Activity& activity) {
   constexpr std::size_t batch = 1 << 14;
   std::vector<PeakRow> rows;
-  for (const auto& [sample, channel, value] : peaks) {
+  for (std::size_t i = 0; i < peaks.size(); ++i) {
+    const auto [sample, channel, value] = peaks[i];
     rows.push_back({sample, columns[channel], value});
-    activity.add(sample, columns[channel], value);
+    activity.add(sample, columns[channel], value,
+                 locations.empty() ? detail::not_a_number<float> : locations[i].y);
     if (rows.size() < batch) continue;
     file.append(rows);
     rows.clear();
@@ -124,25 +124,34 @@ void take_peaks(const std::vector<Peak<float>>& peaks, const std::vector<std::in
 
 template <class Space>
 Findings write_peaks(Session& session, Context<Space>& context, const DetectPlan& plan,
-                     const Thresholds& thresholds, const ResultFolder& folder) {
+                     const DetectFits& fits, const ResultFolder& folder) {
   const std::vector<std::int32_t>& columns = plan.columns();
   TableFile<PeakRow> file(folder, "peaks");
   Findings findings{{.state = {.before = plan.span().before, .width = plan.span().width},
                      .ids = {columns.begin(), columns.end()},
                      .columns = columns},
-                    Activity(plan.recording(), plan.range)};
+                    Activity(plan.recording(), plan.range),
+                    Excerpts(plan, columns)};
+  DescriptionFiles descriptions(folder, descriptions_of(plan, fits), plan.range);
   std::optional<Templates<Space>> templates;
   if (!columns.empty())
     templates.emplace(context, plan.channels(), plan.detector.neighbours, plan.span());
-  findings.faults =
-      find_spikes(session, context, plan, thresholds, [&](const Batch<Space>& batch) {
-        const auto peaks = download(context, batch.spikes);
-        // Each channel is a unit. A card adds to them while the peaks are written.
-        batch.add_to(context, *templates, {batch.spikes.channels, batch.spikes.capacity});
-        take_peaks(peaks, columns, file, findings.activity);
-      }).faults;
+  const auto write = [&](const Batch<Space>& batch) {
+    const auto peaks = download(context, batch.spikes);
+    const auto locations = descriptions.append(
+        context, peaks, Descriptions<Space>{batch.locations, batch.waveforms, batch.features});
+    // Each channel is a unit. A card adds to them while the peaks are written.
+    batch.add_to(context, *templates, {batch.spikes.channels, batch.spikes.capacity});
+    take_peaks(peaks, locations, columns, file, findings.activity);
+  };
+  const auto watch = [&](Traces<const float, Space> traces) {
+    findings.excerpts.take(context, traces);
+  };
+  findings.faults = find_spikes(session, context, plan, fits, write, watch).faults;
   if (templates) findings.templates.state = templates->state(context);
   file.close();
+  findings.drift = descriptions.close(session.cpu());
+  findings.drift.why_none = reworded(findings.drift.why_none, session.observer());
   return findings;
 }
 
@@ -155,6 +164,10 @@ void record_settings(RunRecord& record, const DetectPlan& plan) {
   record_channels(record, plan, plan.detector.preprocess, options.processing);
   const bool both = plan.detector.polarity == Polarity::both;
   const bool positive = plan.detector.polarity == Polarity::positive;
+  settings.set("method", options.method == Method::matched ? "matched" : "threshold");
+  settings.set("locate", !plan.locate ? "none" : plan.locate == Locate::point ? "point" : "centre");
+  settings.set("waveforms", options.waveforms);
+  settings.set("features", std::int64_t{options.features});
   settings.set("threshold", options.threshold);
   settings.set("noise", plan.noise.empty()      ? "measured"
                         : options.noise.empty() ? "given"
@@ -168,6 +181,23 @@ void record_settings(RunRecord& record, const DetectPlan& plan) {
                              : NamedValues::Value{});
 }
 
+ResultFolder claim_folder(Session& session, const DetectPlan& plan, const Output& output) {
+  const DetectOptions& options = plan.options;
+  OptionalFiles files = files_for(plan.detector.preprocess);
+  std::ranges::copy(
+      description_files(plan.locate.has_value(), options.waveforms, options.features > 0),
+      std::back_inserter(files.names));
+  // Users of 1.0 keep their own positions and drift under these names.
+  if (!options.locate) files.unless_users = {"peak_locations.npy", "motion"};
+  return session.claim_folder(output, {options.noise, options.processing.exclude}, files);
+}
+
+void record_drift(RunRecord& record, const Drift& drift) {
+  record.drift.set("estimated", !drift.empty());
+  record.drift.set("why_none",
+                   drift.empty() ? NamedValues::Value{drift.why_none} : NamedValues::Value{});
+}
+
 }  // namespace
 
 template <class Space>
@@ -176,15 +206,14 @@ Summary detect(Context<Space>& context, const DetectPlan& plan,
                const Observer& observer) {
   return in_callers_words(observer, [&] {
     Session session("detect", plan, plan.options.run, observer, {history_memory(plan)});
-    std::optional<Thresholds> thresholds;
+    std::optional<DetectFits> fits;
     return session.summary(session.on(context, [&](Context<Space>&) {
-      if (!thresholds) thresholds = thresholds_for(session, context, plan);
-      return find_spikes(session, context, plan, *thresholds,
-                         [&](const Batch<Space>& batch) {
-                           session.mark_delivered();
-                           sink(batch);
-                         })
-          .spikes;
+      if (!fits) fits = fit_detection(session, context, plan);
+      const auto deliver = [&](const Batch<Space>& batch) {
+        session.mark_delivered();
+        sink(batch);
+      };
+      return find_spikes(session, context, plan, *fits, deliver).spikes;
     }));
   });
 }
@@ -201,24 +230,26 @@ Summary detect(const DetectPlan& plan, const Output& output, const Observer& obs
          template_memory(static_cast<double>(neighbours.channels.size()), neighbours.longest_row(),
                          plan.span().width, "give a smaller --radius, --before-ms or --after-ms")});
     record_settings(session.record(), plan);
-    ResultFolder folder =
-        session.claim_folder(output, {plan.options.noise, plan.options.processing.exclude},
-                             files_for(plan.detector.preprocess));
+    ResultFolder folder = claim_folder(session, plan, output);
     session.choose_device();
-    const Thresholds thresholds = session.step(
-        "noise_s", [&](auto& context) { return thresholds_for(session, context, plan); });
+    const DetectFits fits = session.step(
+        "noise_s", [&](auto& context) { return fit_detection(session, context, plan); });
     const Findings findings = session.step("detect_s", [&](auto& context) {
-      return write_peaks(session, context, plan, thresholds, folder);
+      return write_peaks(session, context, plan, fits, folder);
     });
 
     const io::Recording& recording = plan.recording();
     session.record().counts.set("peaks", findings.activity.total());
-    io::write_npy(folder / "noise.npy", thresholds.noise);
+    record_drift(session.record(), findings.drift);
+    if (findings.drift.empty()) folder.leave_out(motion_files);
+    io::write_npy(folder / "noise.npy", fits.noise);
     write_blanked(folder, findings.faults);
     write_template_files(folder, findings.templates, Slots::own_channels, recording.column_count(),
                          observer);
-    write_report(folder / "report.html", {recording, session.record(), thresholds.noise,
-                                          findings.activity, findings.templates, Units::channels});
+    write_report(folder / "report.html",
+                 {recording, session.record(), fits.noise, findings.activity, findings.templates,
+                  Units::channels, quality_of(plan, plan.detector.preprocess, findings.faults),
+                  &findings.excerpts, findings.drift});
     return session.finish(folder, findings.activity.total());
   });
 }

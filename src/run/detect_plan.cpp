@@ -65,12 +65,47 @@ ChannelRows find_neighbours(const DetectPlan& plan, const Warner& warn) {
         "there is no probe geometry, so each channel stands alone, and a spike is reported on "
         "every channel that sees it: pass --probe");
   } else if (!unplaced.empty()) {
-    warn(columns_are(unplaced) + " without a position, and so without neighbours");
+    warn(columns_are(unplaced) +
+         " without a position, and so without neighbours or places for spikes");
   }
   require_memory(
       {template_memory(estimate_neighbours(positions, shanks, plan.options.radius), 0,
                        plan.span().width, "give a smaller --radius, --before-ms or --after-ms")});
   return neighbours_within(positions, plan.options.radius, shanks);
+}
+
+void check_method(const DetectOptions& options, const io::Recording& recording,
+                  std::size_t channels) {
+  constexpr double highest_rate = 170'000;  // The shape's 1.5 ms have to fit 256 taps.
+  if (options.method != Method::matched) return;
+  require(options.noise.empty(),
+          "--method matched measures the noise of its own score, so it cannot take --noise");
+  require(options.polarity != Polarity::both,
+          "--method matched looks for one shape, so --polarity must be negative or positive");
+  require(recording.sample_rate <= highest_rate,
+          "--method matched takes rates up to {:g} Hz, not {:g}", highest_rate,
+          recording.sample_rate);
+  require_whitening_memory(channels, "--method matched");
+}
+
+void check_features(int features, const TemplateOptions& span) {
+  constexpr int widest = 1024;
+  require(features >= 0 && features <= span.width,
+          "--features is {}, but must be 0 to the {} of a waveform", features,
+          counted(span.width, "sample"));
+  require(features == 0 || span.width <= widest,
+          "--features takes waveforms of up to {} samples, but --before-ms and --after-ms give {}",
+          widest, span.width);
+}
+
+std::optional<Locate> resolve_locate(const DetectPlan& plan) {
+  const std::vector<std::int32_t>& columns = plan.columns();
+  const bool has_geometry = unplaced_among(plan.recording(), columns).size() < columns.size();
+  const LocateChoice choice =
+      plan.options.locate.value_or(has_geometry ? LocateChoice::point : LocateChoice::none);
+  if (choice == LocateChoice::none) return std::nullopt;
+  require(has_geometry || columns.empty(), "--locate needs the probe's geometry: pass --probe");
+  return choice == LocateChoice::point ? Locate::point : Locate::centre;
 }
 
 }  // namespace
@@ -90,6 +125,8 @@ DetectPlan plan_detect(const Input& input, const DetectOptions& options, const O
     const std::optional<Band> band = resolve_band(plan, options.processing, warn);
     const int window = resolve_window(options, recording.sample_rate);
     const TemplateOptions span = resolve_span(options.span, recording.sample_rate);
+    check_features(options.features, span);
+    check_method(options, recording, good_columns(recording).size());
 
     std::vector<std::int32_t> columns;
     if (options.noise.empty()) {
@@ -99,22 +136,23 @@ DetectPlan plan_detect(const Input& input, const DetectOptions& options, const O
       plan.noise = read_noise_levels(options.noise, recording.column_count(), columns);
       columns = with_known_noise(columns, plan.noise, warn);
     }
-    PreprocessOptions processing = resolve_first_steps(plan, options.processing, band, columns, warn);
+    PreprocessOptions processing =
+        resolve_first_steps(plan, options.processing, band, columns, warn);
     if (options.noise.empty()) {
       judge_columns(plan, options.processing, options.run.threads, processing, warn);
     } else if (options.processing.drop_bad || options.processing.clean) {
       warn("channels are not judged with --noise, so only those that are NaN there are left out");
     }
     resolve_reference(recording, options.processing, processing, warn);
-    plan.detector = {
-        .preprocess = std::move(processing),
-        .polarity = options.polarity,
-        .window = window,
-        .relative_strength = options.preset == Preset::spikeinterface,
-        .keep_ties = options.preset == Preset::spikeinterface,
-        .before = span.before,
-        .after = span.width - span.before};
+    plan.detector = {.preprocess = std::move(processing),
+                     .polarity = options.polarity,
+                     .window = window,
+                     .relative_strength = options.preset == Preset::spikeinterface,
+                     .keep_ties = options.preset == Preset::spikeinterface,
+                     .before = span.before,
+                     .after = span.width - span.before};
     plan.detector.neighbours = find_neighbours(plan, warn);
+    plan.locate = resolve_locate(plan);
     plan.seconds = stopwatch.seconds();
     return plan;
   });

@@ -50,9 +50,9 @@ class FaultWatch {
 };
 
 /// The optional files that come of these steps.
-inline std::vector<std::string_view> files_for(const PreprocessOptions& processing) {
+inline OptionalFiles files_for(const PreprocessOptions& processing) {
   if (!processing.blanking) return {};
-  return {"blanked.npy"};
+  return {.names = {"blanked.npy"}};
 }
 
 /// Writes `blanked.npy` if the folder wants it.

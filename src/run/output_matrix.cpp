@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "fit/product.hpp"
+#include "run/processing.hpp"
 #include "run/sites.hpp"
 #include "run/text.hpp"
 #include "run/window_source.hpp"
@@ -22,6 +23,7 @@ ChannelWeights whitening_for(const PreprocessPlan& plan, const Warner& warn) {
   if (std::ssize(unplaced_among(recording, columns)) > 32) {
     warn("channels without a position are whitened against the nearest columns: pass --probe");
   }
+  require_whitening_memory(columns.size(), "--whiten");
   require_memory({window_memory(recording, plan.preprocess, "whitening", "check --rate")});
   Context<Host> cpu({.threads = threads_for(plan.options.run.threads)});
   const ChannelWeights whitening = with_frame_type(recording, [&]<class In>(In) {

@@ -7,9 +7,11 @@
 #include <map>
 #include <utility>
 
+#include "run/assessment.hpp"
 #include "run/cleaning.hpp"
 #include "run/frames.hpp"
 #include "run/glimpses.hpp"
+#include "run/memory.hpp"
 #include "run/planning.hpp"
 #include "run/sites.hpp"
 #include "run/steps.hpp"
@@ -74,14 +76,17 @@ ChannelRows resolve_rings(const io::Recording& recording, const std::vector<std:
           "--local-um is {}:{}, but OUTER must be above INNER", ring.inner, ring.outer);
   if (columns.empty()) return {};
   require_positions(recording, columns, "--local-um");
-  ChannelRows rings = rings_about(sites_of(recording, columns, Unplaced::alone), ring.inner, ring.outer);
+  ChannelRows rings =
+      rings_about(sites_of(recording, columns, Unplaced::alone), ring.inner, ring.outer);
   std::vector<std::int32_t> lone;
   for (int channel = 0; channel < rings.size(); ++channel) {
     if (rings[channel].empty()) lone.push_back(columns[channel]);
   }
   if (!lone.empty()) {
-    warn(fmt::format("{} not referenced, because no other good channel of the shank is over {:g} µm away: check --local-um",
-                     columns_are(lone), ring.inner));
+    warn(
+        fmt::format("{} not referenced, because no other good channel of the shank is over {:g} µm "
+                    "away: check --local-um",
+                    columns_are(lone), ring.inner));
   }
   return rings;
 }
@@ -139,21 +144,6 @@ std::size_t count_in_microvolts(const io::Recording& recording,
   });
 }
 
-std::vector<std::string> channel_verdicts(const Plan& plan,
-                                          const std::vector<std::int32_t>& columns) {
-  std::vector<std::string> verdicts;
-  for (int column = 0; column < plan.recording().column_count(); ++column) {
-    const Verdict verdict = column < std::ssize(plan.verdicts) ? plan.verdicts[column] : Verdict::unjudged;
-    verdicts.emplace_back(plan.recording().columns[column].kind != io::Kind::neural ? ""
-                       : std::ranges::binary_search(plan.flat_columns, column) ? "flat"
-                       : verdict == Verdict::dead                              ? "dead"
-                       : verdict == Verdict::noisy                             ? "noisy"
-                       : std::ranges::binary_search(columns, column)           ? "good"
-                                                                               : "bad");
-  }
-  return verdicts;
-}
-
 void record_cleaning(NamedValues& settings, const PreprocessOptions& processing,
                      const ProcessingOptions& options) {
   const auto value_if = [](bool given, NamedValues::Value value) {
@@ -161,7 +151,8 @@ void record_cleaning(NamedValues& settings, const PreprocessOptions& processing,
   };
   const Ring ring = options.local_um.value_or(Ring{});
   const Blanking blanking = processing.blanking.value_or(Blanking{.gaps = false});
-  settings.set("local_um", value_if(processing.rings.size() > 0, std::vector{ring.inner, ring.outer}));
+  settings.set("local_um",
+               value_if(processing.rings.size() > 0, std::vector{ring.inner, ring.outer}));
   settings.set("phase_shift", !processing.delays.empty());
   settings.set("drop_bad", options.drop_bad || options.clean);
   settings.set("blank", blanking.gaps);
@@ -261,7 +252,9 @@ void resolve_reference(const io::Recording& recording, const ProcessingOptions& 
     return;
   }
   refuse_if_too_late(recording, io::Step::reference,
-                     options.local_um ? "--local-um" : options.per_shank ? "--per-shank" : "--reference");
+                     options.local_um    ? "--local-um"
+                     : options.per_shank ? "--per-shank"
+                                         : "--reference");
   processing.reference = reference == ReferenceChoice::median ? Reference::median : Reference::mean;
   if (options.local_um) {
     processing.rings = resolve_rings(recording, processing.columns, *options.local_um, warn);
@@ -282,6 +275,14 @@ PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options, 
   return processing;
 }
 
+void require_whitening_memory(std::size_t channels, std::string_view flag) {
+  constexpr std::size_t most = 16384;
+  require(channels <= most, "{} takes up to {} good channels, not {}", flag, with_commas(most),
+          with_commas(static_cast<std::int64_t>(channels)));
+  require_memory({{static_cast<double>(channels * channels * sizeof(double)),
+                   "the covariance of the channels", fmt::format("do without {}", flag)}});
+}
+
 bool has_common_gain(const PreprocessOptions& processing) {
   return std::ranges::adjacent_find(processing.gains, std::not_equal_to{}) ==
          processing.gains.end();
@@ -294,8 +295,8 @@ void record_band(NamedValues& settings, const std::optional<Band>& band) {
   settings.set("filter_order", std::int64_t{band->order});
 }
 
-void record_channels(RunRecord& record, const Plan& plan,
-                     const PreprocessOptions& processing, const ProcessingOptions& options) {
+void record_channels(RunRecord& record, const Plan& plan, const PreprocessOptions& processing,
+                     const ProcessingOptions& options) {
   const io::Recording& recording = plan.recording();
   const std::vector<std::int32_t>& columns = processing.columns;
   require(std::ranges::adjacent_find(columns, std::greater_equal{}) == columns.end() &&
@@ -323,7 +324,7 @@ void record_channels(RunRecord& record, const Plan& plan,
   record.settings.set("gain", one_gain ? NamedValues::Value{gains.front()} : gains);
   record.settings.set("bad_columns", bad);
   record_cleaning(record.settings, processing, options);
-  record.channel_verdicts = channel_verdicts(plan, columns);
+  record.channel_verdicts = verdict_words(plan, columns);
   record.counts.set("good_channels", std::ssize(columns));
 }
 

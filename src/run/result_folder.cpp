@@ -28,12 +28,12 @@ void flush_to_disk(const fs::path& file) {
 }
 
 std::vector<std::string> files_of(std::string_view command, const Output& output,
-                                  const std::vector<std::string_view>& extras) {
+                                  const OptionalFiles& extras) {
   require(!output.folder.empty(), "--output is empty, but must name a folder");
   std::vector<std::string> names;
   for (const auto& [name, commands, optional] : result_files) {
     if (std::ranges::count(commands, command) == 0) continue;
-    if (optional && std::ranges::count(extras, name) == 0) continue;
+    if (optional && std::ranges::count(extras.names, name) == 0) continue;
     if (output.csv || !name.ends_with(".csv")) names.emplace_back(name);
   }
   if (command != "simulate") names.emplace_back(record_name);
@@ -44,14 +44,36 @@ std::vector<std::string> files_of(std::string_view command, const Output& output
 
 ResultFolder::ResultFolder(const Output& output, std::string_view command,
                            std::vector<fs::path> inputs, const Warner& warn,
-                           const std::vector<std::string_view>& extras)
+                           const OptionalFiles& extras)
     : output_(output),
       names_(files_of(command, output, extras)),
       inputs_(std::move(inputs)),
       lock_(output.folder),
       work_(output.folder) {
   work_.clear_others(lock_.held(), warn);
+  for (const std::string_view entry : extras.unless_users) give_way_to_user(entry, warn);
   files_to_replace();
+}
+
+void ResultFolder::give_way_to_user(std::string_view entry, const Warner& warn) {
+  const auto is_under_entry = [&](const fs::path& name) { return *name.begin() == entry; };
+  const fs::path path = output_.folder / entry;
+  const bool holds_nothing = !is_present(path) || (fs::is_directory(path) && fs::is_empty(path));
+  if (holds_nothing || std::ranges::none_of(names_, is_under_entry) ||
+      std::ranges::any_of(read_earlier_run(output_.folder / record_name).files, is_under_entry)) {
+    return;
+  }
+  std::ranges::copy_if(names_, std::back_inserter(given_way_), is_under_entry);
+  std::erase_if(names_, is_under_entry);
+  warn(
+      fmt::format("{} is not from an earlier run, so it is kept, and may not fit these peaks: pass "
+                  "--locate point --overwrite to replace it",
+                  path.string()));
+}
+
+void ResultFolder::leave_out(std::span<const std::string_view> names) {
+  std::erase_if(names_,
+                [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
 }
 
 bool ResultFolder::wants(std::string_view name) const {
@@ -59,6 +81,7 @@ bool ResultFolder::wants(std::string_view name) const {
 }
 
 fs::path ResultFolder::operator/(std::string_view name) const {
+  if (std::ranges::count(given_way_, name) > 0) return work_.path() / fs::path(name).filename();
   if (!wants(name)) throw std::logic_error(fmt::format("{} is not a file of this result", name));
   return work_.place_for(name);
 }
@@ -82,6 +105,12 @@ std::vector<std::string> ResultFolder::files_to_replace() const {
   std::vector<std::string> replaced;
   for (const std::string& name : names) {
     const fs::path file = output_.folder / name;
+    const fs::path parent = file.parent_path();
+    if (wants(name) && is_present(parent) && !fs::is_directory(parent)) {
+      throw io::FileError(
+          parent,
+          "is a file where a folder of results would go: move it, or give another --output");
+    }
     if (!is_present(file) || std::ranges::count(replaced, name) > 0) continue;
     for (const fs::path& input : inputs_) {
       if (std::error_code ignored; fs::equivalent(file, input, ignored)) {
@@ -123,6 +152,9 @@ void ResultFolder::commit(const Observer& observer) {
   }
   stop_if_cancelled(observer);
   work_.replace(replaced, names_);
+  for (const fs::path name : replaced) {
+    if (name.has_parent_path()) rmdir((output_.folder / name.parent_path()).c_str());  // If empty.
+  }
 }
 
 }  // namespace spikefront::run

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,12 @@
 #include "spikefront/run/plan.hpp"
 
 namespace spikefront::run {
+
+struct OptionalFiles {
+  std::vector<std::string_view> names{};  ///< Those that the run writes.
+  /// Files or folders that are left as they are, with a warning, if no earlier run wrote them.
+  std::vector<std::string_view> unless_users{};
+};
 
 /// The output folder of one run, which gets all of its files or none.
 ///
@@ -21,13 +28,16 @@ class ResultFolder {
   /// `inputs` would be lost, or without `overwrite` if anything would.
   ResultFolder(const Output& output, std::string_view command,
                std::vector<std::filesystem::path> inputs, const Warner& warn,
-               const std::vector<std::string_view>& extras = {});
+               const OptionalFiles& extras = {});
 
   /// The files to be written, in the order in which they are to appear.
   const std::vector<std::string>& names() const { return names_; }
   bool wants(std::string_view name) const;
 
-  /// Where to write the file of that name, which is one of `names()`.
+  /// Takes files that turn out not to be written off `names()`.
+  void leave_out(std::span<const std::string_view> names);
+
+  /// Where to write the file of that name. One that gives way to the user's goes when the run ends.
   std::filesystem::path operator/(std::string_view name) const;
 
   /// A place for a file that is no result, and goes when the run ends.
@@ -39,6 +49,7 @@ class ResultFolder {
   void commit(const Observer& observer);
 
  private:
+  void give_way_to_user(std::string_view entry, const Warner& warn);
   /// The files that this result takes the place of, `run.json` first. Throws if it may not.
   std::vector<std::string> files_to_replace() const;
   [[noreturn]] void refuse_to_replace(const std::vector<std::string>& files,
@@ -46,6 +57,7 @@ class ResultFolder {
 
   Output output_;
   std::vector<std::string> names_;
+  std::vector<std::string> given_way_;
   std::vector<std::filesystem::path> inputs_;
   FolderLock lock_;
   WorkFolder work_;

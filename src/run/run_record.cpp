@@ -63,6 +63,7 @@ std::string to_json(const RunRecord& record) {
   for (const std::string& verdict : record.channel_verdicts) {
     json["channel_verdicts"].push_back(verdict.empty() ? Json() : Json(verdict));
   }
+  if (record.drift.begin() != record.drift.end()) json["drift"] = as_json(record.drift);
   json["gaps"] = Json::array();
   for (const io::Gap& gap : record.gaps) {
     json["gaps"].push_back({{"sample", gap.sample}, {"missing", gap.missing}});

@@ -35,6 +35,7 @@ struct RunRecord {
   NamedValues settings;
   NamedValues device;
   NamedValues counts;
+  NamedValues drift;  ///< Left out if empty.
   NamedValues timings;
   std::vector<std::string> channel_verdicts;  ///< For each column, if any. Empty ones are null.
   std::vector<io::Gap> gaps;

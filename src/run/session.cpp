@@ -99,7 +99,7 @@ void Session::note(std::string_view text) const {
 
 ResultFolder Session::claim_folder(const Output& output,
                                    std::vector<std::filesystem::path> more_inputs,
-                                   const std::vector<std::string_view>& extras) {
+                                   const OptionalFiles& extras) {
   const io::Recording& recording = plan_.recording();
   std::vector<std::filesystem::path> inputs = std::move(more_inputs);
   inputs.push_back(recording.file);

@@ -49,7 +49,7 @@ class Session {
   /// `extras`.
   ResultFolder claim_folder(const Output& output,
                             std::vector<std::filesystem::path> more_inputs = {},
-                            const std::vector<std::string_view>& extras = {});
+                            const OptionalFiles& extras = {});
 
   /// Finds the card or settles for the CPU. It can take a second, so checks of usage come first.
   void choose_device();

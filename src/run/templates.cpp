@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "run/assessment.hpp"
 #include "run/noise_levels.hpp"
 #include "run/pass.hpp"
 #include "run/planning.hpp"
@@ -57,9 +58,16 @@ void warn_of_blanked_spikes(const io::Sorting& sorting, const PassFaults& faults
                    counted(count, "spike")));
 }
 
+/// What the pass leaves for the report.
+struct Seen {
+  Excerpts excerpts;
+  PassFaults faults{};
+};
+
+/// `seen` may be null.
 template <class Space>
 TemplateState<double> accumulate(Session& session, Context<Space>& context,
-                                 const TemplatesPlan& plan, PassFaults& faults) {
+                                 const TemplatesPlan& plan, Seen* seen) {
   check_spikes_are_in_range(plan);
   const io::Recording& recording = plan.recording();
   const TemplateOptions& span = plan.span;
@@ -74,9 +82,15 @@ TemplateState<double> accumulate(Session& session, Context<Space>& context,
     TemplateStream<float, Space> stream(context, {context, preprocessor.channels(), units, span},
                                         needed.start);
     stream.expect(plan.sorting.samples, plan.sorting.labels);
-    faults = pass_through(session, context, preprocessor, plan.options.processing, plan.preprocess,
-                          [&](auto traces) { stream.push_checked(context, traces); });
+    if (seen) *seen = {Excerpts(plan, plan.preprocess.columns)};
+    const auto take = [&](Traces<const float, Space> traces) {
+      stream.push_checked(context, traces);
+      if (seen) seen->excerpts.take(context, traces);
+    };
+    PassFaults faults = pass_through(session, context, preprocessor, plan.options.processing,
+                                     plan.preprocess, take);
     warn_of_blanked_spikes(plan.sorting, faults, session.warner());
+    if (seen) seen->faults = std::move(faults);
     stream.finish(context);
     return stream.templates().state(context);
   });
@@ -149,9 +163,8 @@ TemplateState<double> templates(Context<Space>& context, const TemplatesPlan& pl
                                 const Observer& observer) {
   return in_callers_words(observer, [&] {
     Session session("templates", plan, plan.options.run, observer, {memory_of(plan)});
-    PassFaults faults;
     TemplateState<double> state = session.on(
-        context, [&](Context<Space>&) { return accumulate(session, context, plan, faults); });
+        context, [&](Context<Space>&) { return accumulate(session, context, plan, nullptr); });
     count_spikes(session, state);
     return state;
   });
@@ -168,10 +181,10 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
     const std::vector<float> noise = session.step("noise_s", [&](auto& context) {
       return measure_noise_levels(session, context, plan.preprocess);
     });
-    PassFaults faults;
+    Seen seen{Excerpts(plan, plan.preprocess.columns)};
     const UnitTemplates result{
         session.step("templates_s",
-                     [&](auto& context) { return accumulate(session, context, plan, faults); }),
+                     [&](auto& context) { return accumulate(session, context, plan, &seen); }),
         plan.sorting.unit_ids, plan.preprocess.columns};
 
     const std::int64_t added = count_spikes(session, result.state);
@@ -184,9 +197,10 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
 
     const io::Recording& recording = plan.recording();
     write_template_files(folder, result, Slots::all_columns, recording.column_count(), observer);
-    write_blanked(folder, faults);
-    write_report(folder / "report.html", {recording, session.record(), noise,
-                                          activity_of(plan, result), result, Units::sorted});
+    write_blanked(folder, seen.faults);
+    write_report(folder / "report.html",
+                 {recording, session.record(), noise, activity_of(plan, result), result,
+                  Units::sorted, quality_of(plan, plan.preprocess, seen.faults), &seen.excerpts});
     return session.finish(folder, added);
   });
 }

@@ -41,6 +41,15 @@ TEST_F(ProgramOnDevice, EveryCommandWritesTheSameFilesAsOnTheCpu) {
   expect_identical_files("preprocess sim --out-dtype int16 --bad 7");
 }
 
+TEST_F(ProgramOnDevice, SoDoCleaningMatchingAndTheDescriptionsOfSpikes) {
+  succeed("simulate -o sim --faults --columns 70 --seconds 8");
+  const std::string clean = " sim --clean --exclude sim/truth/exclude.csv ";
+  expect_identical_files("detect" + clean + "--method matched --waveforms --features 5");
+  expect_identical_files("detect" + clean + "--local-um 30:55 --locate centre --chunk-ms 170");
+  expect_identical_files("preprocess" + clean + "--whiten --interpolate --stop 3");
+  expect_identical_files("templates" + clean + "--sorting sim/truth");
+}
+
 TEST_F(ProgramOnDevice, ReadsAFloatFile) {
   expect_identical_files("detect --threshold 2 --chunk-ms 50" + Frames(5, 9000).save_as_float());
 }

@@ -4,6 +4,7 @@
 #include <memory_resource>
 
 #include "runs.hpp"
+#include "support/cleaning.hpp"
 
 namespace spikefront::test {
 namespace {
@@ -35,10 +36,17 @@ class DetectorStream : public StreamTest {
     const oracle::DedupRule rule{options.window, options.range.start, options.range.stop,
                                  options.relative_strength ? call.heights : std::vector<double>{},
                                  options.keep_ties};
-    const Hits candidates = oracle::peaks(y, call.heights, static_cast<int>(options.polarity));
+    Signals score = y;
+    if (const auto& matching = options.matching) {
+      score = oracle::multiply(matching->mixing, oracle::fir(y, matching->shape, precision()),
+                               precision());
+      score = oracle::zeroed(score, marks_whole(x, preprocess));
+    }
+    const Hits candidates = oracle::peaks(score, call.heights, static_cast<int>(options.polarity));
     const oracle::Rows rows = line(y.channels, options.neighbours.size() == 0 ? 0 : 2);
     Detected whole{oracle::deduplicate(candidates, rows, rule, precision()).survivors};
-    for (const Hit& spike : whole.spikes) {
+    for (Hit& spike : whole.spikes) {
+      spike.value = y(spike.channel, spike.sample);
       for (std::int64_t t = spike.sample - options.before; t < spike.sample + options.after; ++t) {
         whole.waveforms.push_back(y(spike.channel, std::clamp<std::int64_t>(t, 0, y.samples - 1)));
       }
@@ -71,6 +79,27 @@ TEST_P(DetectorStream, AnyChunksGiveTheSpikesOfOneBuffer) {
   call.options.preprocess.columns = {0, 1, 2, 3, 5, 6, 7, 8};
   call.options.preprocess.gains.assign(8, 0.5);
   EXPECT_GT(expect_as_whole(x, call, feedings(x.samples)), 50);
+}
+
+TEST_P(DetectorStream, CleaningInAnyChunksGivesTheSpikesOfOneBuffer) {
+  const Signals x = faulty_recording(random, 7, 8000);
+  EXPECT_GT(expect_as_whole(x, call_for(7, 18, {.preprocess = cleaning(7)}), feedings(x.samples)),
+            20);
+}
+
+TEST_P(DetectorStream, MatchingInAnyChunksGivesTheScoresSpikesWithTheTracesValues) {
+  for (const auto& [samples, taps, origin] :
+       {std::tuple(8000, 45, 15), {300, 120, 110}, {20, 90, 3}}) {
+    const Signals x = faulty_recording(random, 5, samples);
+    DetectorCall call = call_for(5, 1, {.preprocess = cleaning(5), .window = 9});
+    if (samples < 1000) call.options.preprocess = {.band = Band{}};
+    call.options.matching =
+        Matching{random_taps(random, 1, taps), random_weights(random, line(5, 1), 5)};
+    call.options.matching->shape.origin = origin;
+    EXPECT_GE(expect_as_whole(x, call, feedings(x.samples)), samples / 100);
+    call.options.range = {samples / 2, samples - 5};
+    EXPECT_TRUE(same(detect(x, chunks_of(999), call).spikes, detected_whole(x, call).spikes));
+  }
 }
 
 TEST_P(DetectorStream, ManyChannelsInLongChunks) {

@@ -8,6 +8,7 @@
 #include "shift_stage.hpp"
 #include "spikefront/stream/detector.hpp"
 #include "spikefront/templates.hpp"
+#include "support/cleaning.hpp"
 
 namespace spikefront::test {
 namespace {
@@ -37,13 +38,15 @@ class StrictAllocator : public std::pmr::memory_resource {
 
 /// A closed-loop rig: each buffer's spikes go to the host, and into a template per channel.
 struct Rig {
-  explicit Rig(const std::vector<detail::Reach>& shifts)
+  explicit Rig(const std::vector<detail::Reach>& shifts, const PreprocessOptions& preprocess = {},
+               const std::optional<Matching>& matching = {})
       : outputs(channels << shifts.size()),
         detector(gpu, channels, buffer_samples, std::vector<float>(outputs, 20),
-                 {.preprocess = usual_preprocessing(),
+                 {.preprocess = preprocess,
                   .neighbours = channel_rows(line(outputs, 2)),
                   .live = true,
-                  .noise_samples = 200},
+                  .noise_samples = 400,
+                  .matching = matching},
                  shift_stages<float>(gpu, channels, shifts)) {}
 
   /// Everything that a graph captures.
@@ -87,11 +90,16 @@ std::shared_ptr<CUgraphExec_st> capture(Rig& rig, std::int64_t samples) {
   return {replay, cudaGraphExecDestroy};
 }
 
-void expect_replays_as_pushes(const std::vector<detail::Reach>& shifts) {
+void expect_replays_as_pushes(const std::vector<detail::Reach>& shifts,
+                              const PreprocessOptions& preprocess = usual_preprocessing(),
+                              const std::optional<Matching>& matching = {}) {
   Random random(1);
-  const Signals x = random.recording(channels, 2000);
-  Rig plain(shifts);
-  Rig replayed(shifts);
+  const Signals x = preprocess.blanking ? faulty_recording(random, channels, 2000)
+                                        : random.recording(channels, 2000);
+  Rig plain(shifts, preprocess, matching);
+  Rig replayed(shifts, preprocess, matching);
+  const std::int64_t trailing =
+      (shifts.empty() ? 0 : shifts[0].after) + (preprocess.delays.empty() ? 0 : 5);
   replayed.add(replayed.detector.relative());  // Gives the templates their scratch memory.
   const auto long_graph = capture(replayed, buffer_samples);
   const auto short_graph = capture(replayed, 7);
@@ -121,7 +129,7 @@ void expect_replays_as_pushes(const std::vector<detail::Reach>& shifts) {
     }
     if (random.chance(0.2)) {
       const auto caught_up = replayed.detector.catch_up(replayed.gpu).traces;
-      EXPECT_EQ(caught_up.range().stop, start - (shifts.empty() ? 0 : shifts[0].after));
+      EXPECT_EQ(caught_up.range().stop, start - trailing);
       EXPECT_EQ(caught_up.samples, plain.detector.relative().traces.samples);
     }
   }
@@ -149,6 +157,14 @@ TEST(LiveDetectorOnDevice, ReplayedGraphsGiveWhatPlainPushesDo) {
 TEST(LiveDetectorOnDevice, SoDoTheyThroughAStageThatTrails) {
   SPIKEFRONT_SKIP_WITHOUT_GPU();
   expect_replays_as_pushes({{6, 40}});
+}
+
+TEST(LiveDetectorOnDevice, SoDoTheyWithCleaningAndMatching) {
+  SPIKEFRONT_SKIP_WITHOUT_GPU();
+  Random random(2);
+  expect_replays_as_pushes(
+      {}, cleaning(channels),
+      Matching{random_taps(random, 1, 45), random_weights(random, line(channels, 2), channels)});
 }
 
 TEST(LiveDetectorOnDevice, TheseCapturesDoNotAllowAllocation) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "runs.hpp"
+#include "spikefront/stream/detector.hpp"
 
 namespace spikefront::test {
 namespace {
@@ -42,6 +43,43 @@ TEST_P(NoiseStream, IsTheMedianOverFiveWindowsOfThePreprocessedWhole) {
     for (int c = 0; c < 3; ++c) EXPECT_EQ(actual.noise[c], noise_of(y, c, five_windows()));
     EXPECT_EQ(actual.states, std::vector(3, good));
   }
+}
+
+TEST_P(NoiseStream, LeavesOutWhatIsBlankedAndWindowsWithUnderAQuarterLeft) {
+  Signals x = random.recording(2, samples);
+  fill(x, 1, {24700, 24800}, 5);  // A run, of which the second half is blanked too.
+  PreprocessOptions options{.band = band, .blanking = Blanking{}};
+  options.blanking->excluded = {
+      {0, 751}, {12250, 13000}, {24550, 24560}, {24750, 24900}, {36000, 50003}};
+  const Signals y = preprocessed_whole(x, options);
+  const auto actual = estimate(x, rate, options, 333).estimate;
+  for (int c = 0; c < 2; ++c) {
+    std::vector<double> third;
+    for (std::int64_t t = 24501; t < 25501; ++t) {
+      if (y(c, t) != 0 && !(c == 1 && SampleRange{24700, 24800}.contains(t)))
+        third.push_back(y(c, t));
+    }
+    EXPECT_EQ(actual.noise[c],
+              oracle::median({noise_of(y, c, {{13000, 13250}}),
+                              oracle::noise(Signals::of_channels({third}), precision())[0]},
+                             precision()));
+  }
+  options.blanking->excluded.push_back({13000, 30000});
+  EXPECT_THROW(estimate(x, rate, options), Error);
+}
+
+TEST(RunningNoise, LeavesOutWhatIsBlanked) {
+  auto host = make_context<Host>();
+  Detector<float, Host> detector(
+      host, 1, 100, std::vector<float>{1},
+      {.preprocess = {.blanking = Blanking{.excluded = {{20, 80}, {124, 200}}}},
+       .live = true,
+       .noise_samples = 100});
+  const std::vector<float> values(100, -2);
+  (void)detector.push(host, time_major<Host>(values.data(), 1, 100));
+  EXPECT_FLOAT_EQ(detector.running_noise(host).value().noise[0], 2 / 0.67448975F);
+  (void)detector.push(host, time_major<Host>(values.data(), 1, 100));
+  EXPECT_FALSE(detector.running_noise(host).has_value());
 }
 
 TEST_P(NoiseStream, ARecordingOfUpToFiveWindowsIsMeasuredWhole) {

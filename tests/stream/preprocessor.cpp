@@ -1,6 +1,7 @@
 #include "spikefront/stream/preprocessor.hpp"
 
 #include "runs.hpp"
+#include "support/cleaning.hpp"
 
 namespace spikefront::test {
 namespace {
@@ -25,6 +26,28 @@ TEST_P(PreprocessorStream, AnyChunksGiveTheTracesOfOneBuffer) {
     const Signals expected = preprocessed_whole(x, options);
     for (const Feeding& feeding : feedings(x.samples)) {
       EXPECT_TRUE(same(preprocess(x, feeding, options).traces, expected)) << feeding;
+    }
+  }
+}
+
+TEST_P(PreprocessorStream, CleaningGivesTheTracesAndMarksOfOneBufferInAnyChunksOrRange) {
+  const Signals x = faulty_recording(random, 6, 9000);
+  std::vector<PreprocessOptions> settings(4, cleaning(6));
+  settings[1].causal = true;
+  settings[1].rings = channel_rows(random_rows(random, 6, 6, 0, 5));
+  settings[2].band = {};
+  settings[2].matrix = random_weights(random, random_rows(random, 9, 6, 0, 6), 6);
+  settings[3] = {.columns = {5, 1, 4}, .causal = true, .blanking = settings[0].blanking};
+  for (const PreprocessOptions& options : settings) {
+    const Signals whole = preprocessed_whole(x, options);
+    const Marks marks = marks_whole(x, options);
+    std::vector<SampleRange> ranges{{7150, 9000}, {3584, 3585}, {1, 960}, {0, 9000}, {0, 9000}};
+    for (const Feeding& feeding : feedings(x.samples)) {
+      const SampleRange range = ranges.back();
+      ranges.pop_back();
+      const Preprocessed actual = preprocess(x, feeding, options, range);
+      EXPECT_TRUE(same(actual.traces, whole.slice(range.start, range.stop))) << feeding;
+      EXPECT_EQ(actual.marks, Marks(marks.begin() + range.start, marks.begin() + range.stop));
     }
   }
 }
@@ -87,6 +110,12 @@ TEST(Preprocessor, RefusesBadSettings) {
   EXPECT_TRUE(refused(with(9, {.gains = {1, 2, nan}}), {"gains", "nan"}));
   EXPECT_TRUE(refused(with(9, {.reference = Reference::mean, .groups = {0}}), {"groups", "1"}));
   EXPECT_TRUE(refused(with(9, {.groups = {0, 0, 0}}), {"groups", "no reference"}));
+  EXPECT_TRUE(refused(with(9, {.delays = {0.5}}), {"delays", "1", "3"}));
+  const ChannelRows two_rows = channel_rows(line(2, 1));
+  EXPECT_TRUE(refused(with(9, {.rings = two_rows}), {"rings", "no reference"}));
+  EXPECT_TRUE(
+      refused(with(9, {.reference = Reference::mean, .rings = two_rows}), {"rings", "2", "3"}));
+  EXPECT_TRUE(refused(with(9, {.matrix = {two_rows, {1, 1, 1, 1}, 2}}), {"matrix", "2", "3"}));
 }
 
 TEST(Preprocessor, ARefusedChunkLeavesTheStreamAsItWas) {

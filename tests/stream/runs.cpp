@@ -5,9 +5,12 @@
 #include <ostream>
 
 #include "shift_stage.hpp"
+#include "spikefront/blanking.hpp"
+#include "spikefront/fir.hpp"
 #include "spikefront/stream/detector.hpp"
 #include "spikefront/stream/preprocessor.hpp"
 #include "spikefront/stream/templates.hpp"
+#include "support/cleaning.hpp"
 #include "support/filter.hpp"
 
 namespace spikefront::test {
@@ -54,6 +57,7 @@ Preprocessed run_preprocessor(Context<Space>& context, Excerpt x, const Feeding&
                               const PreprocessOptions& options, SampleRange range) {
   Preprocessor<In, Space> stream(context, x.signals->channels, feeding.max_chunk(), options, range);
   std::vector<double> values;
+  Marks marks;
   std::optional<SampleRange> all;
   const auto take = [&](auto traces) {
     EXPECT_LE(traces.samples, stream.max_output());
@@ -61,6 +65,10 @@ Preprocessed run_preprocessor(Context<Space>& context, Excerpt x, const Feeding&
     if (!all) all = {traces.first_sample, traces.first_sample};
     EXPECT_EQ(traces.first_sample, std::exchange(all->stop, traces.range().stop));
     append(context, traces, values);
+    marks.resize(all->size());
+    for (const auto& [stretch, causes] : blanked_stretches(context, stream.blanked())) {
+      std::fill_n(marks.begin() + (stretch.start - all->start), stretch.size(), causes);
+    }
   };
   feed<In>(context, x, stream.input_range(), feeding, [&](auto chunk, std::int64_t stop) {
     take(stream.push(context, chunk));
@@ -73,7 +81,7 @@ Preprocessed run_preprocessor(Context<Space>& context, Excerpt x, const Feeding&
   for (std::int64_t i = 0; i < std::ssize(values); ++i) {
     traces(static_cast<int>(i % traces.channels), i / traces.channels) = values[i];
   }
-  return {all.value_or(SampleRange{0, 0}), traces};
+  return {all.value_or(SampleRange{0, 0}), traces, marks};
 }
 
 template <class In, class Space>
@@ -203,12 +211,20 @@ std::vector<Feeding> StreamTest::feedings(std::int64_t samples) {
   return all;
 }
 
+Marks StreamTest::marks_whole(const Signals& x, const PreprocessOptions& options) {
+  if (!options.blanking) return Marks(x.samples);
+  Blanking blanking = *options.blanking;
+  if (blanking.columns.empty()) blanking.columns = options.columns;
+  return oracle::blank_marks(x, blanking, options.causal);
+}
+
 Signals StreamTest::preprocessed_whole(const Signals& x, const PreprocessOptions& options) {
+  const Marks marks = marks_whole(x, options);
   Signals y(options.columns.empty() ? x.channels : static_cast<int>(options.columns.size()),
             x.samples);
   if (options.band) {
     auto host = make_context<Host>();
-    y = run_filter(host, x,
+    y = run_filter(host, options.blanking ? oracle::bridged(x, marks) : x,
                    {.pass = options.causal ? Pass::causal : Pass::zero_phase,
                     .band = *options.band,
                     .precision = precision(),
@@ -221,10 +237,20 @@ Signals StreamTest::preprocessed_whole(const Signals& x, const PreprocessOptions
       for (std::int64_t t = 0; t < x.samples; ++t) y(c, t) = precision()(x(column, t) * gain);
     }
   }
-  if (!options.reference) return y;
-  const auto subtract =
-      options.reference == Reference::mean ? oracle::subtract_mean : oracle::subtract_median;
-  return subtract(y, precision(), options.groups).traces;
+  if (!options.delays.empty()) y = oracle::fir(y, delay_taps(options.delays), precision());
+  const bool by_mean = options.reference == Reference::mean;
+  if (options.rings.size() > 0) {
+    oracle::Rows rings;
+    for (int c = 0; c < y.channels; ++c)
+      rings.emplace_back(options.rings[c].begin(), options.rings[c].end());
+    y = (by_mean ? oracle::subtract_ring_means : oracle::subtract_ring_medians)(y, rings,
+                                                                                precision());
+  } else if (options.reference) {
+    y = (by_mean ? oracle::subtract_mean : oracle::subtract_median)(y, precision(), options.groups)
+            .traces;
+  }
+  if (!options.matrix.empty()) y = oracle::multiply(options.matrix, y, precision());
+  return oracle::zeroed(y, marks);
 }
 
 Preprocessed StreamTest::preprocess(Excerpt x, const Feeding& feeding,
@@ -269,5 +295,12 @@ Estimated StreamTest::estimate(const Signals& x, double rate, const PreprocessOp
 }
 
 PreprocessOptions usual_preprocessing() { return {.band = Band{}, .reference = Reference::median}; }
+
+PreprocessOptions cleaning(int channels) {
+  PreprocessOptions options = usual_preprocessing();
+  options.blanking = Blanking{.rail = test_rail, .excluded = {{950, 1010}, {7100, 7169}}};
+  for (int c = 0; c < channels; ++c) options.delays.push_back(c % 12 / 13.0);
+  return options;
+}
 
 }  // namespace spikefront::test

@@ -10,6 +10,7 @@
 #include "spikefront/stream/events.hpp"
 #include "spikefront/stream/noise.hpp"
 #include "spikefront/stream/options.hpp"
+#include "support/blanking.hpp"
 #include "support/fixture.hpp"
 
 namespace spikefront::test {
@@ -30,6 +31,7 @@ std::ostream& operator<<(std::ostream& out, const Feeding& feeding);
 struct Preprocessed {
   SampleRange range;
   Signals traces;
+  Marks marks;
 };
 
 struct Detected {
@@ -79,6 +81,7 @@ class StreamTest : public TargetTest {
   /// Chunks of one size, of a floating-point type.
   static Feeding chunks_of(std::int64_t size);
 
+  static Marks marks_whole(const Signals& x, const PreprocessOptions& options);
   /// What one call of each operation makes of the whole recording.
   static Signals preprocessed_whole(const Signals& x, const PreprocessOptions& options);
 
@@ -96,5 +99,7 @@ class StreamTest : public TargetTest {
 
 /// The default band and reference.
 PreprocessOptions usual_preprocessing();
+/// Those, with blanking and delays for so many channels.
+PreprocessOptions cleaning(int channels);
 
 }  // namespace spikefront::test

@@ -18,15 +18,17 @@ Signals run(Context<Space>& context, const Signals& x, const FilterCall& call) {
   CausalFilter<T, Space> causal(context, filter, channels);
 
   const std::int64_t first = call.input.first_sample;
+  const auto marks = upload(context, call.blanked);
+  const auto mask = time_major<Space>(marks.data(), 1, marks.size()).starting_at(first);
   for (std::size_t i = 0; i <= call.cuts.size(); ++i) {
     const SampleRange piece{first + (i == 0 ? 0 : call.cuts[i - 1]),
                             first + (i == call.cuts.size() ? x.samples : call.cuts[i])};
     const auto target = output.view().starting_at(first).slice(piece);
     if (call.pass == Pass::causal) {
-      causal.apply(context, input.view().slice(piece), target, {columns, gains});
+      causal.apply(context, input.view().slice(piece), target, {columns, gains, mask});
     } else {
       filter_zero_phase(context, input.view().slice(filter.support(piece)), filter, target,
-                        {columns, gains});
+                        {columns, gains, mask});
     }
   }
   return output.read();

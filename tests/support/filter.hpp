@@ -27,6 +27,7 @@ struct FilterCall {
   Placement output;  ///< Its samples are numbered as the input's.
   /// Where one call ends and the next starts, ascending. A call gets no more input than it needs.
   std::vector<std::int64_t> cuts;
+  std::vector<std::int16_t> blanked;  ///< Empty, or a mark for each sample.
 };
 
 template <class Space>

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <vector>
 
+#include "spikefront/positions.hpp"
 #include "spikefront/run/plan.hpp"
 #include "spikefront/stream/detector.hpp"
 #include "spikefront/templates.hpp"
@@ -16,6 +18,13 @@ enum class Preset {
   spikeinterface,  ///< The peaks of SpikeInterface's `locally_exclusive`.
 };
 
+enum class Method {
+  threshold,  ///< Peaks of the traces.
+  matched,    ///< Peaks of their score against a spike's shape, which finds smaller spikes.
+};
+
+enum class LocateChoice { point, centre, none };
+
 struct DetectOptions {
   RunOptions run{};
   ProcessingOptions processing{};
@@ -26,13 +35,21 @@ struct DetectOptions {
   double radius = 50;    ///< Rivals lie within this many µm.
   double window_ms = 1;  ///< Rivals lie within this time.
   Preset preset = Preset::none;
+  Method method = Method::threshold;
+  std::optional<LocateChoice> locate{};  ///< By default `point`, where there is geometry.
+  bool waveforms = false;
+  int features = 0;  ///< The components for each channel of a waveform.
 };
 
 struct DetectPlan : Plan {
   DetectOptions options{};
-  /// With no `preprocess.columns`, no channel is searched. Its `range` gives way to the plan's.
+  /// With no `preprocess.columns`, no channel is searched. Its `range` gives way to the plan's. A
+  /// matched run fits its `matching`, unless that is given.
   DetectorOptions detector{};
   std::vector<float> noise{};  ///< A level per column; or empty, for the run to measure them.
+  std::optional<Locate> locate{};
+  /// `[options.features, span().width]`; or empty, for the run to fit it.
+  std::vector<float> basis{};
 
   /// The column of each channel. A batch numbers its channels from 0.
   const std::vector<std::int32_t>& columns() const { return detector.preprocess.columns; }
@@ -52,6 +69,12 @@ class Batch {
   Traces<const float, Space> traces;
   /// A level per column: NaN where it is not used, and 0 where it yields no peaks.
   Span<const float, Host> noise;
+  /// One for each spike, if the plan locates them. NaN on a channel that has no position.
+  Span<const Location<float>, Space> locations{};
+  /// If asked for, `[spikes, span().width, slots]`. The slots are those of the plan's `neighbours`.
+  Span<const float, Space> waveforms{};
+  Span<const float, Space> features{};  ///< If asked for, `[spikes, components, slots]`.
+  Span<const float, Host> basis{};      ///< Of the features: `[components, span().width]`.
 
   /// For the library's own use.
   Batch(const Detection<float, Space>& found, Span<const float, Host> noise, TemplateOptions span)
@@ -78,9 +101,9 @@ class Batch {
 [[nodiscard]] DetectPlan plan_detect(const Input& input, const DetectOptions& options = {},
                                      const Observer& observer = {});
 
-/// Measures the noise unless the plan has it, and hands every spike to `sink`, once and in order.
-/// Reading and uploading go on meanwhile. If the card runs short of memory before the first batch,
-/// it starts again with shorter chunks. Waits.
+/// Measures the noise and fits whatever else the plan lacks, and hands every spike to `sink`, once
+/// and in order. Reading and uploading go on meanwhile. If the card runs short of memory before the
+/// first batch, it starts again with shorter chunks. Waits.
 template <class Space>
 Summary detect(Context<Space>& context, const DetectPlan& plan,
                const detail::Given<std::function<void(const Batch<Space>&)>>& sink,

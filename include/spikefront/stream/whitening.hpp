@@ -5,6 +5,7 @@
 #include "spikefront/core/site.hpp"
 #include "spikefront/core/whitening_options.hpp"
 #include "spikefront/stream/noise.hpp"
+#include "spikefront/stream/spike_fits.hpp"
 
 namespace spikefront {
 
@@ -17,5 +18,17 @@ template <Stored In, class Space>
                                            const PreprocessOptions& options,
                                            const std::vector<Site>& sites,
                                            const WhiteningOptions& whitening = {});
+
+/// The score of matched detection: the traces correlated with `shape`, whitened by `fit_whitening`,
+/// and then smoothed. Waits.
+///
+///     const auto shape = fit_spike_shape(context, source, noise.heights(8), options);
+///     options.matching = fit_matching(context, source, options.preprocess, sites, shape);
+///     heights = estimate_score_noise(context, source, options.preprocess,
+///     *options.matching).heights(5);
+template <Stored In, class Space>
+[[nodiscard]] Matching fit_matching(Context<Space>& context, const Source<In>& source,
+                                    const PreprocessOptions& options,
+                                    const std::vector<Site>& sites, const SpikeShape& shape);
 
 }  // namespace spikefront

@@ -1,0 +1,62 @@
+#include "run/assessment.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "run/cleaning.hpp"
+
+namespace spikefront::run {
+namespace {
+
+std::vector<Quality::Verdict> verdicts_of(const Plan& plan,
+                                          const std::vector<std::int32_t>& columns) {
+  using enum Quality::Verdict;
+  const auto verdict_on = [&](int column) {
+    if (plan.recording().columns[column].kind != io::Kind::neural) return none;
+    if (std::ranges::binary_search(plan.flat_columns, column)) return flat;
+    const Verdict found =
+        column < std::ssize(plan.verdicts) ? plan.verdicts[column] : Verdict::unjudged;
+    if (found == Verdict::dead) return dead;
+    if (found == Verdict::noisy) return noisy;
+    return std::ranges::binary_search(columns, column) ? good : bad;
+  };
+  std::vector<Quality::Verdict> verdicts(plan.recording().columns.size());
+  for (int column = 0; column < std::ssize(verdicts); ++column)
+    verdicts[column] = verdict_on(column);
+  return verdicts;
+}
+
+void add_stretches(Quality& quality, const std::vector<Blanked>& stretches, bool blanked) {
+  using enum Quality::Cause;
+  for (const auto& [range, causes] : stretches) {
+    const Quality::Cause cause = (causes & Blanked::excluded) != 0 ? excluded
+                                 : (causes & Blanked::gap) != 0    ? gap
+                                                                   : saturated;
+    quality.stretches.push_back({range, cause, blanked});
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> verdict_words(const Plan& plan, const std::vector<std::int32_t>& columns) {
+  constexpr std::array words{"", "good", "bad", "flat", "dead", "noisy"};
+  std::vector<std::string> result;
+  for (const Quality::Verdict verdict : verdicts_of(plan, columns)) {
+    result.emplace_back(words.at(static_cast<std::size_t>(verdict)));
+  }
+  return result;
+}
+
+Quality quality_of(const Plan& plan, const PreprocessOptions& processing,
+                   const PassFaults& faults) {
+  Quality quality{
+      .searched_for_stretches = !processing.columns.empty(),
+      .delays_uncorrected = processing.delays.empty() &&
+                            has_uncorrected_delays(plan.recording(), processing.columns)};
+  if (!plan.verdicts.empty()) quality.verdicts = verdicts_of(plan, processing.columns);
+  add_stretches(quality, faults.blanked, true);
+  add_stretches(quality, faults.unblanked, false);
+  return quality;
+}
+
+}  // namespace spikefront::run

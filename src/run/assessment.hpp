@@ -1,0 +1,19 @@
+#pragma once
+
+// What a run has found wrong with its recording, for `run.json` and the report.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "run/fault_watch.hpp"
+#include "run/report/quality.hpp"
+
+namespace spikefront::run {
+
+/// For each column, given those that are used; empty for one that is not neural.
+std::vector<std::string> verdict_words(const Plan& plan, const std::vector<std::int32_t>& columns);
+
+Quality quality_of(const Plan& plan, const PreprocessOptions& processing, const PassFaults& faults);
+
+}  // namespace spikefront::run

@@ -1,0 +1,156 @@
+#include "spikefront/blanking.hpp"
+
+#include <algorithm>
+
+#include "support/blanking.hpp"
+#include "support/filter.hpp"
+
+namespace spikefront::test {
+namespace {
+
+/// In two calls, each with no more input than it needs.
+template <class In, class Space>
+Marks marks_in(Context<Space>& context, const Signals& x, Blanking blanking,
+               const Placement& placement) {
+  const std::int64_t first = placement.first_sample;
+  for (SampleRange& range : blanking.excluded) range = shifted(range, first);
+  const Placed<In, Space> stored(context, x, placement);
+  Guarded<std::int16_t, Space> marks(context, x.samples);
+  const auto mask = time_major<Space>(marks.span().data(), 1, x.samples).starting_at(first);
+  const BlankFinder<In, Space> finder(context, x.channels, blanking);
+  for (const SampleRange part : {SampleRange{0, x.samples / 3}, {x.samples / 3, x.samples}}) {
+    finder.find(context, stored.view().slice(finder.support(shifted(part, first))),
+                mask.slice(shifted(part, first)));
+  }
+  return marks.read();
+}
+
+class BlankingOf : public TargetTest {
+ protected:
+  Marks marks_of(const Signals& x, const Blanking& blanking, const Placement& placement = {},
+                 bool as_int16 = false) {
+    return on_target([&]<class T>(auto& context, T) {
+      return as_int16 ? marks_in<std::int16_t>(context, x, blanking, placement)
+                      : marks_in<T>(context, x, blanking, placement);
+    });
+  }
+};
+
+TEST_P(BlankingOf, SaturationNeedsOverAFifthOfTheColumnsAt96PercentOfTheRail) {
+  Signals x(10, 12, 1);
+  x(0, 1) = x(1, 1) = 512;            // Only a fifth.
+  x(0, 4) = x(1, 4) = x(2, 4) = 491;  // Just under 491.52.
+  x(0, 8) = x(1, 8) = 492;
+  x(9, 8) = -492;
+  for (const bool as_int16 : {false, true}) {
+    EXPECT_EQ(marks_of(x, {.rail = 512, .margin = 2}, {}, as_int16),
+              (Marks{0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 0}));
+  }
+}
+
+TEST_P(BlankingOf, AnySizeAndPlacementFollowsTheOracle) {
+  int causes_seen = 0;
+  for (const int channels : {1, 5, 33, 70}) {
+    for (const int samples : {0, 1, 33, 257, 1500}) {
+      const Signals x = faulty_recording(random, channels, samples);
+      Blanking blanking{.rail = random.chance(0.8) ? test_rail : 0,
+                        .margin = random.index(100),
+                        .gaps = random.chance(0.8),
+                        .excluded = {{700, 720}, {-5, 1}, {690, 705}, {30, 30}, {1499, 9000}}};
+      if (channels == 33) blanking.columns = {32, 1, 31, 30, 7};
+      const Marks expected = oracle::blank_marks(x, blanking);
+      for (const std::int16_t causes : expected) causes_seen |= causes;
+      for (const Placement& placement : one_of_each_layout(random)) {
+        EXPECT_EQ(marks_of(x, blanking, placement, random.chance(0.5)), expected)
+            << channels << " by " << samples << ", " << placement;
+      }
+    }
+  }
+  EXPECT_EQ(causes_seen, 7);
+}
+
+TEST_P(BlankingOf, OffsetsAreAddedBackFirst) {
+  Signals x = faulty_recording(random, 4, 3000);
+  const Marks expected = oracle::blank_marks(x, {.rail = test_rail});
+  const std::vector<double> offsets{100, 0, -3000, 7};
+  for (std::size_t i = 0; i < x.values.size(); ++i) x.values[i] -= offsets[i / x.samples];
+  EXPECT_EQ(marks_of(x, {.rail = test_rail, .offsets = offsets}), expected);
+}
+
+TEST_P(BlankingOf, OnlyMarkedSamplesBecomeZeros) {
+  const Signals x = signals(37, 300, Distribution::some_nans);
+  Marks marks = cast<std::int16_t>(random.choices({0, 0, 1, 6}, x.samples));
+  std::fill(marks.end() - 20, marks.end(), 0);
+  for (const Placement& placement : placements()) {
+    const Signals actual = on_target([&]<class T, class Space>(Context<Space>& context, T) {
+      const Placed<T, Space> traces(context, x, placement);
+      const auto mask = upload(context, marks);
+      blank(context, traces.view(),
+            time_major<Space>(mask.data(), 1, 280).starting_at(placement.first_sample));
+      return traces.read();
+    });
+    EXPECT_TRUE(same(actual, oracle::zeroed(x, marks))) << placement;
+  }
+}
+
+TEST_P(BlankingOf, AFilterSeesNoJumpIntoOrOutOfAStretch) {
+  for (const auto& [channels, samples] : {std::pair(3, 9000), {70, 4500}, {2, 40}}) {
+    Signals x = faulty_recording(random, channels, samples);
+    const Marks marks =
+        oracle::blank_marks(x, {.rail = test_rail, .margin = 3, .excluded = {{9, 12}}});
+    const Signals bridged = oracle::bridged(x, marks);
+    for (const Pass pass : {Pass::zero_phase, Pass::causal}) {
+      FilterCall call{.pass = pass, .precision = precision()};
+      const Signals expected =
+          on_back_end([&](auto& context) { return run_filter(context, bridged, call); });
+      call.blanked = marks;
+      call.cuts = {12, samples / 2};
+      for (const Placement& placement : one_of_each_layout(random)) {
+        call.input = call.output = placement;
+        call.input.first_sample = 0;
+        call.reads_int16 = random.chance(0.5);
+        Signals given = x;
+        if (!call.reads_int16) given(0, 10) = nan;
+        EXPECT_TRUE(same(
+            on_back_end([&](auto& context) { return run_filter(context, given, call); }), expected))
+            << pass << ", " << channels << " channels, " << placement;
+      }
+    }
+  }
+}
+
+SPIKEFRONT_ON_EVERY_TARGET(BlankingOf);
+
+TEST(BlankMasks, AStretchEndsWhereItsCausesChange) {
+  auto host = make_context<Host>();
+  const Marks marks{1, 1, 0, 4, 6, 6};
+  EXPECT_EQ(blanked_stretches(host, time_major<Host>(marks.data(), 1, 6).starting_at(10)),
+            (std::vector<Blanked>{{{10, 12}, 1}, {{13, 14}, 4}, {{14, 16}, 6}}));
+}
+
+TEST(BlankMasks, BadArgumentsAreRefused) {
+  auto host = make_context<Host>();
+  const auto with = [&](const Blanking& blanking) {
+    return [&host, blanking] { BlankFinder<float, Host>(host, 2, blanking); };
+  };
+  EXPECT_TRUE(refused(with({.rail = nan}), {"rail", "nan"}));
+  EXPECT_TRUE(refused(with({.margin = -1}), {"margin", "-1"}));
+  EXPECT_TRUE(refused(with({.excluded = {{5, 3}}}), {"excluded", "5", "3"}));
+  EXPECT_TRUE(refused(with({.columns = {2}}), {"column 2"}));
+  EXPECT_TRUE(refused(with({.offsets = {1}}), {"offsets", "1", "2"}));
+
+  const BlankFinder<float, Host> finder(host, 2, {});
+  std::vector<float> values(8);
+  Marks marks(8);
+  const auto find = [&](int columns, Traces<std::int16_t, Host> mask) {
+    return [&, columns, mask] {
+      finder.find(host, time_major<Host>(values.data(), columns, 4), mask);
+    };
+  };
+  EXPECT_TRUE(refused(find(1, time_major<Host>(marks.data(), 1, 4)), {"1 columns", "2"}));
+  EXPECT_TRUE(refused(find(2, time_major<Host>(marks.data(), 1, 5)), {"[0, 5)", "[0, 4)"}));
+  EXPECT_TRUE(refused(find(2, time_major<Host>(marks.data(), 1, 4, 2)), {"mask", "adjoining"}));
+}
+
+}  // namespace
+}  // namespace spikefront::test

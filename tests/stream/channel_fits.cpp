@@ -1,0 +1,116 @@
+// What is fitted across channels: verdicts, whitening and matching.
+
+#include "runs.hpp"
+#include "spikefront/matrices.hpp"
+#include "spikefront/stream/verdicts.hpp"
+#include "spikefront/stream/whitening.hpp"
+#include "support/cleaning.hpp"
+
+namespace spikefront::test {
+namespace {
+
+using enum Verdict;
+
+constexpr double rate = 500;
+constexpr std::int64_t samples = 4000;
+
+/// Noise of each channel's `own` size, with its share of a `common` noise of 1.
+Signals mixture(const std::vector<double>& own, const std::vector<double>& common) {
+  Random random(3);
+  Signals x(static_cast<int>(own.size()), samples);
+  for (std::int64_t t = 0; t < samples; ++t) {
+    const double shared = random.gaussian();
+    for (int c = 0; c < x.channels; ++c) x(c, t) = own[c] * random.gaussian() + common[c] * shared;
+  }
+  return x;
+}
+
+Source<double> source_of(const Signals& x) {
+  return {x.channels, x.samples, rate, [&x](SampleRange range) {
+            return channel_major<Host>(x.values.data(), x.channels, x.samples).slice(range);
+          }};
+}
+
+std::vector<Verdict> verdicts_on(const Signals& x, const std::vector<Site>& sites = {},
+                                 const PreprocessOptions& options = {}) {
+  auto host = make_context<Host>();
+  return judge_channels(host, source_of(x), options, sites);
+}
+
+TEST(Verdicts, EachRuleCondemnsJustPastItsLimitInAnyUnit) {
+  std::vector<double> own(40, 1);
+  std::vector<Verdict> expected(40, good);
+  own[3] = 0.32;
+  own[11] = 0.5;
+  own[25] = 1.7;
+  own[39] = 2.4;
+  expected[3] = dead;
+  expected[39] = noisy;
+  const Signals x = mixture(own, std::vector<double>(40, 0));
+  EXPECT_EQ(verdicts_on(x), expected);
+  EXPECT_EQ(verdicts_on(x, {}, {.gains = std::vector(40, 1e-6), .reference = Reference::median}),
+            expected);
+
+  std::vector<double> common(40, 1);
+  common[7] = 0.35;
+  common[20] = 0.65;
+  expected.assign(40, good);
+  expected[7] = dead;
+  EXPECT_EQ(verdicts_on(mixture(std::vector<double>(40, 1), common)), expected);
+}
+
+TEST(Verdicts, NeighboursAreTheNearestOnTheShank) {
+  // Every third column lies apart, and the last three are a shank too small to judge.
+  std::vector<double> own;
+  std::vector<Site> sites;
+  for (int c = 0; c < 43; ++c) {
+    own.push_back(c % 3 == 0 ? 5 : 1);
+    sites.push_back({.y = (c % 3 == 0 ? 1000 : 0) + 1.0 * c, .shank = c / 40});
+  }
+  const Signals x = mixture(own, std::vector<double>(43, 0));
+  std::vector<Verdict> expected(40, good);
+  expected.resize(43, unjudged);
+  EXPECT_EQ(verdicts_on(x, sites), expected);
+  EXPECT_EQ(verdicts_on(x)[21], noisy);
+}
+
+TEST(Verdicts, AFaultInFewWindowsAndPaddingCondemnNothing) {
+  Signals x = mixture(std::vector<double>(12, 1), std::vector<double>(12, 1));
+  for (std::int64_t t = 0; t < 1500; ++t) x(4, t) *= 10;
+  EXPECT_EQ(verdicts_on(x), std::vector(12, good));
+
+  x = mixture(std::vector<double>(12, 1), std::vector<double>(12, 1));
+  for (std::int64_t t = 1500; t < samples; ++t) {
+    for (int c = 0; c < 12; ++c) x(c, t) = c == 5 ? 1e4 : 1;
+  }
+  EXPECT_EQ(verdicts_on(x, {}, {.band = Band{rate, 5, 100}}), std::vector(12, good));
+  EXPECT_EQ(verdicts_on(Signals(12, samples)), std::vector(12, unjudged));
+  EXPECT_TRUE(refused([&] { verdicts_on(x, {{}}); }, {"sites", "1", "12"}));
+}
+
+class ChannelFits : public StreamTest {};
+
+TEST_P(ChannelFits, WhiteningAndMatchingComeFromTheWindowsLessWhatIsBlanked) {
+  const Signals x = mixture({1, 2, 1, 3, 1, 1}, {2, 2, 1, 1, 0, 3}).slice(0, 2000);
+  const PreprocessOptions options{.blanking = Blanking{.excluded = {{1500, 2000}}}};
+  const std::vector<Site> sites = staggered_sites(6);
+  const std::vector<double> covariance = oracle::covariance(x.slice(0, 1500), in_double);
+  const auto whitening = whitening_matrix(Eigen::MatrixXd::Map(covariance.data(), 6, 6), sites);
+  const Taps taps{{-0.25, 1, 0.5}, 3, 1};
+  const Signals score = oracle::fir(oracle::zeroed(x, marks_whole(x, options)), taps, in_double);
+  on_back_end([&](auto& context) {
+    EXPECT_EQ(fit_whitening(context, source_of(x), options, sites), ChannelWeights(whitening));
+    const Matching matching =
+        fit_matching(context, source_of(x), options, sites, {{0.25, -1, -0.5}, 1});
+    EXPECT_EQ(matching.shape, taps);
+    EXPECT_EQ(matching.mixing, ChannelWeights(smoothing_matrix(sites) * whitening));
+    EXPECT_EQ(estimate_score_noise(context, source_of(x), options, matching).noise,
+              oracle::noise(oracle::multiply(matching.mixing, score, in_double).slice(0, 1500),
+                            in_double));
+  });
+}
+
+SPIKEFRONT_ON_EVERY_BACK_END(ChannelFits);
+
+}  // namespace
+}  // namespace spikefront::test

@@ -1,0 +1,29 @@
+#pragma once
+
+// The oracle's blanking, and recordings to try it on.
+
+#include <cstdint>
+#include <vector>
+
+#include "spikefront/core/blanking.hpp"
+#include "support/random.hpp"
+
+namespace spikefront::test {
+
+using Marks = std::vector<std::int16_t>;
+
+inline constexpr double test_rail = 20000;
+
+/// A recording with stretches at `test_rail` and of zeros, some too short or too narrow to count,
+/// and some at its very ends.
+Signals faulty_recording(Random& random, int channels, std::int64_t samples);
+
+namespace oracle {
+
+Marks blank_marks(const Signals& x, const Blanking& blanking, bool causal = false);
+/// Adds up the changes of `x` again, but for those into, within and out of a marked stretch.
+Signals bridged(const Signals& x, const Marks& marks);
+Signals zeroed(Signals x, const Marks& marks);
+
+}  // namespace oracle
+}  // namespace spikefront::test
