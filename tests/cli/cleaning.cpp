@@ -155,7 +155,7 @@ TEST_F(Cleaning, NoRecordingIsShiftedTwiceOrByTheWrongDelays) {
     return run("preprocess --overwrite -o out " + rest);
   };
   ASSERT_EQ(shift("--phase-shift np2" + frames.save()).status, 0);
-  EXPECT_EQ(json_at("out/recording.json", "/channels/3/delay"), "0.0");
+  EXPECT_EQ(json_at("out/recording.json", "/channels/3/delay"), "0");
   EXPECT_TRUE(fails(run("detect out --phase-shift np2 -o twice"), 2, "twice"));
   succeed("detect out --phase-shift auto -o once");
   EXPECT_EQ(json_at("once/run.json", "/settings/phase_shift"), "false");

@@ -1,5 +1,6 @@
 // The files in tests/released.
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "cli/recordings.hpp"
@@ -49,16 +50,19 @@ TEST_P(Released, AResultLendsItsNoiseAndIsReplacedWhole) {
   EXPECT_EQ(names_in("result"), (std::vector<std::string>{"events.npy", "run.json"}));
 }
 
-TEST_P(Released, RealRecordingsGiveTheSameBytesAndNoWarning) {
+TEST_P(Released, RealRecordingsGiveTheSameBytesAndNoFalseWarning) {
   SPIKEFRONT_SKIP_WITHOUT_DATA();
   fs::create_directory_symlink(shared_recordings(), "data");
   for (const char* line : {"detect data/locust_tetrode/locust_trial_01.raw --columns 4 --rate "
                            "15000 --probe tetrodes -o locust",
-                           "detect data/np1_openephys -o np1",
                            "detect data/simulated_64ch/traces.bin --columns 64 --rate 30000 --gain "
                            "2.34375 --probe data/simulated_64ch/geom.csv -o sim"}) {
     EXPECT_EQ(run_there(line).err, "");
   }
+  const std::string warnings = run_there("detect data/np1_openephys -o np1").err;
+  EXPECT_TRUE(holds(warnings, "in turn"));
+  EXPECT_TRUE(holds(warnings, "column 191 is dead"));
+  EXPECT_EQ(std::ranges::count(warnings, '\n'), 2);
   // NOLINTNEXTLINE(bugprone-command-processor): the command is a constant.
   EXPECT_EQ(std::system("sha256sum --check --quiet arrays.sha256"), 0);
 }

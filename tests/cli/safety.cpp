@@ -19,7 +19,7 @@ TEST_F(Safety, TheRefusalNamesTheEarlierCommandAndWhatWouldGo) {
   const Outcome outcome = run("templates sim --sorting sim/truth -o out");
   EXPECT_TRUE(fails(outcome, 1, "from an earlier `detect`"));
   EXPECT_TRUE(holds(outcome.err, "replace run.json, templates.npy"));
-  EXPECT_TRUE(holds(outcome.err, "remove peaks.npy, noise.npy, peaks.csv"));
+  EXPECT_TRUE(holds(outcome.err, "remove peaks.npy, noise.npy, peak_locations.npy, peaks.csv"));
 }
 
 TEST_F(Safety, SoIsAnyFileOfANameToBeWritten) {

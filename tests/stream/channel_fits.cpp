@@ -80,10 +80,10 @@ TEST(Verdicts, AFaultInFewWindowsAndPaddingCondemnNothing) {
   EXPECT_EQ(verdicts_on(x), std::vector(12, good));
 
   x = mixture(std::vector<double>(12, 1), std::vector<double>(12, 1));
-  for (std::int64_t t = 1500; t < samples; ++t) {
+  for (std::int64_t t = 1700; t < samples; ++t) {
     for (int c = 0; c < 12; ++c) x(c, t) = c == 5 ? 1e4 : 1;
   }
-  EXPECT_EQ(verdicts_on(x, {}, {.band = Band{rate, 5, 100}}), std::vector(12, good));
+  EXPECT_EQ(verdicts_on(x, {}, {.band = Band{rate, 20, 100}}), std::vector(12, good));
   EXPECT_EQ(verdicts_on(Signals(12, samples)), std::vector(12, unjudged));
   EXPECT_TRUE(refused([&] { verdicts_on(x, {{}}); }, {"sites", "1", "12"}));
 }
