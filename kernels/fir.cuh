@@ -11,7 +11,7 @@
 
 namespace spikefront::kernels {
 
-inline constexpr int fir_threads = 256;
+inline constexpr int fir_threads = 128;
 
 template <class T, int Run>
 class Convolution {
@@ -105,7 +105,7 @@ __global__ void __launch_bounds__(fir_threads)
 
 /// Odd, so that the lanes' runs start in different banks of shared memory.
 template <class T>
-inline constexpr int channel_major_fir_run = 64 / sizeof(T) + 1;
+inline constexpr int channel_major_fir_run = 128 / sizeof(T) + 1;
 template <class T>
 inline constexpr int fir_stretch = warp_size * channel_major_fir_run<T>;
 

@@ -55,7 +55,7 @@ TEST_P(LocalReferenceTest, TheMedianOfEveryPatternOfEightValues) {
 }
 
 TEST_P(LocalReferenceTest, SizesAroundEveryEdge) {
-  for (const int samples : around({1, 16, 32, 64, 256, 512})) {
+  for (const int samples : around({1, 16, 32, 64, 256, 481, 512})) {
     expect_oracle(signals(11, samples, Distribution::gaussian), line(11, 2));
   }
   for (const int channels : around({2, 8, 32, 384})) {
@@ -65,7 +65,7 @@ TEST_P(LocalReferenceTest, SizesAroundEveryEdge) {
 }
 
 TEST_P(LocalReferenceTest, RingSizesAroundEveryEdge) {
-  for (const int largest : around({8, 16, 32, 48, 64})) {
+  for (const int largest : around({8, 16, 24, 32, 48, 64})) {
     SCOPED_TRACE(largest);
     oracle::Rows rings = random_rows(random, 70, 70, 0, largest);
     rings[5] = random_rows(random, 1, 70, largest, largest)[0];
@@ -80,7 +80,8 @@ TEST_P(LocalReferenceTest, EveryDistribution) {
   for (const Distribution distribution : all_distributions()) {
     for (const int largest : {8, 30, 70}) {
       SCOPED_TRACE(testing::Message() << distribution << ", rings of up to " << largest);
-      expect_oracle(signals(70, 6, distribution), random_rows(random, 70, 70, 1, largest));
+      expect_oracle(signals(70, largest == 8 ? 17 : 6, distribution),
+                    random_rows(random, 70, 70, 1, largest));
     }
   }
 }

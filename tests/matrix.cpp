@@ -194,8 +194,8 @@ Eigen::MatrixXd with_eigenvalues(const Eigen::ArrayXd& values) {
 
 TEST(Whitening, IsTheInverseRootWithoutDirectionsThatHaveNoVariance) {
   Random random(3);
-  for (const int channels : {1, 2, 20, 33}) {
-    for (const double share : {1e4, 1.0, 1e-5, 1e-8, 0.0}) {
+  for (const int channels : {1, 2, 4, 20, 33}) {
+    for (const double share : {1e4, 1.0, 1e-5, 1e-7, 0.0}) {
       Eigen::ArrayXd variances(channels);
       for (double& variance : variances) variance = random.uniform(10, 90);
       variances[0] *= share;

@@ -52,10 +52,15 @@ class Covariance {
   /// Symmetric. It holds NaN for a pair that was not asked for, and while there are no samples.
   /// Waits.
   [[nodiscard]] Eigen::MatrixXd matrix(Context<Space>& context) const {
-    check_not_moved_from();
     Eigen::MatrixXd means(channels(), channels());
-    pairs_.write_means(download(context, sums_), download(context, summed_)[0], means.data());
+    write_matrix(context, means.data());
     return means;
+  }
+
+  /// For the library's own use, which must share no matrix of Eigen with a caller.
+  void write_matrix(Context<Space>& context, double* means) const {
+    check_not_moved_from();
+    pairs_.write_means(download(context, sums_), download(context, summed_)[0], means);
   }
 
  private:

@@ -8,9 +8,23 @@
 
 namespace spikefront::kernels {
 
+/// Whether `put_in_order` makes both values NaN if one is, so that a NaN reaches the middle.
+#if __CUDA_ARCH__ >= 800
+template <class T>
+inline constexpr bool order_spreads_nan = sizeof(T) == 4;
+#else
+template <class T>
+inline constexpr bool order_spreads_nan = false;
+#endif
+
 template <class T>
 __device__ void put_in_order(T& first, T& second) {
-  if constexpr (sizeof(T) == 4) {
+  if constexpr (order_spreads_nan<T>) {
+    const T a = first;
+    const T b = second;
+    asm("min.NaN.f32 %0, %1, %2;" : "=f"(first) : "f"(a), "f"(b));
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(second) : "f"(a), "f"(b));
+  } else if constexpr (sizeof(T) == 4) {
     const T least = fmin(first, second);
     second = fmax(first, second);
     first = least;
@@ -51,7 +65,7 @@ template <class T, int Size>
 __device__ __forceinline__ T network_median(T (&values)[Size], int count) {
   bool has_nan = false;
 #pragma unroll
-  for (int i = 0; i < Size; ++i) has_nan |= detail::is_nan(values[i]);
+  for (int i = 0; i < Size; ++i) has_nan |= !order_spreads_nan<T> && detail::is_nan(values[i]);
   sort_network(values);
   const T lower = values[Size / 2 - 1];
   const T upper = count % 2 == 1 ? lower : values[Size / 2];

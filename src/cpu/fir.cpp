@@ -35,8 +35,8 @@ HWY_INLINE void filter_sample(D d, const FirJob<T, Host>& job, int channel, std:
 
 /// Applies `Count` taps to time-major rows, each of which is loaded once.
 template <int Count, class D, class T>
-HWY_INLINE void add_taps(D d, const FirJob<T, Host>& job, int channel, int first, const T* from,
-                         hn::Vec<D> (&sums)[sums_at_once]) {
+HWY_INLINE void add_taps(D d, const FirJob<T, Host>& job, std::int64_t channel, int first,
+                         const T* from, hn::Vec<D> (&sums)[sums_at_once]) {
   hn::Vec<D> taps[Count];
   for (int k = 0; k < Count; ++k) taps[k] = load_tap(d, job, channel, first + k);
 #pragma GCC unroll 16
@@ -50,42 +50,52 @@ HWY_INLINE void add_taps(D d, const FirJob<T, Host>& job, int channel, int first
   }
 }
 
-/// `sums_at_once` interior samples of the time-major channels in a vector.
-template <class D, class T>
-HWY_INLINE void filter_samples(D d, const FirJob<T, Host>& job, int channel, std::int64_t sample) {
+/// `sums_at_once` interior samples of all time-major channels.
+template <class T>
+void filter_rows(const FirJob<T, Host> job, std::int64_t sample) {
   constexpr int taps_at_once = 4;
-  const T* const from = &job.input(channel, sample - job.origin);
-  T* const to = &job.output(channel, sample);
-  hn::Vec<D> sums[sums_at_once];
-  for (auto& sum : sums) sum = hn::Zero(d);
-  int k = 0;
-  for (; k + taps_at_once <= job.length; k += taps_at_once) {
-    add_taps<taps_at_once>(d, job, channel, k, from, sums);
-  }
-  for (; k < job.length; ++k) add_taps<1>(d, job, channel, k, from, sums);
-  for (int i = 0; i < sums_at_once; ++i) hn::StoreU(sums[i], d, to + i * job.output.pitch);
+  const T* const from = &job.input(0, sample - job.origin);
+  T* const to = &job.output(0, sample);
+  // So many rows at once are more than the processor's own prefetchers follow.
+  constexpr std::int64_t beyond_cache = 16 << 20;
+  const bool prefetches = job.output.samples * job.output.channels * sizeof(T) > beyond_cache;
+  const auto rows_after = [&](const auto& traces, std::int64_t distance) {
+    const std::int64_t start = sample + distance + sums_at_once;
+    return prefetches ? Lookahead(traces.slice({start, start + sums_at_once})) : Lookahead();
+  };
+  Lookahead next_input = rows_after(job.input, job.length - 1 - job.origin);
+  Lookahead next_output = rows_after(job.output, 0);
+  for_each_vector<T>(job.input.channels, [&](auto d, std::int64_t channel) HWY_ATTR {
+    constexpr int lines = ceil_div(sums_at_once * lanes_of<decltype(d)> * sizeof(T), cache_line);
+    next_input.fetch(lines);
+    next_output.fetch(lines);
+    hn::Vec<decltype(d)> sums[sums_at_once];
+    for (auto& sum : sums) sum = hn::Zero(d);
+    int k = 0;
+    for (; k + taps_at_once <= job.length; k += taps_at_once) {
+      add_taps<taps_at_once>(d, job, channel, k, from + channel, sums);
+    }
+    for (; k < job.length; ++k) add_taps<1>(d, job, channel, k, from + channel, sums);
+    for (int i = 0; i < sums_at_once; ++i) {
+      hn::StoreU(sums[i], d, to + i * job.output.pitch + channel);
+    }
+  });
 }
 
 template <class T>
 void filter_time_major(const FirJob<T, Host> job, SampleRange range) {
-  const SampleRange interior = job.interior();
-  const std::int64_t ahead = job.length - 1 - job.origin + range.size();
-  Lookahead next_input(job.input.slice({range.start + ahead, range.stop + ahead}));
-  Lookahead next_output(job.output.slice({range.stop, range.stop + range.size()}));
-  for_each_vector<T>(job.input.channels, [&](auto d, std::int64_t channel) HWY_ATTR {
-    constexpr int lines = ceil_div(sums_at_once * lanes_of<decltype(d)> * sizeof(T), cache_line);
-    for (std::int64_t sample = range.start; sample < range.stop;) {
-      if (sample >= interior.start &&
-          sample + sums_at_once <= std::min(range.stop, interior.stop)) {
-        next_input.fetch(lines);
-        next_output.fetch(lines);
-        filter_samples(d, job, static_cast<int>(channel), sample);
-        sample += sums_at_once;
-      } else {
-        filter_sample(d, job, static_cast<int>(channel), sample++);
-      }
+  const SampleRange interior = job.interior().within(range);
+  for (std::int64_t sample = range.start; sample < range.stop;) {
+    if (sample >= interior.start && sample + sums_at_once <= interior.stop) {
+      filter_rows(job, sample);
+      sample += sums_at_once;
+    } else {
+      for_each_vector<T>(job.input.channels, [&](auto d, std::int64_t channel) HWY_ATTR {
+        filter_sample(d, job, static_cast<int>(channel), sample);
+      });
+      ++sample;
     }
-  });
+  }
 }
 
 /// `Count` vectors of interior samples of one channel-major channel.
@@ -124,7 +134,7 @@ void filter_channel_major(const FirJob<T, Host> job, int channel, SampleRange ra
 template <class T>
 void execute(Context<Host>& context, const FirJob<T, Host>& job) {
   const View<T>& output = job.output;
-  const std::int64_t length = output.is_time_major() ? 32 : 16384;
+  const std::int64_t length = output.is_time_major() ? 64 : 16384;
   const std::int64_t pieces = ceil_div(output.samples, length);
   const std::int64_t cost = std::min(length, output.samples) * sizeof(T) * ceil_div(job.length, 8);
   if (output.is_time_major()) {

@@ -6,6 +6,8 @@
 #include <hwy/foreach_target.h>
 
 #include <algorithm>
+#include <array>
+#include <span>
 #include "cpu/tiles-inl.hpp"
 #include "spikefront/detail/matrix.hpp"
 
@@ -17,61 +19,80 @@ constexpr int rows = band_rows<Host>;
 /// With the values and a weight, their sums fill the 16 registers of AVX2.
 constexpr int vectors_at_once = 3;
 
-/// Multiplies `Vectors` vectors of samples by one band. Returns whether any sum is NaN.
+/// One band, as its inner loop needs it.
+template <class T>
+struct Band {
+  const std::int32_t* slots;
+  int columns;
+  const T* weights;
+  std::array<T*, rows> outputs;  ///< Rows of a tile.
+};
+
+/// Makes `Vectors` vectors of samples from `sample` on. Inlined, it would lose a sum to the stack.
 template <int Vectors, bool SkipsZeros, class T>
-HWY_INLINE bool multiply_band(const MatrixJob<T, Host>& job, int band, const T* from, T* to,
-                              std::int64_t pitch) {
+HWY_NOINLINE void multiply_band(const Band<T>& band, const View<T>& from, std::int64_t sample) {
   const Full<T> d;
   hn::Vec<Full<T>> sums[rows][Vectors];
   for (auto& row : sums) {
     for (auto& sum : row) sum = hn::Zero(d);
   }
-  const std::int32_t* const last = job.slots[band + 1];
-  const T* weights = job.weights + job.slots.offsets[band] * rows;
-  for (const std::int32_t* slot = job.slots[band]; slot != last; ++slot, weights += rows) {
+  const T* weights = band.weights;
+  for (const std::int32_t slot : std::span(band.slots, band.columns)) {
+    const T* const input = from.data + sample + slot * from.pitch;
     hn::Vec<Full<T>> values[Vectors];
-    for (int v = 0; v < Vectors; ++v) values[v] = hn::Load(d, from + *slot * pitch + v * lanes<T>);
+    for (int v = 0; v < Vectors; ++v) values[v] = hn::Load(d, input + v * lanes<T>);
     for (int r = 0; r < rows; ++r) {
       if (SkipsZeros && weights[r] == 0) continue;
       const auto weight = hn::Set(d, weights[r]);
       for (int v = 0; v < Vectors; ++v) sums[r][v] = multiply_add(weight, values[v], sums[r][v]);
     }
+    weights += rows;
   }
-  auto total = hn::Zero(d);
-#pragma GCC unroll 4
   for (int r = 0; r < rows; ++r) {
-    if (band * rows + r >= job.output.channels) break;
-    T* const row = to + job.outputs[band * rows + r] * pitch;
-    auto of_row = hn::Zero(d);
-    for (int v = 0; v < Vectors; ++v) {
-      // Adding zero turns -0 into +0, as the zeros of a band may or may not have done.
-      hn::Store(hn::Add(sums[r][v], hn::Zero(d)), d, row + v * lanes<T>);
-      of_row = hn::Add(of_row, sums[r][v]);
-    }
-    total = hn::Add(total, of_row);
+    T* const output = band.outputs[r] + sample;
+    for (int v = 0; v < Vectors; ++v) hn::Store(sums[r][v], d, output + v * lanes<T>);
   }
-  return !hn::AllFalse(d, hn::IsNaN(total));
 }
 
-/// The rows of both tiles have room for whole vectors.
+/// Turns -0 into +0, as the zeros of a band may or may not have done. Returns false if there may be
+/// a NaN.
+template <class T>
+HWY_INLINE bool settle(const std::array<T*, rows> outputs, std::int64_t samples) {
+  const Full<T> d;
+  auto total = hn::Zero(d);
+  for (std::int64_t i = 0; i < samples; i += lanes<T>) {
+    auto of_rows = hn::Zero(d);
+    for (T* const output : outputs) {
+      const auto sums = hn::Add(hn::Load(d, output + i), hn::Zero(d));
+      hn::Store(sums, d, output + i);
+      of_rows = hn::Add(of_rows, sums);
+    }
+    total = hn::Add(total, of_rows);
+  }
+  return hn::AllFalse(d, hn::IsNaN(total));
+}
+
+/// The rows of both tiles have room for whole vectors. `to` has a spare row, for those that the
+/// last band lacks.
 template <class T>
 void multiply_tile(const MatrixJob<T, Host>& job, const View<T>& from, const View<T>& to,
                    Lookahead ahead) {
   const std::int64_t lines = ceil_div(ahead.lines(), job.slots.count);
-  for (int band = 0; band < job.slots.count; ++band) {
+  for (int index = 0; index < job.slots.count; ++index) {
     ahead.fetch(lines);
-    bool has_nan = false;
+    Band<T> band{job.slots[index], job.slots.size(index),
+                 job.weights + job.slots.offsets[index] * rows};
+    for (int r = 0, row = index * rows; r < rows; ++r, ++row) {
+      band.outputs[r] = to.data + (row < to.channels ? job.outputs[row] : to.channels) * to.pitch;
+    }
     std::int64_t i = 0;
     for (; i + (vectors_at_once - 1) * lanes<T> < from.samples; i += vectors_at_once * lanes<T>) {
-      has_nan |=
-          multiply_band<vectors_at_once, false>(job, band, from.data + i, to.data + i, to.pitch);
+      multiply_band<vectors_at_once, false>(band, from, i);
     }
-    for (; i < from.samples; i += lanes<T>) {
-      has_nan |= multiply_band<1, false>(job, band, from.data + i, to.data + i, to.pitch);
-    }
-    for (i = 0; has_nan && i < from.samples; i += lanes<T>) {
-      multiply_band<1, true>(job, band, from.data + i, to.data + i, to.pitch);
-    }
+    for (; i < from.samples; i += lanes<T>) multiply_band<1, false>(band, from, i);
+    if (settle(band.outputs, from.samples)) continue;
+    for (i = 0; i < from.samples; i += lanes<T>) multiply_band<1, true>(band, from, i);
+    settle(band.outputs, from.samples);
   }
 }
 
@@ -81,7 +102,7 @@ void execute(Context<Host>& context, const MatrixJob<T, Host>& job) {
   const std::int64_t length =
       vectors_at_once * whole_lines<T>(1) * (job.input.is_time_major() ? 1 : 5);
   const int inputs = job.patches.size(0);
-  const std::int64_t size = length * (inputs + job.output.channels);
+  const std::int64_t size = length * (inputs + job.output.channels + 1);
   const std::int64_t columns = job.slots.offsets[job.slots.count];
   const Team team(context, ceil_div(job.input.samples, length),
                   (size + length * columns / 2) * std::int64_t{sizeof(T)});

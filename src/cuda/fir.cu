@@ -8,10 +8,10 @@ void run(Context<Device>& context, const FirJob<T, Device>& job) {
   using namespace kernels;
   const Traces<T, Device>& output = job.output;
   if (output.is_time_major()) {
-    const ChannelTiles tiles(output.channels, warp_size);
+    const ChannelTiles tiles(output.channels, fir_threads);
     const std::int64_t runs = ceil_div(output.samples, time_major_fir_run<T>);
-    launch(context, "fir_time_major", fir_time_major<T>,
-           {tiles.blocks(runs, fir_threads), fir_threads}, job, tiles);
+    launch(context, "fir_time_major", fir_time_major<T>, {tiles.blocks(runs), fir_threads}, job,
+           tiles);
   } else {
     constexpr int warps = fir_threads / warp_size;
     const std::int64_t stretches = ceil_div(output.samples, fir_stretch<T>);

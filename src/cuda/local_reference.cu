@@ -4,33 +4,31 @@
 namespace spikefront::detail {
 namespace {
 
-template <Layout Order, class T>
-void subtract_in(Context<Device>& context, const LocalReferenceJob<T, Device>& job) {
+template <class T>
+auto kernel_for(const LocalReferenceJob<T, Device>& job) {
   using namespace kernels;
-  const int largest = job.rings.longest;
-  const auto kernel = job.method == Reference::mean ? subtract_rings<RingMean, T, Order>
-                      : largest <= 8                ? subtract_rings<SortedRing<8>, T, Order>
-                      : largest <= 16               ? subtract_rings<SortedRing<16>, T, Order>
-                      : largest <= 32               ? subtract_rings<SortedRing<32>, T, Order>
-                      : largest <= 48               ? subtract_rings<SortedRing<48>, T, Order>
-                                                    : subtract_rings<BisectedRing, T, Order>;
-  constexpr int step = RingRun<T, Order>::step;
-  constexpr int teams = ring_threads / step;
-  const ChannelTiles tiles(job.input.channels, std::min(teams, warp_size));
-  launch(context, "subtract_rings", kernel,
-         {tiles.blocks(ceil_div(job.input.samples, ring_run * step), teams), ring_threads}, job,
-         tiles);
+  if (job.method == Reference::mean) return subtract_rings<RingMean, T>;
+  if (job.input.sample_stride() <= max_sorted_stride<T>) {
+    if (job.rings.longest <= 8) return subtract_rings<SortedRing<8>, T>;
+    if (job.rings.longest <= 16) return subtract_rings<SortedRing<16>, T>;
+    if (job.rings.longest <= 24) return subtract_rings<SortedRing<24>, T>;
+    if (job.rings.longest <= 32) return subtract_rings<SortedRing<32>, T>;
+    if (job.rings.longest <= 48) return subtract_rings<SortedRing<48>, T>;
+  }
+  return subtract_rings<BisectedRing, T>;
 }
 
 }  // namespace
 
 template <class T>
 void run(Context<Device>& context, const LocalReferenceJob<T, Device>& job) {
-  if (job.input.is_time_major()) {
-    subtract_in<Layout::time_major>(context, job);
-  } else {
-    subtract_in<Layout::channel_major>(context, job);
-  }
+  using namespace kernels;
+  // The runs of a channel-major team interleave, so that a warp reads values that adjoin.
+  const int lanes = job.input.is_time_major() ? 1 : warp_size;
+  const ChannelTiles tiles(job.input.channels, ring_threads, lanes);
+  const std::int64_t runs = ceil_div(job.input.samples, std::int64_t{ring_run} * lanes);
+  launch(context, "subtract_rings", kernel_for(job), {tiles.blocks(runs), ring_threads}, job,
+         tiles);
 }
 
 template void run(Context<Device>&, const LocalReferenceJob<float, Device>&);
