@@ -45,6 +45,52 @@ TEST_F(Simulate, SpikesFallOffWithDistance) {
   EXPECT_LT(std::abs(trough(30)), 15);
 }
 
+TEST_F(Simulate, FaultsAreWhereTheirTruthSays) {
+  constexpr int columns = 24;
+  succeed("simulate -o sim --columns 24 --seconds 1 --faults");
+  succeed("simulate -o again --columns 24 --seconds 1 --faults --threads 1");
+  EXPECT_EQ(contents_of("sim"), contents_of("again"));
+  EXPECT_EQ(json_at("sim/recording.json", "/rail"), "512");
+  EXPECT_DOUBLE_EQ(std::stod(json_at("sim/recording.json", "/channels/23/delay")), 11.0 / 13);
+  EXPECT_EQ(read_file("sim/truth/stretches.csv"),
+            "start_sample,stop_sample,cause\n7500,8100,gap\n9900,10800,saturated\n"
+            "11910,12390,excluded\n14910,15390,excluded\n25500,26400,saturated\n");
+  EXPECT_EQ(read_file("sim/truth/exclude.csv"),
+            "start,stop\n0.397000,0.413000\n0.497000,0.513000\n");
+  EXPECT_EQ(load_csv("sim/truth/drift.csv")[50], (Numbers{0.25, 12}));
+
+  const Numbers traces = load_traces<std::int16_t>("sim/traces.bin");
+  const auto at = [&](int sample, int column) { return traces[sample * columns + column]; };
+  EXPECT_EQ(
+      std::count(&traces[7499 * std::size_t{columns}], &traces[8101 * std::size_t{columns}], 0) /
+          columns,
+      600);
+  EXPECT_EQ(at(10280, 0), 511);
+  EXPECT_LT(at(12003, 8), -200);
+
+  // A late channel sees the common noise early, so it is most like the others' next sample.
+  const auto mismatch = [&](int lag) {
+    double sum = 0;
+    for (int t = 1; t < 1500; ++t) {
+      sum += std::abs(at(t + 1, 22) - at(t - 1, 22) - at(t + 1 + lag, 0) + at(t - 1 + lag, 0));
+    }
+    return sum;
+  };
+  EXPECT_LT(mismatch(1), 0.9 * mismatch(0));
+
+  succeed("detect sim -o out --reference none");
+  const Numbers noise = load("out/noise.npy");
+  const std::string verdicts = read_file("sim/truth/verdicts.csv");
+  for (int column = 0; column < columns; ++column) {
+    const char* seen = noise[column] < 5 ? "dead" : noise[column] > 27 ? "noisy" : "good";
+    EXPECT_TRUE(holds(verdicts, "\n" + std::to_string(column) + "," + seen)) << noise[column];
+  }
+
+  succeed("simulate -o sim --columns 4 --seconds 0.1 --overwrite");
+  EXPECT_EQ(names_in("sim/truth"),
+            (std::vector<std::string>{"spike_clusters.npy", "spike_times.npy"}));
+}
+
 TEST_F(Simulate, ANeuropixelsFileEndsInASyncWord) {
   succeed("simulate -o sim --columns 385 --seconds 0.6");
   EXPECT_EQ(json_at("sim/recording.json", "/channels/384/kind"), "sync");

@@ -37,8 +37,7 @@ Check check_channels(const Report& report) {
     std::vector<std::string> parts;
     for (const Verdict verdict : wanted) {
       if (count(verdict) == 0) continue;
-      parts.push_back(fmt::format("{} {}", with_commas(count(verdict)),
-                                  verdict == Verdict::bad ? "marked bad" : to_string(verdict)));
+      parts.push_back(fmt::format("{} {}", with_commas(count(verdict)), to_string(verdict)));
     }
     return parts;
   };
@@ -203,8 +202,8 @@ Check check_drift(const Report& report) {
   const double largest = std::round(quantile(extents, 1));
   return {"Drift", extent >= large_drift_micrometres ? Grade::caution : Grade::good,
           fmt::format("{:.0f} µm", extent),
-          largest > extent ? fmt::format("up to {:.0f} µm at one depth", largest)
-                           : "between its extremes",
+          largest > 1.25 * extent + 1 ? fmt::format("{:.0f} µm at one depth", largest)
+                                      : "between its extremes",
           fmt::format("it drifts by {:.0f} µm", extent)};
 }
 

@@ -9,8 +9,12 @@
 
 namespace spikefront::run {
 
-/// In the figures' own pixels. Two that stand side by side are each half as wide.
+// In the figures' own pixels.
 inline constexpr double figure_width = 1120;
+inline constexpr Scale left_plot{0, 1, 58, 538};  ///< Of two that stand side by side.
+inline constexpr Scale right_plot{0, 1, 626, 1106};
+inline constexpr Scale timeline{0, 1, 468,
+                                1106};  ///< Of the map of spikes, and the stretches below.
 
 /// Verdicts, noise and firing rate on the probe's map, and spikes by time, on one depth axis.
 std::string probe_figure(const Report& report);
@@ -49,10 +53,10 @@ inline double seconds_shown(const Report& report) {
   return seconds_at(report, report.activity.range().size());
 }
 
-/// The report's range, in seconds, between two pixels.
-inline Scale time_scale(const Report& report, double left, double right) {
+/// The report's range, in seconds, across a plot.
+inline Scale time_scale(const Report& report, const Scale& plot) {
   const SampleRange range = report.activity.range();
-  return {seconds_at(report, range.start), seconds_at(report, range.stop), left, right};
+  return plot.spanning(seconds_at(report, range.start), seconds_at(report, range.stop));
 }
 
 }  // namespace spikefront::run

@@ -18,7 +18,6 @@ constexpr double verdict_left = 66;
 constexpr double label_width = 66;
 constexpr double noise_left = verdict_left + map_width + label_width;
 constexpr double rate_left = noise_left + map_width + 22;
-constexpr double spikes_left = rate_left + map_width + 26;
 
 constexpr std::array<Colour, 3> noise_palette{{{214, 236, 235}, {56, 160, 165}, {10, 58, 82}}};
 constexpr std::array<Colour, 3> rate_palette{{{244, 238, 222}, {232, 160, 48}, {122, 52, 12}}};
@@ -201,7 +200,7 @@ std::string probe_figure(const Report& report) {
             false});
   draw_map(svg, report, depth,
            {"Firing rate", "Hz", rate_palette, rate_left, firing_rates(report), true});
-  draw_spike_map(svg, report, time_scale(report, spikes_left, figure_width - 14), depth);
+  draw_spike_map(svg, report, time_scale(report, timeline), depth);
   return svg + "</svg>";
 }
 

@@ -161,7 +161,7 @@ std::string probe_caption(const Report& report) {
     if (columns.empty()) continue;
     const bool is_used = std::ranges::binary_search(report.templates.columns, columns[0]);
     append(text, "<b class='{0}'>● {0}</b> {1} ({2}). ", to_string(verdict),
-           excerpt(AsText{}(columns)), is_used ? "in this result" : "left out");
+           excerpt(AsText{}(columns)), is_used ? "still in this result" : "left out");
   }
   if (report.units == Units::sorted)
     return text + "Each spike has the place and size of its unit's template.";
@@ -190,10 +190,11 @@ void add_trace_sections(std::string& page, const Report& report) {
   const bool is_thinned = report.excerpts->rows().size() < report.activity.sites().all.size();
   add_section(
       page, "Before and after cleaning",
-      fmt::format("{}, with its offset taken off on the left. What crosses them all at once is "
-                  "common noise, and "
-                  "should be gone on the right. Triangles mark the channels that are not good.",
-                  is_thinned ? "An even share of the channels, each" : "Every channel"),
+      fmt::format(
+          "{}. Upright stripes are common noise, and should be gone on the right. Triangles mark "
+          "channels that are not good.",
+          is_thinned ? "An even share of the channels, each less its offset"
+                     : "Every channel, less its offset"),
       figures.moment);
   add_section(
       page, "Noise",
@@ -230,7 +231,7 @@ void write_report(const std::filesystem::path& file, const Report& report) {
   page += summary(report, name);
   page += warnings_section(report.record.warnings);
   add_section(page, "Across the probe", probe_caption(report), probe_figure(report));
-  add_section(page, "Stretches",
+  add_section(page, "Saturated, missing and excluded stretches",
               "Blanked ones are zero in the cleaned traces, and yield no spikes.",
               stretch_figure(report));
   add_section(page, "Drift", drift_caption(report), drift_figure(report));

@@ -64,15 +64,6 @@ std::size_t draw_dots(std::string& svg, const std::vector<Dot>& dots, const Scal
   return stride;
 }
 
-/// Between the centres of the windows it changes linearly.
-double displacement_at(const Drift& drift, std::size_t bin, double depth) {
-  const std::size_t above = std::ranges::lower_bound(drift.depths, depth) - drift.depths.begin();
-  if (above == 0) return drift(bin, 0);
-  if (above == drift.depths.size()) return drift(bin, above - 1);
-  return Scale{drift.depths[above - 1], drift.depths[above], drift(bin, above - 1),
-               drift(bin, above)}(depth);
-}
-
 /// The course of the tissue that rests at `depth`, with `origin` for where it is when not
 /// displaced.
 std::string drift_points(const Drift& drift, double depth, double origin, const Scale& time,
@@ -81,7 +72,7 @@ std::string drift_points(const Drift& drift, double depth, double origin, const 
   std::string points;
   for (std::size_t bin = 0; bin < drift.times.size(); bin += 1 + drift.times.size() / most_points) {
     append_point(points, time.clamped(drift.times[bin]),
-                 y.clamped(origin + displacement_at(drift, bin, depth)));
+                 y.clamped(origin + drift.at(drift.times[bin], depth)));
   }
   return points;
 }
@@ -137,10 +128,8 @@ std::vector<double> resting_depths(const Drift& drift, const std::vector<Dot>& d
   constexpr int apart = 12;
   std::array<double, bins> weights{};
   for (const Dot& dot : dots) {
-    const auto later =
-        std::ranges::lower_bound(drift.times, std::lerp(time.low, time.high, dot.time));
-    const auto bin = std::min<std::size_t>(later - drift.times.begin(), drift.times.size() - 1);
-    const double share = depth.share(dot.depth - displacement_at(drift, bin, dot.depth));
+    const double displacement = drift.at(std::lerp(time.low, time.high, dot.time), dot.depth);
+    const double share = depth.share(dot.depth - displacement);
     if (share > 0.08 && share < 0.92) weights[static_cast<int>(share * bins)] += dot.size;
   }
   std::vector<double> depths;
@@ -215,14 +204,15 @@ void draw_spike_map(std::string& svg, const Report& report, const Scale& time, c
 
 std::string drift_figure(const Report& report) {
   if (!report.activity.is_located()) return "";
-  constexpr double half = figure_width / 2;
   const Scale y{0, 1, 310, 30};
   std::string svg = start_figure(figure_width, y.from + 40, "Drift");
-  const double right = report.drift.empty() ? figure_width : half;
-  draw_close_up(svg, report, time_scale(report, 58, right - 14), y);
-  if (!report.drift.empty()) {
-    draw_displacement(svg, report.drift, time_scale(report, half + 58, figure_width - 14), y);
+  Scale plot = left_plot;
+  if (report.drift.empty()) {
+    plot.to = right_plot.to;
+  } else {
+    draw_displacement(svg, report.drift, time_scale(report, right_plot), y);
   }
+  draw_close_up(svg, report, time_scale(report, plot), y);
   return svg + "</svg>";
 }
 

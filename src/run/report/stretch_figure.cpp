@@ -9,7 +9,7 @@
 namespace spikefront::run {
 namespace {
 
-constexpr double lane_height = 30;
+constexpr double lane_height = 38;
 constexpr double least_width = 2;
 
 /// Stretches that would touch on the page become one mark, so there are only so many.
@@ -31,13 +31,23 @@ void draw_marks(std::string& svg, const Report& report, const std::vector<Sample
   }
 }
 
+std::string first_times(const Report& report, const std::vector<SampleRange>& stretches) {
+  constexpr std::size_t most = 3;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(stretches.size(), most); ++i) {
+    append(text, "{}{:.3f}–{:.3f}", i == 0 ? "" : ", ", seconds_at(report, stretches[i].start),
+           seconds_at(report, stretches[i].stop));
+  }
+  return text + " s" + (stretches.size() > most ? ", and so on" : "");
+}
+
 }  // namespace
 
 std::string stretch_figure(const Report& report) {
   constexpr std::array names{"Saturated", "Gaps", "Excluded"};
   const std::vector<Quality::Stretch> stretches = stretches_shown(report);
   if (stretches.empty()) return "";
-  const Scale time = time_scale(report, 250, figure_width - 14);
+  const Scale time = time_scale(report, timeline);
   std::string lanes;
   double top = 0;
   for (const bool blanked : {false, true}) {
@@ -51,19 +61,20 @@ std::string stretch_figure(const Report& report) {
         samples += stretch.samples.size();
       }
       if (chosen.empty()) continue;
-      draw_label(lanes, 0, top + 16, names[cause], "heading");
-      draw_label(lanes, 76, top + 16,
-                 fmt::format("{}×, {}, {}", with_commas(std::ssize(chosen)),
+      draw_label(lanes, 0, top + 11, names[cause], "heading");
+      draw_label(lanes, 76, top + 11,
+                 fmt::format("{}, {} in all, {}", counted(std::ssize(chosen), "time"),
                              brief_time(seconds_at(report, samples)),
                              blanked ? "blanked" : "<tspan class='alarm'>not blanked</tspan>"),
                  "start");
-      draw_frame(lanes, time, {0, 1, top + 24, top});
-      draw_marks(lanes, report, chosen, time, top + 4, blanked ? "blanked" : "alarm");
+      draw_label(lanes, 76, top + 26, first_times(report, chosen), "start");
+      draw_frame(lanes, time, {0, 1, top + 28, top});
+      draw_marks(lanes, report, chosen, time, top + 6, blanked ? "blanked" : "alarm");
       top += lane_height;
     }
   }
-  draw_x_axis(lanes, time, top - 6, 10, "Time (s)");
-  return start_figure(figure_width, top + 32, "Saturated, missing and excluded stretches") + lanes +
+  draw_x_axis(lanes, time, top - 10, 8, "Time (s)");
+  return start_figure(figure_width, top + 28, "Saturated, missing and excluded stretches") + lanes +
          "</svg>";
 }
 

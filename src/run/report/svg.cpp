@@ -77,7 +77,12 @@ std::string start_figure(double width, double height, std::string_view descripti
 }
 
 void append_point(std::string& points, double x, double y) {
-  append(points, "{},{} ", std::round(10 * x) / 10, std::round(10 * y) / 10);
+  // In whole tenths, since a page has some ten thousand points and integers print much faster.
+  for (const auto& [value, separator] : {std::pair(x, ','), std::pair(y, ' ')}) {
+    const int tenths = value > 0 ? static_cast<int>(std::lround(10 * std::min(value, 1e6))) : 0;
+    points += fmt::format_int(tenths / 10).c_str();
+    points += {'.', static_cast<char>('0' + tenths % 10), separator};
+  }
 }
 
 void draw_label(std::string& svg, double x, double y, std::string_view text,

@@ -39,6 +39,7 @@ struct Scale {
   double to;
 
   double operator()(double value) const { return from + share(value) * (to - from); }
+  Scale spanning(double first, double last) const { return {first, last, from, to}; }
   double clamped(double value) const { return (*this)(std::max(low, std::min(value, high))); }
   double share(double value) const { return high > low ? (value - low) / (high - low) : 0.5; }
   /// About `count` round values, at least `least_step` apart.

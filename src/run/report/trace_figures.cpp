@@ -14,7 +14,6 @@ namespace {
 
 using Snapshot = Excerpts::Snapshot;
 
-constexpr double half_width = figure_width / 2;
 constexpr int most_lines = 16;  // More channels are drawn as a picture.
 constexpr std::array<Colour, 7> voltage_palette{{{30, 20, 90},
                                                  {62, 92, 190},
@@ -33,7 +32,7 @@ struct Panel {
 };
 
 Panel panel_of(const Excerpts& excerpts, const Snapshot& snapshot, bool is_cleaned) {
-  Panel panel{is_cleaned ? "After cleaning" : "As recorded",
+  Panel panel{is_cleaned ? "As this run has cleaned it" : "As recorded",
               Eigen::Map<const Eigen::ArrayXXf>(snapshot.picture.data(),
                                                 std::ssize(excerpts.rows()), excerpts.bins()) /
                   static_cast<float>(excerpts.bin_samples()),
@@ -53,7 +52,11 @@ Panel panel_of(const Excerpts& excerpts, const Snapshot& snapshot, bool is_clean
       sizes.push_back(sums[row] / static_cast<float>(values.cols()));
   }
   std::erase_if(sizes, [](double size) { return !std::isnormal(size); });
-  if (!sizes.empty()) panel.limit = quantile(sizes, 0.5) * (is_cleaned ? 12 : 4);
+  if (sizes.empty()) return panel;
+  // Noise is to be pale among the spikes. As recorded, the common signal is in the typical size.
+  const double limit = quantile(sizes, 0.5) * (is_cleaned ? 14 : 4);
+  const double step = std::pow(10, std::floor(std::log10(limit))) / 2;
+  panel.limit = step * std::round(limit / step);
   return panel;
 }
 
@@ -123,7 +126,7 @@ void draw_row_labels(std::string& svg, const Report& report, double left, const 
                by_depth ? rounded(column(row).position->y) : std::to_string(rows[row].column),
                "end");
   }
-  draw_y_title(svg, left - 46, y, by_depth ? "Depth, y (µm)" : "Column");
+  draw_y_title(svg, left - 50, y, by_depth ? "Depth, y (µm)" : "Column");
 }
 
 void draw_panel(std::string& svg, const Report& report, const Panel& panel, const Scale& x,
@@ -164,8 +167,8 @@ std::string moment_figure(const Report& report, const Snapshot& recorded, const 
       1000 * seconds_at(report, std::int64_t{excerpts.bins()} * excerpts.bin_samples());
   std::string svg = start_figure(figure_width, y.from + 40, "The traces before and after cleaning");
   for (const Panel& panel : panels) {
-    const double left = panel.is_cleaned ? half_width : 0;
-    draw_panel(svg, report, panel, {0, milliseconds, left + 58, left + half_width - 2}, y,
+    draw_panel(svg, report, panel,
+               (panel.is_cleaned ? right_plot : left_plot).spanning(0, milliseconds), y,
                seconds_at(report, cleaned.samples.start));
   }
   return svg + "</svg>";
@@ -179,13 +182,13 @@ void draw_spectra(std::string& svg, const Report& report,
   const std::array spectra{std::pair("before", spectrum_of(recorded, channels, rate)),
                            std::pair("after", spectrum_of(cleaned, channels, rate))};
   if (spectra[0].second.empty()) return;
-  const Scale x{std::log10(spectra[0].second[0].hertz), std::log10(rate / 2), 58, half_width - 14};
+  const Scale x = left_plot.spanning(std::log10(spectra[0].second[0].hertz), std::log10(rate / 2));
   const auto [least, most] = std::ranges::minmax(spectra[0].second, {}, &SpectralLine::decibels);
   y.low = std::max(least.decibels - 12, most.decibels - 90);
   y.high = most.decibels + 4;
   draw_label(svg, x.from, 16, "Spectrum", "heading");
-  draw_key(svg, x.to - 215, 16, "before", "as recorded");
-  draw_key(svg, x.to - 100, 16, "after", "after cleaning");
+  draw_key(svg, x.to - 175, 16, "before", "as recorded");
+  draw_key(svg, x.to - 68, 16, "after", "cleaned");
   draw_frame(svg, x, y);
   draw_log_axis(svg, x, y.from, "Frequency (Hz)");
   draw_y_axis(svg, y, x.from, y.ticks(5),
@@ -203,7 +206,7 @@ void draw_levels(std::string& svg, const Report& report, Scale y) {
   std::vector<Excerpts::Level> levels = report.excerpts->levels();
   std::erase_if(levels, [](const Excerpts::Level& level) { return !std::isfinite(level.high); });
   if (levels.empty()) return;
-  const Scale time = time_scale(report, half_width + 58, figure_width - 14);
+  const Scale time = time_scale(report, right_plot);
   std::vector<double> highs(levels.size());
   std::ranges::transform(levels, highs.begin(), &Excerpts::Level::high);
   // One artefact must not flatten the rest.
