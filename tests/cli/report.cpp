@@ -1,5 +1,10 @@
 #include <regex.h>
 
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <sstream>
+
 #include "cli/recordings.hpp"
 #include "spikefront/io/recording.hpp"
 
@@ -24,6 +29,98 @@ std::string page_in(const fs::path& folder) {
   EXPECT_FALSE(matches(page, "<script|<link|src=|href=.[^d]|url\\("));
   EXPECT_FALSE(matches(page, "[-' ,>MHV](nan|inf)[^a-z]"));
   return page;
+}
+
+/// The text from the first `before` to the `after` that follows it.
+std::string between(const std::string& page, const std::string& before, const std::string& after) {
+  const std::size_t start = page.find(before);
+  if (start == std::string::npos) return "no " + before;
+  const std::string rest = page.substr(start + before.size());
+  return rest.substr(0, rest.find(after));
+}
+
+/// The first words on the page.
+std::string answer_in(const fs::path& folder) {
+  return between(between(page_in(folder), "<body>\n<header", "</header>"), "'><h1>", "</h1>");
+}
+
+TEST_F(Report, SaysFirstWhetherTheRecordingIsGood) {
+  succeed("simulate -o sound --columns 16 --seconds 0.5");
+  succeed("detect sound -o good");
+  EXPECT_EQ(answer_in("good"), "Good recording.");
+  EXPECT_TRUE(holds(page_in("good"), "<dt>probe</dt><dd>from the metadata"));
+  succeed("detect sound -o unjudged --noise good/noise.npy");
+  EXPECT_EQ(answer_in("unjudged"), "No fault found.");
+  succeed("detect sound -o silent --threshold 1000");
+  EXPECT_EQ(answer_in("silent"), "Poor recording: no spikes were found.");
+
+  Frames frames(2, 30000);
+  succeed("detect -o few --threshold 1" + frames.save());
+  EXPECT_EQ(answer_in("few"), "No fault found.");
+  for (std::size_t i = 40000; i < frames.values.size(); ++i) frames.values[i] *= 4;
+  succeed("detect -o louder --threshold 1" + frames.save());
+  EXPECT_TRUE(matches(answer_in("louder"), "but its noise changes 4\\.[0-9]-fold over time"));
+  for (const int column : {0, 1}) frames.fill(column, 3000, 9000, 0);
+  succeed("detect -o holed --threshold 1 --clean" + frames.save());
+  EXPECT_EQ(answer_in("holed"), "Poor recording: 20% of it is saturated or missing.");
+}
+
+TEST_F(Report, ShowsFaultsAndTheirCleaningAlikeInAnyChunks) {
+  succeed("simulate -o sim --columns 32 --seconds 1.5 --faults");
+  succeed("detect sim -o plain");
+  EXPECT_TRUE(
+      matches(answer_in("plain"),
+              "^Needs cleaning: 2 dead and 2 noisy channels; .* ms of saturation and gaps"));
+  for (const char* part : {">4 dead<", ">28 noisy<", "still in this result", ">not blanked</tspan>",
+                           "0.375–0.395 s", "<b>uncorrected</b>"}) {
+    EXPECT_TRUE(holds(page_in("plain"), part));
+  }
+
+  const std::string line = "detect sim --clean --exclude sim/truth/exclude.csv ";
+  succeed(line + "-o cleaned");
+  const std::string page = page_in("cleaned");
+  EXPECT_TRUE(answer_in("cleaned").starts_with("Good recording after cleaning"));
+  for (const char* part :
+       {"left out 2 dead and 2 noisy channels", "3 episodes, 48 ms in all, blanked",
+        "<b>corrected</b>", "its own depth", "Noise over time"}) {
+    EXPECT_TRUE(holds(page, part));
+  }
+  // 500 by 32 pixels of four bits, in rows of whole words, after a header of 118 bytes.
+  const std::string picture = between(page, "data:image/bmp;base64,", "'");
+  EXPECT_EQ(picture.size(), (118 + 252 * 32 + 2) / 3 * 4U);
+  EXPECT_TRUE(picture.starts_with("Qk32HwAAAAAAAHYAAAAoAAAA9AEAACAAAAABAAQA"));
+
+  succeed(line + "-o chunked --chunk-ms 7 --threads 1");
+  EXPECT_TRUE(page_in("chunked") == page);
+}
+
+TEST_F(Report, DrawsTheDrift) {
+  succeed("simulate -o sim --columns 40 --seconds 8 --faults");
+  succeed("detect sim -o out --clean");
+  EXPECT_TRUE(matches(answer_in("out"), "but it drifts by 2[0-6] µm"));
+  EXPECT_TRUE(holds(page_in("out"), "<polyline class='drift'"));
+}
+
+TEST_F(Report, TheSpectrumPeaksAtAToneThatTheFilterRemoves) {
+  Frames frames(1, 13000);
+  for (int t = 0; t < 13000; ++t) {
+    frames(t, 0) += std::round(300 * std::sin(2 * std::numbers::pi * 100 * t / 30000));
+  }
+  succeed("detect -o out" + frames.save());
+  const std::string figure = between(page_in("out"), ">Spectrum<", "</svg>");
+  // In pixels, with y downwards.
+  const auto peak_of = [&](const std::string& line) {
+    std::istringstream points(between(figure, "class='" + line + "' points='", "'"));
+    std::pair peak(1e9, 0.0);
+    char comma = 0;
+    for (double x = 0, y = 0; points >> x >> comma >> y;) peak = std::min(peak, {y, x});
+    return peak;
+  };
+  const std::string to_tick = figure.substr(0, figure.find("'>100<"));
+  const double at_100_hz = std::stod(to_tick.substr(to_tick.rfind("x='") + 3));
+  EXPECT_NEAR(peak_of("before").second, at_100_hz, 3);
+  EXPECT_GT(peak_of("after").second, at_100_hz + 60);
+  EXPECT_GT(peak_of("after").first, peak_of("before").first + 100);
 }
 
 TEST_F(Report, ShowsTheProbeTheSpikesTheWaveformsAndTheSettings) {
@@ -54,6 +151,7 @@ TEST_F(Report, StaysSmallWithManyChannelsAndAFlood) {
       "--before-ms 0 --after-ms 0.1 --probe linear:10" +
       Frames(2048, 600, 1000).save());
   EXPECT_TRUE(holds(page_in("out"), "2,048"));
+  EXPECT_TRUE(matches(page_in("out"), "1 spike in [0-9]+ is drawn"));
 }
 
 TEST_F(Report, NamesStayText) {

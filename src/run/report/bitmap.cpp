@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace spikefront::run {
@@ -44,10 +45,11 @@ std::string bitmap_uri(std::span<const std::uint8_t> pixels, int width,
     }
   }
   file.resize(file_bytes);
-  const std::uint8_t* pixel = pixels.data();
-  for (int y = 0; y < height; ++y) {
-    std::uint8_t* row = &file[header_bytes + y * row_bytes];
-    for (int x = 0; x < width; ++x) row[x / 2] |= *pixel++ << (x % 2 == 0 ? bits_per_pixel : 0);
+  for (std::size_t y = 0; std::cmp_less(y, height); ++y) {
+    const std::uint8_t* pixel = &pixels[y * width];
+    std::uint8_t* pair = &file[header_bytes + y * row_bytes];
+    for (int x = 0; x < width / 2; ++x, pixel += 2) *pair++ = pixel[0] << bits_per_pixel | pixel[1];
+    if (width % 2 == 1) *pair = *pixel << bits_per_pixel;
   }
   return "data:image/bmp;base64," + base64(std::move(file));
 }

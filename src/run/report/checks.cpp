@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <tuple>
 
 #include "run/report/figures.hpp"
@@ -64,7 +65,7 @@ Check check_channels(const Report& report) {
     check.grade = Grade::cleaned;
     check.finding = "left out " + listed(describe({Verdict::dead, Verdict::noisy, Verdict::flat})) +
                     channels(failed);
-  } else if (report.quality.verdicts.empty()) {
+  } else if (!was_judged(report)) {
     check.grade = Grade::unknown;
     check.remark = (kinds.empty() ? "" : check.remark + "; ") + "not judged";
     check.finding = "dead or noisy channels";
@@ -244,7 +245,20 @@ Answer answer_from(const std::vector<Check>& checks) {
                                    : !findings(Grade::cleaned).empty()
                                        ? "Good recording after cleaning"
                                        : "Good recording";
-  return {worst, fmt::format("{}{}.", verdict, text(Grade::caution, ", but ", "")), done};
+  return {worst, fmt::format("{}{}.", verdict, text(Grade::caution, ", but ", "")),
+          done.empty() ? "No dead or noisy channel was found, and no saturation." : done};
+}
+
+bool was_judged(const Report& report) {
+  constexpr int fewest_on_a_shank = 4;
+  const std::vector<Verdict>& verdicts = report.quality.verdicts;
+  std::map<int, int> compared;
+  for (std::size_t column = 0; column < verdicts.size(); ++column) {
+    if (verdicts[column] == Verdict::dead || verdicts[column] == Verdict::noisy) return true;
+    if (verdicts[column] != Verdict::good) continue;
+    if (++compared[report.recording.columns[column].shank] == fewest_on_a_shank) return true;
+  }
+  return false;
 }
 
 std::vector<Verdict> verdicts_of(const Report& report) {

@@ -141,8 +141,7 @@ void Excerpts::add_to_level(Traces<const float, Host> traces) {
     const std::span frame(&traces(0, sample), channels_);
     if (is_blanked(frame)) continue;
     ++level_samples_;
-    std::ranges::transform(frame, level_sums_, level_sums_.begin(),
-                           [](float value, float sum) { return sum + std::abs(value); });
+    for (std::size_t c = 0; c < frame.size(); ++c) level_sums_[c] += std::abs(frame[c]);
   }
 }
 

@@ -33,10 +33,11 @@ struct Lanes {
     std::optional<int> last_shank;
     for (const auto& [x, shank] : shank_at) {
       if (last_shank != shank) {
-        shank_starts.push_back(x);
+        shanks.push_back({shank, x, x});
         if (last_shank) count += 0.6;
       }
       last_shank = shank;
+      shanks.back().right = x;
       lane_of[x] = count++;
     }
   }
@@ -46,8 +47,14 @@ struct Lanes {
     return map_width / 2 + (lane_of.at(x) + 0.5 - count / 2) * width();
   }
 
+  struct Shank {
+    int number;
+    double left;
+    double right;
+  };
+
   std::map<double, double> lane_of;
-  std::vector<double> shank_starts;
+  std::vector<Shank> shanks;
   double count = 0;
 };
 
@@ -61,13 +68,20 @@ struct ProbeMap {
 };
 
 void draw_lane_labels(std::string& svg, const Lanes& lanes, double left, double y) {
-  std::vector<double> labelled = lanes.shank_starts;
-  if (labelled.size() == 1 || labelled.size() > 4) {
-    labelled = {lanes.lane_of.begin()->first, lanes.lane_of.rbegin()->first};
-    if (labelled.front() == labelled.back()) labelled.pop_back();
+  constexpr std::size_t most_shanks = 8;
+  if (lanes.shanks.empty()) return;
+  const bool by_shank = lanes.shanks.size() > 1 && lanes.shanks.size() <= most_shanks;
+  if (by_shank) {
+    for (const Lanes::Shank& shank : lanes.shanks) {
+      draw_label(svg, left + (lanes.centre(shank.left) + lanes.centre(shank.right)) / 2, y + 16,
+                 std::to_string(shank.number));
+    }
+  } else {
+    for (const double x : std::set{lanes.shanks.front().left, lanes.shanks.back().right}) {
+      draw_label(svg, left + lanes.centre(x), y + 16, rounded(x));
+    }
   }
-  for (const double x : labelled) draw_label(svg, left + lanes.centre(x), y + 16, rounded(x));
-  draw_label(svg, left + map_width / 2, y + 32, "x (µm)");
+  draw_label(svg, left + map_width / 2, y + 32, by_shank ? "Shank" : "x (µm)");
 }
 
 /// Draws a cell for each site. `paint(column)` gives its attribute, and `tell(column)` its tooltip.
@@ -133,12 +147,12 @@ void mark_faults(std::string& svg, const Sites& sites, const std::vector<Verdict
 
 void draw_verdicts(std::string& svg, const Report& report, const Scale& depth) {
   const std::vector<Verdict> verdicts = verdicts_of(report);
+  const bool is_judged = was_judged(report);
   draw_label(svg, verdict_left, 16, "Verdicts", "heading");
-  draw_label(svg, verdict_left, 34,
-             report.quality.verdicts.empty() ? "not judged" : "green is good", "start");
+  draw_label(svg, verdict_left, 34, is_judged ? "green is good" : "not judged", "start");
   const auto tell = [&](int column) { return to_string(verdicts[column]); };
   const auto paint = [&](int column) {
-    const bool is_unjudged = report.quality.verdicts.empty() && verdicts[column] == Verdict::good;
+    const bool is_unjudged = !is_judged && verdicts[column] == Verdict::good;
     return fmt::format("class='{}'", is_unjudged ? "unused" : tell(column));
   };
   draw_sites(svg, report, depth, verdict_left, paint, tell);

@@ -188,14 +188,13 @@ void add_trace_sections(std::string& page, const Report& report) {
   const TraceFigures figures = trace_figures(report);
   if (figures.moment.empty()) return;
   const bool is_thinned = report.excerpts->rows().size() < report.activity.sites().all.size();
-  add_section(
-      page, "Before and after cleaning",
-      fmt::format(
-          "{}. Upright stripes are common noise, and should be gone on the right. Triangles mark "
-          "channels that are not good.",
-          is_thinned ? "An even share of the channels, each less its offset"
-                     : "Every channel, less its offset"),
-      figures.moment);
+  add_section(page, "Before and after cleaning",
+              fmt::format("{}. What all show at once is common noise, which should be gone on the "
+                          "right. Triangles mark "
+                          "channels that are not good.",
+                          is_thinned ? "An even share of the channels, each less its offset"
+                                     : "Every channel, less its offset"),
+              figures.moment);
   add_section(
       page, "Noise",
       "A narrow peak in the spectrum is interference, such as the mains at 50 or 60 Hz. Both "

@@ -25,6 +25,8 @@ Sites::Sites(const io::Recording& recording) {
     for (Site& site : all) site = {site.column, 0, 0, static_cast<double>(site.column)};
   }
 
+  has_shanks =
+      std::ranges::any_of(all, [&](const Site& site) { return site.shank != all[0].shank; });
   std::set<double> rows;
   for (const Site& site : all) rows.insert(site.y);
   if (rows.empty()) return;

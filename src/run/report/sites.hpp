@@ -18,7 +18,8 @@ struct Sites {
 
   explicit Sites(const io::Recording& recording);
 
-  bool on_probe = true;  ///< Whether `x` and `y` are in µm. If not, `y` is the column.
+  bool on_probe = true;     ///< Whether `x` and `y` are in µm. If not, `y` is the column.
+  bool has_shanks = false;  ///< Whether several are drawn.
   std::vector<Site> all;
   double row_pitch = 1;  ///< The usual step in `y`.
   double bottom = 0;     ///< Half a step below the lowest site.

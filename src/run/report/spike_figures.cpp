@@ -153,11 +153,9 @@ void draw_close_up(std::string& svg, const Report& report, const Scale& time, Sc
     return dot.depth >= depth.low && dot.depth <= depth.high &&
            report.recording.columns[dot.column].shank == band.shank;
   });
-  const bool has_shanks =
-      std::ranges::any_of(sites.all, [&](auto site) { return site.shank != band.shank; });
   draw_label(svg, time.from, 16,
              fmt::format("The busiest {} µm{}", rounded(height),
-                         has_shanks ? fmt::format(", on shank {}", band.shank) : ""),
+                         sites.has_shanks ? fmt::format(", on shank {}", band.shank) : ""),
              "heading");
   draw_plot(svg, time, depth, "Time (s)", "Depth, y (µm)");
   if (dots.empty()) return;
@@ -184,8 +182,11 @@ void draw_displacement(std::string& svg, const Drift& drift, const Scale& time, 
 
 void draw_spike_map(std::string& svg, const Report& report, const Scale& time, const Scale& depth) {
   const Activity& activity = report.activity;
-  draw_label(svg, time.from, 16, fmt::format("Spikes, by amplitude ({})", amplitude_unit(report)),
-             "heading");
+  draw_label(
+      svg, time.from, 16,
+      fmt::format("Spikes{}, by amplitude ({})",
+                  activity.sites().has_shanks ? " of all shanks" : "", amplitude_unit(report)),
+      "heading");
   draw_frame(svg, time, depth);
   draw_x_axis(svg, time, depth.from, 8, "Time (s)");
   if (activity.dots().empty()) {

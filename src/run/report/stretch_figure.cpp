@@ -63,7 +63,7 @@ std::string stretch_figure(const Report& report) {
       if (chosen.empty()) continue;
       draw_label(lanes, 0, top + 11, names[cause], "heading");
       draw_label(lanes, 76, top + 11,
-                 fmt::format("{}, {} in all, {}", counted(std::ssize(chosen), "time"),
+                 fmt::format("{}, {} in all, {}", counted(std::ssize(chosen), "episode"),
                              brief_time(seconds_at(report, samples)),
                              blanked ? "blanked" : "<tspan class='alarm'>not blanked</tspan>"),
                  "start");

@@ -115,7 +115,7 @@ void draw_row_labels(std::string& svg, const Report& report, double left, const 
     starts.push_back(count);
     for (std::size_t i = 0; i + 1 < starts.size(); ++i) {
       append(svg, "<path class='axis' d='M{} {:.1f}h-16'/>", left, y(starts[i + 1]));
-      draw_label(svg, left - 12, y((starts[i] + starts[i + 1]) / 2.0) + 4,
+      draw_label(svg, left - 18, y((starts[i] + starts[i + 1]) / 2.0) + 4,
                  std::to_string(column(starts[i]).shank), "end");
     }
     draw_y_title(svg, left - 46, y, "Shank, from its tip up");
