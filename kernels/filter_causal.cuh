@@ -39,8 +39,14 @@ __global__ void filter_causal(const detail::CausalJob<In, T, Device> job) {
 #pragma unroll
     for (int i = 0; i < strip_size<T>; ++i) parked(i) = T(values[i]);
     if (steps == 0) state.input = parked(0);
+    unsigned held = 0;
+    if (job.blanked.samples != 0) {
+#pragma unroll 8
+      for (int i = 0; i < strip_size<T>; ++i) held |= unsigned{job.holds(first + i)} << i;
+    }
     for (int i = 0; i < size; ++i) {
-      job.output(channel, first + i) = state.step(job.cascade, parked(i), job.holds(first + i)) * scale;
+      job.output(channel, first + i) =
+          state.step(job.cascade, parked(i), (held >> i & 1) != 0) * scale;
       steps = steps % detail::flush_period + 1;
       if (steps == detail::flush_period) detail::flush_if_dead(state);
     }

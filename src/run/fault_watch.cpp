@@ -8,6 +8,7 @@
 #include "run/cleaning.hpp"
 #include "run/text.hpp"
 #include "spikefront/io/npy.hpp"
+#include "stream/instances.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -77,48 +78,61 @@ constexpr std::int64_t episode_slack = 180;
 
 }  // namespace
 
-template <class In>
-FaultWatch<In>::FaultWatch(const Plan& plan, const ProcessingOptions& options,
-                           const PreprocessOptions& processing, std::int64_t first_sample)
-    : plan_(plan),
+template <class In, class Space>
+FaultWatch<In, Space>::FaultWatch(Context<Space>& context, const Plan& plan,
+                                  const ProcessingOptions& options,
+                                  const PreprocessOptions& processing, std::int64_t first_sample)
+    : context_(context),
+      plan_(plan),
       source_(frames_of<In>(plan, processing.columns)),
       still_(processing.columns, first_sample),
       blanks_gaps_(processing.blanking && processing.blanking->gaps),
-      caller_({.threads = 1, .tuning = {.use_cache = false}}) {
+      reader_({.threads = 1, .tuning = {.use_cache = false}}) {
   Blanking faults = faults_to_look_for(plan, options);
   faults.gaps = false;
   if (faults.rail > 0 && !(processing.blanking && processing.blanking->rail > 0)) {
-    saturation_.emplace(caller_, source_.columns, faults, false);
+    saturation_.emplace(context, source_.columns, faults, false);
   }
 }
 
-template <class In>
-Frames<In> FaultWatch<In>::frames() {
-  return {source_.columns, source_.piece_frames, [this](SampleRange frames, In* out) {
-            source_.read(frames, out);
-            const auto piece = time_major<Host, const In>(out, source_.columns, frames.size());
-            still_.take(piece.starting_at(frames.start));
-            if (saturation_) look_for_saturation(piece.starting_at(frames.start));
-          }};
+template <class In, class Space>
+Frames<In> FaultWatch<In, Space>::frames() {
+  const auto read = [this](SampleRange frames, In* out) {
+    source_.read(frames, out);
+    const auto piece =
+        time_major<Host, const In>(out, source_.columns, frames.size()).starting_at(frames.start);
+    still_.take(piece);
+    if constexpr (readers_look) {
+      if (saturation_)
+        look_for_saturation(reader_, piece, std::vector<std::int16_t>(piece.samples).data());
+    }
+  };
+  return {source_.columns, source_.piece_frames, read};
 }
 
-template <class In>
-void FaultWatch<In>::look_for_saturation(Traces<const In, Host> piece) {
-  std::vector<std::int16_t> flags(piece.samples);
-  saturation_->flag(caller_, piece, flags.data());
-  const auto mask =
-      time_major<Host>(flags.data(), 1, piece.samples).starting_at(piece.first_sample);
+template <class In, class Space>
+void FaultWatch<In, Space>::add_chunk(Traces<const In, Space> chunk) {
+  if (readers_look || !saturation_) return;
+  if (chunk_flags_.size() < chunk.samples) chunk_flags_ = {context_, chunk.samples};
+  look_for_saturation(context_, chunk, chunk_flags_.data());
+}
+
+template <class In, class Space>
+void FaultWatch<In, Space>::look_for_saturation(Context<Space>& context,
+                                                Traces<const In, Space> frames,
+                                                std::int16_t* flags) {
+  saturation_->flag(context, frames, flags);
+  const auto mask = time_major<Space>(flags, 1, frames.samples).starting_at(frames.first_sample);
   std::vector<SampleRange> episodes;
-  for (const Blanked& frames : blanked_stretches(caller_, mask)) {
-    add_merging(episodes, frames.range, episode_slack);
-  }
+  for (const Blanked& found : blanked_stretches(context, mask))
+    add_merging(episodes, found.range, episode_slack);
   const std::scoped_lock lock(mutex_);
   saturated_.insert(saturated_.end(), episodes.begin(), episodes.end());
 }
 
-template <class In>
-void FaultWatch<In>::add_blanked(const std::vector<Blanked>& stretches) {
-  for (const auto& [range, causes] : stretches) {
+template <class In, class Space>
+void FaultWatch<In, Space>::add_blanked(BlankMask<Space> mask) {
+  for (const auto& [range, causes] : blanked_stretches(context_, mask)) {
     const std::int64_t known = blanked_.empty() ? plan_.range.start : blanked_.back().range.stop;
     const SampleRange fresh = range.within({known, plan_.range.stop});
     if (fresh.empty()) continue;
@@ -129,8 +143,8 @@ void FaultWatch<In>::add_blanked(const std::vector<Blanked>& stretches) {
   }
 }
 
-template <class In>
-PassFaults FaultWatch<In>::finish(const Warner& warn) {
+template <class In, class Space>
+PassFaults FaultWatch<In, Space>::finish(const Warner& warn) {
   const io::Recording& recording = plan_.recording();
   std::vector<SampleRange> episodes;
   std::ranges::sort(saturated_, {}, &SampleRange::start);
@@ -157,8 +171,11 @@ PassFaults FaultWatch<In>::finish(const Warner& warn) {
   return faults;
 }
 
-template class FaultWatch<std::int16_t>;
-template class FaultWatch<float>;
+#define SPIKEFRONT_INSTANTIATE(Space)             \
+  template class FaultWatch<std::int16_t, Space>; \
+  template class FaultWatch<float, Space>;
+SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
+#undef SPIKEFRONT_INSTANTIATE
 
 std::vector<SampleRange> merged(const std::vector<Blanked>& stretches) {
   std::vector<SampleRange> ranges;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "run/frames.hpp"
@@ -18,32 +19,39 @@ struct PassFaults {
   std::vector<Blanked> unblanked;  ///< Saturation without its margins, and still frames as gaps.
 };
 
-/// Looks for the faults that a pass does not blank, in the pieces as they are read, and keeps those
-/// that it does.
-template <class In>
+/// Looks for the faults that a pass does not blank, and keeps those that it does.
+template <class In, class Space>
 class FaultWatch {
  public:
-  FaultWatch(const Plan& plan, const ProcessingOptions& options,
+  FaultWatch(Context<Space>& context, const Plan& plan, const ProcessingOptions& options,
              const PreprocessOptions& processing, std::int64_t first_sample);
 
-  /// The plan's frames, which pass by this watch.
+  /// The plan's frames, which pass by this watch as they are read.
   Frames<In> frames();
-
-  /// Takes the stretches of the stream's latest mask, which may overlap the one before.
-  void add_blanked(const std::vector<Blanked>& stretches);
+  /// Takes each chunk of those frames. Waits.
+  void add_chunk(Traces<const In, Space> chunk);
+  /// Takes the stream's latest mask, which may overlap the one before. Waits.
+  void add_blanked(BlankMask<Space> mask);
 
   /// Warns of what is not blanked.
   PassFaults finish(const Warner& warn);
 
  private:
-  void look_for_saturation(Traces<const In, Host> piece);
+  /// A CPU looks for saturation while a piece is in the reader's cache. With a card, the readers
+  /// have no time to spare, and the card has.
+  static constexpr bool readers_look = std::same_as<Space, Host>;
 
+  void look_for_saturation(Context<Space>& context, Traces<const In, Space> frames,
+                           std::int16_t* flags);
+
+  Context<Space>& context_;
   const Plan& plan_;
   Frames<In> source_;
   StillFrames still_;
   bool blanks_gaps_;
-  Context<Host> caller_;  ///< Has no threads of its own, so every reader can use it at once.
-  std::optional<detail::BlankRule<In, Host>> saturation_;
+  std::optional<detail::BlankRule<In, Space>> saturation_;
+  Context<Host> reader_;  ///< Has no threads of its own, so every reader can use it at once.
+  Buffer<std::int16_t, Space> chunk_flags_;
   std::mutex mutex_;
   std::vector<SampleRange> saturated_;
   std::vector<Blanked> blanked_;

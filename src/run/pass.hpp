@@ -11,13 +11,16 @@ template <class In, class Space, template <class, class> class Stream, class Tak
 PassFaults pass_through(Session& session, Context<Space>& context, Stream<In, Space>& stream,
                         const ProcessingOptions& options, const PreprocessOptions& processing,
                         const Take& take) {
-  FaultWatch<In> watch(session.plan(), options, processing, stream.input_range().start);
+  FaultWatch<In, Space> watch(context, session.plan(), options, processing,
+                              stream.input_range().start);
   const auto hand_on = [&](const auto& result) {
-    watch.add_blanked(blanked_stretches(context, stream.blanked()));
+    watch.add_blanked(stream.blanked());
     take(result);
   };
-  session.stream(context, watch.frames(), stream.input_range(),
-                 [&](auto chunk) { hand_on(stream.push_checked(context, chunk)); });
+  session.stream(context, watch.frames(), stream.input_range(), [&](auto chunk) {
+    watch.add_chunk(chunk);
+    hand_on(stream.push_checked(context, chunk));
+  });
   hand_on(stream.finish(context));
   context.wait();
   return watch.finish(session.warner());

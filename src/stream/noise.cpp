@@ -52,12 +52,36 @@ WindowNoise<T> measure_between(Traces<const T, Host> traces, int channel,
   return {noise_of_middles(lower, *upper, count), squares, count};
 }
 
-/// Measures again those `channels` that have constant runs in the window. That is rare, so it is
-/// done on the host for both back ends.
+/// The runs that most channels have alike, as in a gap; or none.
+std::vector<SampleRange> shared_runs(const std::vector<std::vector<SampleRange>>& runs) {
+  const std::vector<SampleRange>* leader = &runs.front();
+  int lead = 0;
+  for (const std::vector<SampleRange>& own : runs) {
+    if (lead == 0) leader = &own;
+    lead += own == *leader ? 1 : -1;
+  }
+  return 2 * std::ranges::count(runs, *leader) > std::ssize(runs) ? *leader
+                                                                  : std::vector<SampleRange>{};
+}
+
+template <class T, class Space>
+std::vector<WindowNoise<T>> measure_without(Context<Space>& context, Traces<T, Space> traces,
+                                            const std::vector<SampleRange>& parts) {
+  std::vector<Blanked> left_out;
+  left_out.reserve(parts.size());
+  for (const SampleRange part : parts) left_out.push_back({part});
+  Buffer<T, Space> room;
+  return measure_window<T, Space>(context, without_blanks(context, traces, left_out, room));
+}
+
+/// Measures again those `channels` that have constant runs in the window: together if they have the
+/// same, and else, which is rare, each on the host.
 template <class T, class Space>
 void leave_out_runs(Context<Space>& context, const NoiseWindow<T, Space>& window,
                     std::vector<WindowNoise<T>>& channels) {
   const Traces<const T, Space> traces = window.traces;
+  const std::vector<SampleRange> shared = shared_runs(window.runs);
+  std::vector<WindowNoise<T>> without_shared;
   std::vector<T> downloaded;
   Traces<const T, Host> on_host;
   if constexpr (std::same_as<Space, Host>) on_host = traces;
@@ -68,6 +92,11 @@ void leave_out_runs(Context<Space>& context, const NoiseWindow<T, Space>& window
     for (const SampleRange part : parts) left -= part.size();
     if (!has_enough(left, window.range)) {
       channels[channel] = {not_a_number<T>, 0, left};
+      continue;
+    }
+    if (parts == shared) {
+      if (without_shared.empty()) without_shared = measure_without(context, window.traces, shared);
+      channels[channel] = without_shared[channel];
       continue;
     }
     if (on_host.data == nullptr) {
@@ -85,23 +114,25 @@ void leave_out_runs(Context<Space>& context, const NoiseWindow<T, Space>& window
 
 template <class In, class T, class Space>
 NoiseSurvey<T> survey_noise(Context<Space>& context, const Source<In>& source,
-                            const PreprocessOptions& options, const std::optional<Matching>& matching) {
+                            const PreprocessOptions& options,
+                            const std::optional<Matching>& matching) {
   const int channels = options.matrix.empty() ? chosen_channels(source.columns, options.columns)
                                               : options.matrix.outputs();
   NoiseSurvey<T> survey;
   std::vector<NoiseTally<T>> tallies(channels);
   std::vector<NoiseTally<T>> with_runs(channels);
-  for_each_noise_window(context, source, options, matching, [&](const NoiseWindow<T, Space>& window) {
-    survey.windows.push_back(window.range);
-    const auto whole = measure_window<T, Space>(context, window.traces);
-    std::vector<WindowNoise<T>>& measured = survey.measured.emplace_back(whole);
-    leave_out_runs(context, window, measured);
-    for (int c = 0; c < channels; ++c) {
-      if (window.constant[c]) continue;
-      with_runs[c].add(whole[c]);
-      if (has_enough(measured[c].samples, window.range)) tallies[c].add(measured[c]);
-    }
-  });
+  for_each_noise_window(
+      context, source, options, matching, [&](const NoiseWindow<T, Space>& window) {
+        survey.windows.push_back(window.range);
+        const auto whole = measure_window<T, Space>(context, window.traces);
+        std::vector<WindowNoise<T>>& measured = survey.measured.emplace_back(whole);
+        leave_out_runs(context, window, measured);
+        for (int c = 0; c < channels; ++c) {
+          if (window.constant[c]) continue;
+          with_runs[c].add(whole[c]);
+          if (has_enough(measured[c].samples, window.range)) tallies[c].add(measured[c]);
+        }
+      });
 
   for (int c = 0; c < channels; ++c) {
     if (tallies[c].empty()) tallies[c] = with_runs[c];
@@ -111,8 +142,10 @@ NoiseSurvey<T> survey_noise(Context<Space>& context, const Source<In>& source,
   return survey;
 }
 
-#define SPIKEFRONT_INSTANTIATE(In, Space) \
-  template NoiseSurvey<Computed<In>> survey_noise(Context<Space>&, const Source<In>&, const PreprocessOptions&, const std::optional<Matching>&);
+#define SPIKEFRONT_INSTANTIATE(In, Space)                                             \
+  template NoiseSurvey<Computed<In>> survey_noise(Context<Space>&, const Source<In>&, \
+                                                  const PreprocessOptions&,           \
+                                                  const std::optional<Matching>&);
 SPIKEFRONT_FOR_EACH_STREAM(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 
