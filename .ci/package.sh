@@ -1,17 +1,17 @@
 # The checks of .ci/run that use spikefront as a stranger would.
 
-# run_examples FOLDER CMAKE_FLAGS... builds docs/examples in FOLDER and runs them. The sorter has to
-# find as many spikes as the program.
+# run_examples FOLDER CMAKE_FLAGS... builds docs/examples in FOLDER and runs them. The sorter is
+# scored with the optimised library, and only has to finish with the slow ones.
 run_examples() {
-  local folder=$1 spikes
+  local folder=$1 seconds=1 accuracy=0
+  if [[ $folder == "$scratch"/build/* ]]; then seconds=10 accuracy=0.9; fi
   cmake -S docs/examples -B "$folder" -G Ninja "${@:2}"
   cmake --build "$folder"
   ctest --test-dir "$folder"
-  build/bin/spikefront simulate --seconds 2 --quiet -o "$folder/recording"
-  build/bin/spikefront detect "$folder/recording" --csv --quiet -o "$folder/result"
-  spikes=$(($(wc -l <"$folder/result/peaks.csv") - 1))
-  "$folder/sorter" "$folder/recording" | grep -x "$spikes spikes" ||
-    fail "the example sorter did not find the program's $spikes spikes"
+  build/bin/spikefront simulate --columns 64 --seconds $seconds --quiet -o "$folder/recording"
+  "$folder/sorter" "$folder/recording" "$folder/sorted"
+  "$folder/score" "$folder/recording/truth" "$folder/sorted" $accuracy ||
+    fail "the example sorter's mean accuracy is under $accuracy"
 }
 
 # run_programs PREFIX runs the installed programs, away from the checkout.

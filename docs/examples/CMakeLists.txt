@@ -19,6 +19,8 @@ enable_testing()
 
 add_executable(sorter sorter.cpp)
 target_link_libraries(sorter PRIVATE spikefront::run)
+add_executable(score score.cpp)
+target_link_libraries(score PRIVATE spikefront::io)
 
 foreach(example eigen live)
   add_executable(${example} ${example}.cpp)

@@ -28,7 +28,9 @@ Raster::Raster(double start, double stop)
 void Raster::add(double time, double depth, double amplitude, int shank) {
   require(time >= start_ && time < stop_, "a spike at {} s is outside [{}, {})", time, start_,
           stop_);
-  if (!(magnitude(depth) < infinity<double> && magnitude(amplitude) < infinity<double>)) return;
+  const bool is_finite =
+      magnitude(depth) < infinity<double> && magnitude(amplitude) < infinity<double>;
+  if (!is_finite) return;
   const auto row = static_cast<int>(std::floor(std::clamp(depth, -deepest, deepest) / raster_step));
   const auto number = static_cast<int>(floor_div(row, strip_rows));
   Strip* const strip = strip_at({shank, number});

@@ -146,6 +146,7 @@ SpikeShape fit_spike_shape(Context<Space>& context, const Source<In>& source,
   return shape;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define SPIKEFRONT_INSTANTIATE_FOR(In, Space)                                            \
   template FeatureBasis<Computed<In>> fit_feature_basis(                                 \
       Context<Space>&, const Source<In>&, detail::Given<Span<const Computed<In>, Host>>, \
@@ -153,6 +154,7 @@ SpikeShape fit_spike_shape(Context<Space>& context, const Source<In>& source,
   template SpikeShape fit_spike_shape(Context<Space>&, const Source<In>&,                \
                                       detail::Given<Span<const Computed<In>, Host>>,     \
                                       const DetectorOptions&);
+// NOLINTEND(bugprone-macro-parentheses)
 #define SPIKEFRONT_INSTANTIATE(Space)             \
   SPIKEFRONT_INSTANTIATE_FOR(std::int16_t, Space) \
   SPIKEFRONT_INSTANTIATE_FOR(float, Space)        \
