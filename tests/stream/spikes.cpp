@@ -14,7 +14,7 @@
 #include "spikefront/stream/spike_fits.hpp"
 #include "support/spikes.hpp"
 
-namespace spikefront::test {
+namespace spikefront::test::spike_fits {
 namespace {
 
 using Values = std::vector<double>;
@@ -235,4 +235,4 @@ TEST(SpikesOnDevice, AReplayDescribesThoseOfTheLatestPush) {
 #endif
 
 }  // namespace
-}  // namespace spikefront::test
+}  // namespace spikefront::test::spike_fits
