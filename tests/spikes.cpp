@@ -227,6 +227,8 @@ TEST_P(SpikesTest, ALocationIsNanWithoutFiniteAmplitudesOrAPosition) {
                 sites, {method, 15, Edges::skip});
     for (std::size_t i = 0; i < found.size(); ++i) EXPECT_EQ(std::isnan(found[i]), i < 15) << i;
   }
+  for (Site& site : sites) site.good = false;
+  EXPECT_TRUE(same(located(x, {{50, 5, 1}}, sites), Values(3, nan)));
 }
 
 TEST_P(SpikesTest, LocationsHaveTheBitsOfOneSpikeAtATimeOnTheCpu) {

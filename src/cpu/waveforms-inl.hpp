@@ -21,6 +21,7 @@ int cut_waveform(const Snippets<T, Host>& snippets, std::int64_t spike, T* value
                  std::int64_t pitch) {
   const std::int32_t* const row = snippets.table.row(snippets.channels[spike]);
   const int used = snippets.table.sizes[snippets.channels[spike]];
+  if (used == 0) return 0;
   const SampleRange span = snippets.span(spike);
   const View<T> waveform = tile_at(values, Layout::time_major, used, span, pitch);
   if (snippets.is_at_edge(span)) {

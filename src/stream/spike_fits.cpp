@@ -122,9 +122,11 @@ SpikeShape fit_spike_shape(Context<Space>& context, const Source<In>& source,
   constexpr std::size_t least_spikes = 20;
   require(options.polarity != Polarity::both,
           "a spike shape has one polarity, so that must be negative or positive");
-  require(source.sample_rate > 0 && source.sample_rate <= INT32_MAX,
-          "source: sample_rate is {}, but must be above 0 and under 2^31", source.sample_rate);
-  const double per_ms = source.sample_rate / 1000;
+  // A source may have been left at its default rate, but a band cannot.
+  const std::optional<Band>& band = options.preprocess.band;
+  const double rate = band ? band->sample_rate : source.sample_rate;
+  require(rate > 0 && rate <= 1e7, "sample_rate is {}, but a shape needs 0 to 10 MHz", rate);
+  const double per_ms = rate / 1000;
   DetectorOptions brief = options;
   brief.before = static_cast<int>(std::lround(0.5 * per_ms));
   brief.after = std::max(1, static_cast<int>(std::lround(per_ms)));

@@ -128,6 +128,17 @@ TEST_P(SpikeFitsTest, TheyAreTheSingularVectorsAndTheMedianOfTheWindowsSpikes) {
   EXPECT_TRUE(again == (Fits{basis, shape}));
 }
 
+TEST_P(SpikeFitsTest, ACausalFilterSettlesBeforeEachWindow) {
+  const Signals x = random.recording(channels, 7 * rate);
+  options.preprocess = {.band = Band{rate, 300, 3000}, .causal = true};
+  const Fits causal = fits(x);
+  EXPECT_EQ(causal.basis.spikes, std::ssize(waveforms_in_windows(x, 8, 24)));
+  EXPECT_GT(causal.basis.spikes, 50);
+  options.preprocess.causal = false;
+  options.live = true;
+  EXPECT_TRUE(fits(x) == causal);
+}
+
 TEST_P(SpikeFitsTest, TheShapeFollowsThePolarityAndNeedsTwentySpikes) {
   for (const Polarity polarity : {Polarity::negative, Polarity::positive}) {
     options.polarity = polarity;
