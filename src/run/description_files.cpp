@@ -12,8 +12,8 @@ constexpr std::string_view basis_name = "feature_basis.npy";
 
 /// Returns the values on the host: where they are, or in `room`.
 template <class T, class Space>
-std::span<const T> on_host(Context<Space>& context, Span<const T, Space> values,
-                           std::vector<T>& room) {
+Span<const T, Host> on_host(Context<Space>& context, Span<const T, Space> values,
+                            std::vector<T>& room) {
   if constexpr (std::same_as<Space, Host>) {
     return values;
   } else {
@@ -62,7 +62,9 @@ std::span<const Location<float>> DescriptionFiles::append(Context<Space>& contex
   if (waveforms_) waveforms_->append(on_host(context, descriptions.waveforms, latest_values_));
   if (features_) features_->append(on_host(context, descriptions.features, latest_values_));
   if (!locations_) return {};
-  const auto locations = on_host(context, descriptions.locations, latest_locations_);
+  const Span<const Location<float>, Host> located =
+      on_host(context, descriptions.locations, latest_locations_);
+  const std::span locations(located.data(), located.size());
   locations_->append_bytes(std::as_bytes(locations));
   for (std::size_t i = 0; i < peaks.size(); ++i) {
     motion_->add(peaks[i].sample, peaks[i].channel, peaks[i].value, locations[i].y);
