@@ -90,7 +90,7 @@ struct RingMean {
 template <class T>
 __device__ const T padding_values[] = {-detail::infinity<T>, detail::infinity<T>};
 
-/// With a step of 32 bits, each address takes one instruction.
+/// `SortedRing` keeps a step for each place, and has registers for only 32 bits of it.
 template <class T>
 inline constexpr std::int64_t max_sorted_stride = UINT32_MAX / sizeof(T);
 

@@ -128,6 +128,10 @@ TEST_F(DeviceLimit, ALaunchAboveALoweredLimitOfSharedMemoryFails) {
   EXPECT_EQ(download(gpu, value)[0], 7);
 }
 
+std::vector<double> entries_of(const Eigen::MatrixXd& matrix) {
+  return {matrix.data(), matrix.data() + matrix.size()};
+}
+
 using DeviceGraph = DeviceChoice;
 
 TEST_F(DeviceGraph, ReplaysOfTheCleaningStepsFollowNewInput) {
@@ -168,11 +172,47 @@ TEST_F(DeviceGraph, ReplaysOfTheCleaningStepsFollowNewInput) {
     const Signals referenced = oracle::subtract_ring_medians(delayed, rows, in_float);
     EXPECT_TRUE(same(b.read(), oracle::multiply(weights, referenced, in_float)));
   }
-  const Eigen::MatrixXd means = covariance.matrix(gpu);
-  EXPECT_TRUE(same(std::vector<double>(means.data(), means.data() + means.size()),
-                   oracle::covariance(x, in_float)));
+  EXPECT_TRUE(same(entries_of(covariance.matrix(gpu)), oracle::covariance(x, in_float)));
   cudaGraphExecDestroy(replay);
   cudaGraphDestroy(graph);
+}
+
+using HugeDevicePitch = DeviceChoice;
+
+TEST_F(HugeDevicePitch, TheCleaningStepsReachValuesMoreThan2To31Apart) {
+  auto gpu = make_context<Device>();
+  if (gpu.free_memory() < std::size_t{15} << 30) GTEST_SKIP() << "needs 15 GiB on the card";
+  constexpr std::int64_t span = std::int64_t{5} << 29;
+  Buffer<float, Device> values(gpu, span + 2048);
+  Random random(4);
+  for (const auto& [layout, samples] :
+       {std::pair{Layout::time_major, 3}, {Layout::time_major, 41}, {Layout::channel_major, 700}}) {
+    const Signals x = random.signals(5, samples, Distribution::gaussian);
+    const Placed<float, Device> packed(gpu, x, {layout});
+    Traces<float, Device> input = packed.view();
+    input.data = values.data();
+    input.pitch = span / (input.rows() - 1);
+    Traces<float, Device> output = input;
+    output.data += 1024;
+    copy(gpu, packed.view(), input);
+    const auto result = [&] {
+      copy(gpu, output, packed.view());
+      return packed.read();
+    };
+
+    const Taps taps = random_taps(random, 5, 12);
+    FirFilter<float, Device>(gpu, taps).apply(gpu, input, output);
+    EXPECT_TRUE(same(result(), oracle::fir(x, taps, in_float)));
+    const oracle::Rows rows = line(5, 2);
+    const ChannelWeights weights = random_weights(random, rows, 5);
+    ChannelMatrix<float, Device>(gpu, weights).apply(gpu, input, output);
+    EXPECT_TRUE(same(result(), oracle::multiply(weights, x, in_float)));
+    subtract_local_reference(gpu, input, Rings<Device>(gpu, channel_rows(rows)), output);
+    EXPECT_TRUE(same(result(), oracle::subtract_ring_medians(x, rows, in_float)));
+    Covariance<Device> covariance(gpu, 5);
+    covariance.add(gpu, input);
+    EXPECT_TRUE(same(entries_of(covariance.matrix(gpu)), oracle::covariance(x, in_float)));
+  }
 }
 
 using DeviceCovariance = DeviceChoice;

@@ -33,7 +33,7 @@ class Covariance {
   /// The samples of the calls to `add`. The replays of a graph count only in `matrix`.
   std::int64_t samples() const { return samples_; }
 
-  /// Does not wait.
+  /// Sums in the type of `traces`, a block of samples at a time. Does not wait.
   template <class T, Real Value = std::remove_const_t<T>>
   void add(Context<Space>& context, Traces<T, Space> traces) {
     check_not_moved_from();

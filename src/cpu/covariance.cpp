@@ -33,10 +33,12 @@ void add_products(const T* row_panel, const T* column_panel, std::int64_t sample
         return tile + (row + r) * side + column + v * lanes<T>;
       };
       hn::Vec<Full<T>> sums[rows][vectors];
+#pragma GCC unroll 8
       for (int r = 0; r < rows; ++r) {
         for (int v = 0; v < vectors; ++v) sums[r][v] = hn::Load(d, cell(r, v));
       }
       for (std::int64_t i = 0; i < samples * side; i += side) {
+#pragma GCC unroll 8
         for (int r = 0; r < rows; ++r) {
           const auto left = hn::Set(d, row_panel[i + row + r]);
           for (int v = 0; v < vectors; ++v) {
@@ -45,6 +47,7 @@ void add_products(const T* row_panel, const T* column_panel, std::int64_t sample
           }
         }
       }
+#pragma GCC unroll 8
       for (int r = 0; r < rows; ++r) {
         for (int v = 0; v < vectors; ++v) hn::Store(sums[r][v], d, cell(r, v));
       }
