@@ -177,10 +177,10 @@ __global__ void __launch_bounds__(ring_threads, sizeof(T) == 4 ? Estimator::bloc
     subtract_rings(detail::LocalReferenceJob<T, Device> job, ChannelTiles tiles) {
   const int channel = tiles.channel();
   const int lanes = tiles.lanes();
-  const std::int64_t start = tiles.run() * (ring_run * lanes) + tiles.lane();
+  const int team_samples = ring_run * lanes;
+  const std::int64_t start = tiles.run() * team_samples + tiles.lane();
   if (channel >= job.input.channels || start >= job.input.samples) return;
-  const auto left =
-      static_cast<int>(lesser<std::int64_t>(job.input.samples - start, ring_run * lanes));
+  const auto left = static_cast<int>(lesser<std::int64_t>(job.input.samples - start, team_samples));
   const RingRun<T> run{&job.input(0, start),
                        job.input.channel_stride(),
                        job.input.sample_stride() * lanes,

@@ -133,9 +133,10 @@ __global__ void __launch_bounds__(matrix_threads, 3)
         const T* const values = tile.values + held.cells[k] + lane_index();
 #pragma unroll
         for (int v = 0; v < Tile::lane_samples; ++v) {
+          const T value = values[std::int64_t{v} * warp_size];
 #pragma unroll
           for (int r = 0; r < band_rows; ++r) {
-            sums[r][v] = detail::fused(weights.weights[r], values[v * warp_size], sums[r][v]);
+            sums[r][v] = detail::fused(weights.weights[r], value, sums[r][v]);
           }
         }
       }
@@ -144,7 +145,7 @@ __global__ void __launch_bounds__(matrix_threads, 3)
     __syncthreads();
   }
 
-  T* const own = tile.values + warp_index() * band_rows * Tile::pitch + lane_index();
+  T* const own = &tile.values[warp_index() * band_rows * Tile::pitch + lane_index()];
   bool has_nan = false;
 #pragma unroll
   for (int r = 0; r < band_rows; ++r) {
@@ -167,8 +168,9 @@ __global__ void __launch_bounds__(matrix_threads, 3)
     }
   }
   __syncthreads();
-  tile.pair_with(job.output, job.outputs + patch * patch_rows,
-                 min(patch_rows, job.output.channels - patch * patch_rows),
+  const int first_row = patch * patch_rows;
+  tile.pair_with(job.output, job.outputs + first_row,
+                 min(patch_rows, job.output.channels - first_row),
                  [](const T* cell, T* value) { *value = *cell; });
 }
 

@@ -185,8 +185,9 @@ TEST_F(HugeDevicePitch, TheCleaningStepsReachValuesMoreThan2To31Apart) {
   constexpr std::int64_t span = std::int64_t{5} << 29;
   Buffer<float, Device> values(gpu, span + 2048);
   Random random(4);
-  for (const auto& [layout, samples] :
-       {std::pair{Layout::time_major, 3}, {Layout::time_major, 41}, {Layout::channel_major, 700}}) {
+  // Three time-major samples lie more than 2^32 bytes apart.
+  for (const int samples : {3, 41, 700}) {
+    const Layout layout = samples < 700 ? Layout::time_major : Layout::channel_major;
     const Signals x = random.signals(5, samples, Distribution::gaussian);
     const Placed<float, Device> packed(gpu, x, {layout});
     Traces<float, Device> input = packed.view();

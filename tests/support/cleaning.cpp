@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace spikefront::test {
 
@@ -128,7 +129,8 @@ std::vector<int> by_distance(const std::vector<Site>& sites, int channel) {
   for (int c = 0; c < std::ssize(sites); ++c) {
     if (sites[c].good && sites[c].shank == sites[channel].shank) others.push_back(c);
   }
-  std::ranges::stable_sort(others, {}, [&](int c) { return distance(sites[c], sites[channel]); });
+  std::ranges::sort(others, {},
+                    [&](int c) { return std::pair(distance(sites[c], sites[channel]), c); });
   return others;
 }
 

@@ -30,7 +30,7 @@ class ChannelWeights {
     using Plain = typename Eigen::SparseMatrixBase<Derived>::PlainObject;
     detail::check_channels("the matrix's rows", matrix.rows());
     detail::check_channels("the matrix's columns", matrix.cols());
-    const Plain plain = matrix.derived();
+    const Plain& plain = matrix.derived();
     std::vector<Term> terms;
     for (int outer = 0; outer < plain.outerSize(); ++outer) {
       for (typename Plain::InnerIterator term(plain, outer); term; ++term) {
