@@ -54,6 +54,11 @@ TEST_F(Report, SaysFirstWhetherTheRecordingIsGood) {
   succeed("detect sound -o silent --threshold 1000");
   EXPECT_EQ(answer_in("silent"), "Poor recording: no spikes were found.");
 
+  Frames quiet(8, 3000);
+  quiet(1500, 3) = -300;
+  succeed("detect -o quiet --band none" + quiet.save(1000));
+  EXPECT_TRUE(holds(answer_in("quiet"), "but it has hardly more spikes than noise"));
+
   Frames frames(2, 30000);
   succeed("detect -o few --threshold 1" + frames.save());
   EXPECT_EQ(answer_in("few"), "No fault found.");

@@ -21,6 +21,8 @@ constexpr double poor_share_of_channels = 0.25;
 constexpr double poor_share_of_time = 0.1;
 constexpr double high_noise_microvolts = 30;
 constexpr double large_change_in_noise = 2;
+/// On each channel. Noise alone passes the usual threshold about a fifth as often.
+constexpr double low_rate_hertz = 0.05;
 constexpr double large_drift_micrometres = 15;
 
 /// "a, b and c"
@@ -180,10 +182,15 @@ Check check_spikes(const Report& report) {
     return {"Spikes", Grade::poor, "0", "in the whole range", "no spikes were found"};
   const auto active =
       std::ranges::count_if(report.templates.state.counts, [](auto n) { return n > 0; });
-  return {"Spikes", Grade::good, with_commas(spikes),
-          fmt::format("{}/s, {} {}", rounded(static_cast<double>(spikes) / seconds_shown(report)),
-                      report.units == Units::sorted ? "of" : "on",
-                      counted(active, report.units == Units::sorted ? "unit" : "channel"))};
+  const bool is_sorted = report.units == Units::sorted;
+  const double rate = static_cast<double>(spikes) / seconds_shown(report);
+  // A sorting may hold just a few chosen units.
+  const bool is_quiet =
+      !is_sorted && rate < low_rate_hertz * static_cast<double>(report.templates.columns.size());
+  return {"Spikes", is_quiet ? Grade::caution : Grade::good, with_commas(spikes),
+          fmt::format("{}/s, {} {}", rounded(rate), is_sorted ? "of" : "on",
+                      counted(active, is_sorted ? "unit" : "channel")),
+          "it has hardly more spikes than noise alone would give"};
 }
 
 Check check_drift(const Report& report) {
