@@ -92,7 +92,7 @@ std::vector<Faults::Stretch> Faults::stretches() const {
     const SampleRange wide{pulse.start - pulse_margin, pulse.stop + pulse_margin};
     all.push_back({wide.within({0, samples_}), "excluded"});
   }
-  std::ranges::stable_sort(all, {}, [](const Stretch& stretch) { return stretch.samples.start; });
+  std::ranges::sort(all, {}, [](const Stretch& s) { return std::pair(s.samples.start, s.cause); });
   return all;
 }
 

@@ -125,7 +125,7 @@ void mark_faults(std::string& svg, const Sites& sites, const std::vector<Verdict
     return verdicts[site.column] != Verdict::good;
   });
   if (faulty.size() > most_marks) return;
-  std::ranges::stable_sort(faulty, std::greater{}, &Sites::Site::y);
+  std::ranges::sort(faulty, {}, [](const Sites::Site& s) { return std::pair(-s.y, s.column); });
   const Lanes lanes(sites);
   const bool has_room = static_cast<double>(faulty.size()) * line_height <= depth.from - depth.to;
   double label_y = depth.to - line_height;
