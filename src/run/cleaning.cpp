@@ -101,6 +101,11 @@ std::vector<Verdict> verdicts_on(const Plan& plan, const ProcessingOptions& opti
   Blanking faults = faults_to_look_for(plan, options);
   if (processing.blanking) faults.excluded = processing.blanking->excluded;
   processing.blanking = std::move(faults);
+  // Offsets and slow waves would pass for noise.
+  if (!processing.band && !recording.has_applied(Step::filter)) {
+    const double rate = recording.sample_rate;
+    processing.band = Band{rate, std::clamp(300.0, rate / 500, rate / 10), 0};
+  }
   require_memory({window_memory(recording, processing, "judging the channels", "check --rate")});
   Context<Host> cpu({.threads = threads_for(threads)});
   return with_frame_type(recording, [&]<class In>(In) {

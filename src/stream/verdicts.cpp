@@ -9,6 +9,9 @@
 namespace spikefront {
 namespace {
 
+/// Noise is known too roughly from fewer samples to tell one channel's from another's.
+constexpr std::int64_t fewest_samples = 256;
+
 /// Where most channels stand still for long, what is left is the filter's ringing.
 template <class T>
 bool has_signal(const detail::NoiseWindow<T, Host>& window) {
@@ -42,13 +45,15 @@ std::vector<Verdict> judge_channels(Context<Host>& context, const Source<In>& so
                                        .delays = options.delays};
   detail::Jury jury(context, sites.empty() ? in_one_line(channels) : sites);
   detail::for_each_noise_window(context, source, unreferenced, {}, [&](const auto& window) {
-    if (has_signal(window)) jury.hear(context, window.traces);
+    if (window.traces.samples >= fewest_samples && has_signal(window))
+      jury.hear(context, window.traces);
   });
   return jury.verdicts();
 }
 
-#define SPIKEFRONT_INSTANTIATE(In, Space) \
-  template std::vector<Verdict> judge_channels(Context<Space>&, const Source<In>&, const PreprocessOptions&, const std::vector<Site>&);
+#define SPIKEFRONT_INSTANTIATE(In, Space)       \
+  template std::vector<Verdict> judge_channels( \
+      Context<Space>&, const Source<In>&, const PreprocessOptions&, const std::vector<Site>&);
 SPIKEFRONT_FOR_EACH_INPUT(SPIKEFRONT_INSTANTIATE, Host)
 #undef SPIKEFRONT_INSTANTIATE
 

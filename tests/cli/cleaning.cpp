@@ -129,6 +129,16 @@ TEST_F(Cleaning, BlankedStretchesAreListedAndTheirEdgesDoNotRing) {
       holds(succeed("detect --blank -o float" + frames.save_as_float()).err, "pass --rail"));
 }
 
+TEST_F(Cleaning, OffsetsCondemnNoChannelOfARunWithoutAFilter) {
+  Frames frames(8, 2000);
+  for (int t = 0; t < 2000; ++t) {
+    frames(t, 2) += 500;
+    frames(t, 5) *= 4;
+  }
+  EXPECT_EQ(succeed("preprocess --band none --drop-bad -o out" + frames.save()).err,
+            "warning: column 5 is noisy, and treated as bad\n");
+}
+
 TEST_F(Cleaning, AStepThatComesTooLateIsSkippedWithAWarningOrRefusedIfNamed) {
   const std::string recording = described(Frames(16, 3000), "", R"(, "delay": 0.5)");
   succeed("preprocess -o referenced" + recording);

@@ -85,6 +85,7 @@ TEST(Verdicts, AFaultInFewWindowsAndPaddingCondemnNothing) {
   }
   EXPECT_EQ(verdicts_on(x, {}, {.band = Band{rate, 20, 100}}), std::vector(12, good));
   EXPECT_EQ(verdicts_on(Signals(12, samples)), std::vector(12, unjudged));
+  EXPECT_EQ(verdicts_on(x.slice(0, 255)), std::vector(12, unjudged));
   EXPECT_TRUE(refused([&] { verdicts_on(x, {{}}); }, {"sites", "1", "12"}));
 }
 
