@@ -26,12 +26,20 @@ cuda_flags() {
     "--cuda-path=$toolkit" -isystem "$toolkit/include/cccl"
 }
 
+# Prints what the build compiles of the C++ sources: its unity files, and the sources in none.
+translation_units() {
+  local unity
+  mapfile -t unity < <(sed -n 's|^ *"file": "\(.*/Unity/.*\.cxx\)".*|\1|p' build/compile_commands.json)
+  printf '%s\0' "${unity[@]}"
+  sources cpp | grep -zvxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"|\1|p" "${unity[@]}")
+}
+
 # Headers and kernels are checked through the files that include them.
 check_tidy() {
   install_missing clang-tidy-22
   local each=(xargs -0 -P "$cores" -I{} clang-tidy-22 --quiet {}) cuda
   read -ra cuda <<<"$(cuda_flags)"
-  sources cpp | "${each[@]}" -p build
+  translation_units | "${each[@]}" -p build --checks=-bugprone-suspicious-include
   sources cu | "${each[@]}" -- "${library_flags[@]}" -I. -Isrc -Itests "${cuda[@]}"
 }
 

@@ -2,7 +2,7 @@
 # time, is optimised: optimising the rest would take longer than running it.
 cmake_language(DEFER CALL target_compile_options spikefront PRIVATE -O1)
 
-# The files of these targets instantiate the same templates, so each is compiled as one.
-cmake_language(DEFER CALL set_target_properties
-  spikefront_program test-cli test-io test-run test-stream
-  PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# The same code is checked as AVX2 and as portable code, and each further target takes as long again.
+cmake_language(DEFER CALL target_compile_definitions spikefront PRIVATE HWY_BROKEN_TARGETS=HWY_AVX3)
+
+include(${CMAKE_CURRENT_LIST_DIR}/unity.cmake)

@@ -26,7 +26,7 @@ spikefront_test(operations
   interop.cpp lifetimes.cpp limits.cpp list.cpp noise.cpp peaks.cpp probe.cpp reference.cpp
   templates.cpp)
 target_include_directories(test-operations PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test-operations PRIVATE spikefront_test_support)
+target_link_libraries(test-operations PRIVATE spikefront_test_support hwy::hwy)
 
 spikefront_test(fast-math fast_math.cpp)
 target_compile_options(test-fast-math PRIVATE -ffast-math -ffp-contract=fast -O2)

@@ -9,7 +9,7 @@ namespace {
 
 enum class Type { int16, float32, float64 };
 
-struct Call {
+struct ConvertCall {
   Type from;
   Type to;
   std::vector<std::int32_t> columns;
@@ -29,7 +29,7 @@ double stored_as(Type type, double value) {
   return std::isnan(value) ? 0 : std::clamp(std::nearbyint(value), -32768.0, 32767.0);
 }
 
-Signals expected_of(const Signals& x, const Call& call) {
+Signals expected_of(const Signals& x, const ConvertCall& call) {
   Signals result(call.channels(x), x.samples);
   for (int c = 0; c < result.channels; ++c) {
     const int column = call.columns.empty() ? c : call.columns[c];
@@ -44,7 +44,7 @@ Signals expected_of(const Signals& x, const Call& call) {
 }
 
 template <class In, class Out, class Space>
-Signals run(Context<Space>& context, const Signals& x, const Call& call) {
+Signals run(Context<Space>& context, const Signals& x, const ConvertCall& call) {
   using Working = std::common_type_t<In, Out, float>;
   const Placed<In, Space> input(context, x, call.input);
   const Placed<Out, Space> output(context, call.channels(x), x.samples, call.output);
@@ -66,7 +66,7 @@ class ConvertTest : public TargetTest {
   static Type own_type() { return precision().single ? Type::float32 : Type::float64; }
 
   /// Between them, the two value types cover every pair.
-  static std::vector<Call> type_pairs() {
+  static std::vector<ConvertCall> type_pairs() {
     if (precision().single) {
       return {{Type::int16, Type::float32},
               {Type::float32, Type::int16},
@@ -80,7 +80,7 @@ class ConvertTest : public TargetTest {
             {Type::float64, Type::float32}};
   }
 
-  Signals converted(const Signals& x, const Call& call) {
+  Signals converted(const Signals& x, const ConvertCall& call) {
     return on_back_end([&](auto& context) {
       return with_type(call.from, [&]<class In>(In) {
         return with_type(call.to, [&]<class Out>(Out) { return run<In, Out>(context, x, call); });
@@ -88,14 +88,14 @@ class ConvertTest : public TargetTest {
     });
   }
 
-  void expect_rule(Signals x, const Call& call) {
+  void expect_rule(Signals x, const ConvertCall& call) {
     for (double& value : x.values) value = stored_as(call.from, value);
     EXPECT_TRUE(same(converted(x, call), expected_of(x, call)))
         << "type " << static_cast<int>(call.from) << " to " << static_cast<int>(call.to) << ", "
         << call.input << " to " << call.output;
   }
 
-  Call with_random_options(Call call, const Signals& x) {
+  ConvertCall with_random_options(ConvertCall call, const Signals& x) {
     if (random.chance(0.5)) {
       call.columns.resize(1 + random.index(std::min(x.channels + 3, max_channels)));
       for (std::int32_t& column : call.columns) column = random.index(x.channels);
@@ -128,16 +128,16 @@ TEST_P(ConvertTest, FullScaleIntegersDoNotOverflow) {
 
 TEST_P(ConvertTest, ColumnsAreNotTrusted) {
   const Signals x = Signals::of_one_sample({1, 2, 3});
-  const Call call{.from = Type::int16,
-                  .to = own_type(),
-                  .columns = {2, -1, 3, INT32_MAX, INT32_MIN, 2},
-                  .offsets = std::vector<double>(6, 10)};
+  const ConvertCall call{.from = Type::int16,
+                         .to = own_type(),
+                         .columns = {2, -1, 3, INT32_MAX, INT32_MIN, 2},
+                         .offsets = std::vector<double>(6, 10)};
   EXPECT_TRUE(same(converted(x, call).values, {13, 0, 0, 0, 0, 13}));
 }
 
 TEST_P(ConvertTest, BetweenEveryTwoPlacements) {
   const Signals x = signals(40, 136, Distribution::outliers);
-  for (Call call : type_pairs()) {
+  for (ConvertCall call : type_pairs()) {
     for (const Placement& input : placements()) {
       for (const Placement& output : placements()) {
         call.input = input;
@@ -151,7 +151,7 @@ TEST_P(ConvertTest, BetweenEveryTwoPlacements) {
 TEST_P(ConvertTest, ShapesAroundEveryEdgeWithEveryOption) {
   const auto expect = [&](int channels, int samples) {
     const Signals x = signals(channels, samples, Distribution::gaussian);
-    for (const Call& call : type_pairs()) expect_rule(x, with_random_options(call, x));
+    for (const ConvertCall& call : type_pairs()) expect_rule(x, with_random_options(call, x));
   };
   for (const int channels : around({2, 5, 16, 32, 64, 96, 256, 384, 512, 1024}))
     expect(channels, 35);
@@ -163,13 +163,14 @@ TEST_P(ConvertTest, EveryDistribution) {
   for (const Distribution distribution : all_distributions()) {
     SCOPED_TRACE(distribution);
     const Signals x = signals(20, 50, distribution);
-    for (const Call& call : type_pairs()) expect_rule(x, with_random_options(call, x));
+    for (const ConvertCall& call : type_pairs()) expect_rule(x, with_random_options(call, x));
   }
 }
 
 TEST_P(ConvertTest, InPlace) {
   const Signals x = signals(33, 70, Distribution::gaussian);
-  const Call call{.from = own_type(), .to = own_type(), .gains = random.choices({0.195, 3}, 33)};
+  const ConvertCall call{
+      .from = own_type(), .to = own_type(), .gains = random.choices({0.195, 3}, 33)};
   for (const Placement& placement : placements()) {
     const Signals actual = on_target([&]<class T, class Space>(Context<Space>& context, T) {
       const Placed<T, Space> traces(context, x, placement);

@@ -12,7 +12,7 @@ namespace {
 using oracle::DedupRule;
 using oracle::Rows;
 
-struct Call {
+struct DedupCall {
   DedupRule rule;
   std::optional<std::int64_t> capacity;  ///< Of the survivors; by default room for all candidates.
   std::int64_t missing = 0;              ///< Candidates that were found but not stored.
@@ -27,7 +27,7 @@ struct Outcome {
 };
 
 template <class T, class Space>
-Outcome run(Context<Space>& context, const Hits& hits, const Rows& rows, const Call& call) {
+Outcome run(Context<Space>& context, const Hits& hits, const Rows& rows, const DedupCall& call) {
   const std::int64_t size = std::ssize(hits);
   const std::int64_t room = call.missing > 0 ? size : size + 5;
   const Neighbours<Space> neighbours(context, channel_rows(rows));
@@ -56,7 +56,7 @@ Outcome run(Context<Space>& context, const Hits& hits, const Rows& rows, const C
 
 class DedupTest : public TargetTest {
  protected:
-  Outcome dedup(const Hits& candidates, const Rows& rows, const Call& call) {
+  Outcome dedup(const Hits& candidates, const Rows& rows, const DedupCall& call) {
     return on_target(
         [&]<class T>(auto& context, T) { return run<T>(context, candidates, rows, call); });
   }

@@ -9,7 +9,7 @@ namespace {
 
 using GroupOf = std::vector<std::int32_t>;
 
-struct Call {
+struct ReferenceCall {
   Reference method = Reference::median;
   MedianAlgorithm algorithm = MedianAlgorithm::automatic;
   GroupOf group_of;
@@ -19,7 +19,7 @@ struct Call {
 };
 
 template <class T, class Space>
-oracle::Referenced run(Context<Space>& context, const Signals& x, const Call& call) {
+oracle::Referenced run(Context<Space>& context, const Signals& x, const ReferenceCall& call) {
   std::optional<Groups<Space>> groups;
   if (!call.group_of.empty()) groups.emplace(context, call.group_of);
   const Placed<T, Space> input(context, x, call.placement);
@@ -46,7 +46,7 @@ GroupOf grouped(int channels, Rule rule) {
 
 class ReferenceTest : public TargetTest {
  protected:
-  oracle::Referenced subtract(const Signals& x, const Call& call) {
+  oracle::Referenced subtract(const Signals& x, const ReferenceCall& call) {
     return on_target([&]<class T>(auto& context, T) { return run<T>(context, x, call); });
   }
 
@@ -67,8 +67,8 @@ class ReferenceTest : public TargetTest {
                                             ? oracle::subtract_mean(x, precision(), group_of)
                                             : oracle::subtract_median(x, precision(), group_of);
     const auto expect = [&](MedianAlgorithm algorithm, const Placement& placement) {
-      const Call call{method,    algorithm,          group_of,
-                      placement, random.chance(0.5), random.chance(0.5)};
+      const ReferenceCall call{method,    algorithm,          group_of,
+                               placement, random.chance(0.5), random.chance(0.5)};
       SCOPED_TRACE(testing::Message() << "method " << static_cast<int>(method) << ", algorithm "
                                       << static_cast<int>(algorithm) << ", " << placement
                                       << (call.in_place ? ", in place" : ""));
@@ -155,9 +155,9 @@ TEST_P(ReferenceTest, ShanksOfAVeryWideProbe) {
 
 TEST_P(ReferenceTest, LongRowsOfAVeryWideProbe) {
   const Signals x = signals(3600, 2060, Distribution::gaussian);
-  const Call call{.method = Reference::mean,
-                  .placement = {.layout = Layout::channel_major, .row_gap = 1},
-                  .in_place = true};
+  const ReferenceCall call{.method = Reference::mean,
+                           .placement = {.layout = Layout::channel_major, .row_gap = 1},
+                           .in_place = true};
   EXPECT_TRUE(same(subtract(x, call).traces, oracle::subtract_mean(x, precision()).traces));
 }
 
@@ -214,10 +214,10 @@ TEST_P(ReferenceTest, WithEveryChannelLeftOutAllAreCopied) {
   const Signals x = signals(5, 40, Distribution::some_nans);
   for (const Reference method : {Reference::mean, Reference::median}) {
     for (const Placement& placement : placements()) {
-      const Call call{.method = method,
-                      .group_of = GroupOf(5, -1),
-                      .placement = placement,
-                      .wants_reference = false};
+      const ReferenceCall call{.method = method,
+                               .group_of = GroupOf(5, -1),
+                               .placement = placement,
+                               .wants_reference = false};
       EXPECT_TRUE(same(subtract(x, call).traces, x));
     }
   }

@@ -9,16 +9,14 @@
 namespace spikefront::test {
 namespace {
 
-using enum Verdict;
-
-constexpr double rate = 500;
-constexpr std::int64_t samples = 4000;
+constexpr double fit_rate = 500;
+constexpr std::int64_t fit_samples = 4000;
 
 /// Noise of each channel's `own` size, with its share of a `common` noise of 1.
 Signals mixture(const std::vector<double>& own, const std::vector<double>& common) {
   Random random(3);
-  Signals x(static_cast<int>(own.size()), samples);
-  for (std::int64_t t = 0; t < samples; ++t) {
+  Signals x(static_cast<int>(own.size()), fit_samples);
+  for (std::int64_t t = 0; t < fit_samples; ++t) {
     const double shared = random.gaussian();
     for (int c = 0; c < x.channels; ++c) x(c, t) = own[c] * random.gaussian() + common[c] * shared;
   }
@@ -26,7 +24,7 @@ Signals mixture(const std::vector<double>& own, const std::vector<double>& commo
 }
 
 Source<double> source_of(const Signals& x) {
-  return {x.channels, x.samples, rate, [&x](SampleRange range) {
+  return {x.channels, x.samples, fit_rate, [&x](SampleRange range) {
             return channel_major<Host>(x.values.data(), x.channels, x.samples).slice(range);
           }};
 }
@@ -39,13 +37,13 @@ std::vector<Verdict> verdicts_on(const Signals& x, const std::vector<Site>& site
 
 TEST(Verdicts, EachRuleCondemnsJustPastItsLimitInAnyUnit) {
   std::vector<double> own(40, 1);
-  std::vector<Verdict> expected(40, good);
+  std::vector<Verdict> expected(40, Verdict::good);
   own[3] = 0.32;
   own[11] = 0.5;
   own[25] = 1.7;
   own[39] = 2.4;
-  expected[3] = dead;
-  expected[39] = noisy;
+  expected[3] = Verdict::dead;
+  expected[39] = Verdict::noisy;
   const Signals x = mixture(own, std::vector<double>(40, 0));
   EXPECT_EQ(verdicts_on(x), expected);
   EXPECT_EQ(verdicts_on(x, {}, {.gains = std::vector(40, 1e-6), .reference = Reference::median}),
@@ -54,8 +52,8 @@ TEST(Verdicts, EachRuleCondemnsJustPastItsLimitInAnyUnit) {
   std::vector<double> common(40, 1);
   common[7] = 0.35;
   common[20] = 0.65;
-  expected.assign(40, good);
-  expected[7] = dead;
+  expected.assign(40, Verdict::good);
+  expected[7] = Verdict::dead;
   EXPECT_EQ(verdicts_on(mixture(std::vector<double>(40, 1), common)), expected);
 }
 
@@ -68,24 +66,24 @@ TEST(Verdicts, NeighboursAreTheNearestOnTheShank) {
     sites.push_back({.y = (c % 3 == 0 ? 1000 : 0) + 1.0 * c, .shank = c / 40});
   }
   const Signals x = mixture(own, std::vector<double>(43, 0));
-  std::vector<Verdict> expected(40, good);
-  expected.resize(43, unjudged);
+  std::vector<Verdict> expected(40, Verdict::good);
+  expected.resize(43, Verdict::unjudged);
   EXPECT_EQ(verdicts_on(x, sites), expected);
-  EXPECT_EQ(verdicts_on(x)[21], noisy);
+  EXPECT_EQ(verdicts_on(x)[21], Verdict::noisy);
 }
 
 TEST(Verdicts, AFaultInFewWindowsAndPaddingCondemnNothing) {
   Signals x = mixture(std::vector<double>(12, 1), std::vector<double>(12, 1));
   for (std::int64_t t = 0; t < 1500; ++t) x(4, t) *= 10;
-  EXPECT_EQ(verdicts_on(x), std::vector(12, good));
+  EXPECT_EQ(verdicts_on(x), std::vector(12, Verdict::good));
 
   x = mixture(std::vector<double>(12, 1), std::vector<double>(12, 1));
-  for (std::int64_t t = 1700; t < samples; ++t) {
+  for (std::int64_t t = 1700; t < fit_samples; ++t) {
     for (int c = 0; c < 12; ++c) x(c, t) = c == 5 ? 1e4 : 1;
   }
-  EXPECT_EQ(verdicts_on(x, {}, {.band = Band{rate, 20, 100}}), std::vector(12, good));
-  EXPECT_EQ(verdicts_on(Signals(12, samples)), std::vector(12, unjudged));
-  EXPECT_EQ(verdicts_on(x.slice(0, 255)), std::vector(12, unjudged));
+  EXPECT_EQ(verdicts_on(x, {}, {.band = Band{fit_rate, 20, 100}}), std::vector(12, Verdict::good));
+  EXPECT_EQ(verdicts_on(Signals(12, fit_samples)), std::vector(12, Verdict::unjudged));
+  EXPECT_EQ(verdicts_on(x.slice(0, 255)), std::vector(12, Verdict::unjudged));
   EXPECT_TRUE(refused([&] { verdicts_on(x, {{}}); }, {"sites", "1", "12"}));
 }
 

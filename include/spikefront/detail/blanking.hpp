@@ -18,8 +18,9 @@ SPIKEFRONT_HD bool is_blanked(const BlankMask<Space>& mask, std::int64_t sample)
 /// For the host, where a whole stretch is quicker to pass over than its samples are.
 inline bool has_blanks(const BlankMask<Host>& mask, SampleRange range) {
   const BlankMask<Host> part = mask.slice(range);
-  std::int16_t causes = 0;
-  for (std::int64_t i = 0; i < part.samples; ++i) causes |= part.data[i];
+  std::uint16_t causes = 0;
+  for (std::int64_t i = 0; i < part.samples; ++i)
+    causes |= static_cast<std::uint16_t>(part.data[i]);
   return causes != 0;
 }
 
