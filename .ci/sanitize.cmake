@@ -3,6 +3,6 @@
 cmake_language(DEFER CALL target_compile_options spikefront PRIVATE -O1)
 
 # The same code is checked as AVX2 and as portable code, and each further target takes as long again.
-cmake_language(DEFER CALL target_compile_definitions spikefront PRIVATE HWY_BROKEN_TARGETS=HWY_AVX3)
+add_compile_definitions(HWY_BROKEN_TARGETS=HWY_AVX3)
 
 include(${CMAKE_CURRENT_LIST_DIR}/unity.cmake)

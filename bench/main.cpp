@@ -9,6 +9,7 @@
 
 #include "harness.hpp"
 #include "operations.hpp"
+#include "spikes.hpp"
 #include "tune.hpp"
 
 namespace spikefront::bench {
@@ -69,6 +70,7 @@ int run_benchmarks(char* program, std::vector<std::string> flags) {
   benchmark::AddCustomContext("threads", std::to_string(cpu.threads()));
   benchmark::AddCustomContext("gpu", gpu_status().description);
   register_operations();
+  register_spikes();
   const bool matched = benchmark::RunSpecifiedBenchmarks() != 0;
   release_operations();
   benchmark::Shutdown();

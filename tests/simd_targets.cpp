@@ -54,7 +54,7 @@ std::vector<Cpu>& contexts() {
     made.push_back(forced_to(HWY_SCALAR, 1));
     made.push_back(forced_to(HWY_SCALAR, 3));
     for (const std::int64_t target : {HWY_NEON, HWY_AVX2, HWY_AVX3}) {
-      if ((hwy::SupportedTargets() & target) == 0) continue;
+      if ((hwy::SupportedTargets() & HWY_TARGETS & target) == 0) continue;
       made.push_back(forced_to(target, 1));
       made.push_back(forced_to(target, most_threads));
     }

@@ -9,7 +9,7 @@
 #include "run/template_files.hpp"
 #include "run/text.hpp"
 #include "run/units.hpp"
-#include "spikefront/probe.hpp"
+#include "spikefront/detail/probe.hpp"
 #include "spikefront/run/detect.hpp"
 
 namespace spikefront::run {
@@ -36,13 +36,15 @@ std::vector<std::int32_t> with_known_noise(const std::vector<std::int32_t>& colu
 }
 
 /// From a few of the channels, so that an impossible table is refused before it is built.
-double estimate_neighbours(const Eigen::MatrixX3d& positions,
+double estimate_neighbours(const std::vector<detail::Point>& points,
                            const std::vector<std::int32_t>& shanks, double radius) {
-  const Eigen::Index step = positions.rows() / 32 + 1;
+  const std::size_t step = points.size() / 32 + 1;
   double pairs = 0;
-  for (Eigen::Index channel = 0; channel < positions.rows(); channel += step) {
-    for (Eigen::Index other = 0; other < positions.rows(); ++other) {
-      const double distance = (positions.row(channel) - positions.row(other)).norm();
+  for (std::size_t channel = 0; channel < points.size(); channel += step) {
+    const auto [x, y, z] = points[channel];
+    for (std::size_t other = 0; other < points.size(); ++other) {
+      const double distance =
+          std::hypot(points[other][0] - x, points[other][1] - y, points[other][2] - z);
       if (shanks[channel] == shanks[other] && distance <= radius) ++pairs;
     }
   }
@@ -53,10 +55,10 @@ ChannelRows find_neighbours(const DetectPlan& plan, const Warner& warn) {
   const std::vector<std::int32_t>& columns = plan.columns();
   if (columns.empty()) return {};
   const bool by_distance_alone = plan.options.preset == Preset::spikeinterface;
-  Eigen::MatrixX3d positions(columns.size(), 3);
+  std::vector<detail::Point> positions;
   std::vector<std::int32_t> shanks;
   for (const Site& site : sites_of(plan.recording(), columns, Unplaced::alone)) {
-    positions.row(std::ssize(shanks)) << site.x, site.y, site.z;
+    positions.push_back({site.x, site.y, site.z});
     shanks.push_back(by_distance_alone ? std::min(site.shank, 0) : site.shank);
   }
   const std::vector<std::int32_t> unplaced = unplaced_among(plan.recording(), columns);
@@ -71,7 +73,7 @@ ChannelRows find_neighbours(const DetectPlan& plan, const Warner& warn) {
   require_memory(
       {template_memory(estimate_neighbours(positions, shanks, plan.options.radius), 0,
                        plan.span().width, "give a smaller --radius, --before-ms or --after-ms")});
-  return neighbours_within(positions, plan.options.radius, shanks);
+  return detail::neighbours_within(positions, plan.options.radius, shanks);
 }
 
 void check_method(const DetectOptions& options, const io::Recording& recording,

@@ -32,7 +32,9 @@ ChannelWeights fit_whitening(Context<Space>& context, const Source<In>& source,
   detail::for_each_noise_window(context, source, options, {}, [&](const auto& window) {
     covariance.add(context, window.traces);
   });
-  return detail::whitening_weights(covariance.matrix(context).data(), sites, whitening);
+  std::vector<double> means(sites.size() * sites.size());
+  covariance.write_matrix(context, means.data());
+  return detail::whitening_weights(means.data(), sites, whitening);
 }
 
 template <Stored In, class Space>
