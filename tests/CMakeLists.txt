@@ -3,7 +3,8 @@ find_package(GTest REQUIRED)
 # The oracle, the test data and the fixtures.
 add_library(spikefront_test_support STATIC
   support/chain.cpp support/filter.cpp support/fixture.cpp support/oracle.cpp
-  support/placement.cpp support/random.cpp support/signals.cpp)
+  support/placement.cpp support/random.cpp support/signals.cpp
+  support/blanking.cpp support/cleaning.cpp support/spikes.cpp)
 spikefront_target(spikefront_test_support)
 target_include_directories(spikefront_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(spikefront_test_support PUBLIC spikefront::spikefront GTest::gtest)
@@ -24,7 +25,9 @@ include(GoogleTest)
 spikefront_test(operations
   containers.cpp context.cpp convert.cpp crossings.cpp dedup.cpp filter.cpp filter_design.cpp
   interop.cpp lifetimes.cpp limits.cpp list.cpp noise.cpp peaks.cpp probe.cpp reference.cpp
-  templates.cpp)
+  templates.cpp
+  blanking.cpp covariance.cpp fir.cpp local_reference.cpp matrix.cpp
+  drift.cpp spikes.cpp spikes_simd.cpp)
 target_include_directories(test-operations PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-operations PRIVATE spikefront_test_support hwy::hwy)
 
@@ -77,10 +80,3 @@ if(SPIKEFRONT_HAS_CUDA)
   add_test(NAME Example.GraphOnDevice COMMAND example-graph)
   set_tests_properties(Example.GraphOnDevice PROPERTIES SKIP_RETURN_CODE 77)
 endif()
-
-file(GLOB found CONFIGURE_DEPENDS *.cpp)
-list(FILTER found EXCLUDE REGEX "/(huge|fast_math|simd_targets).cpp")
-target_sources(test-operations PRIVATE ${found})
-
-file(GLOB found CONFIGURE_DEPENDS support/*.cpp)
-target_sources(spikefront_test_support PRIVATE ${found})

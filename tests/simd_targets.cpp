@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "spikefront/blanking.hpp"
 #include "spikefront/convert.hpp"
 #include "spikefront/covariance.hpp"
 #include "spikefront/crossings.hpp"
@@ -26,6 +27,7 @@
 #include "spikefront/peaks.hpp"
 #include "spikefront/reference.hpp"
 #include "spikefront/templates.hpp"
+#include "support/blanking.hpp"
 #include "support/cleaning.hpp"
 #include "support/fixture.hpp"
 
@@ -303,6 +305,20 @@ TYPED_TEST(SimdTargets, FirMatrixAndLocalReference) {
       });
     }
   }
+}
+
+TYPED_TEST(SimdTargets, Blanking) {
+  using T = TypeParam;
+  const Signals input = faulty_recording(this->random, 71, 1500);
+  const Marks marks = oracle::blank_marks(input, {.rail = test_rail, .margin = 2});
+  const auto mask = time_major<Host>(marks.data(), 1, input.samples);
+  expect_same_output<T>(input, [&](Cpu& cpu, Traces<T, Host> from, Traces<T, Host> to) {
+    Marks found(input.samples);
+    BlankFinder<T, Host>(cpu, 71, {.rail = test_rail, .margin = 2})
+        .find(cpu, from, time_major<Host>(found.data(), 1, input.samples));
+    EXPECT_EQ(found, marks) << cpu.name();
+    filter_zero_phase(cpu, from, Butterworth(Band{}), to, {.blanked = mask});
+  });
 }
 
 TYPED_TEST(SimdTargets, Covariance) {

@@ -1,13 +1,12 @@
 target_sources(spikefront PRIVATE
   context.cpp limits.cpp memory.cpp tiles.cpp select.cpp stream.cpp
   probe.cpp template_state.cpp
-  convert.cpp crossings.cpp dedup.cpp filter.cpp noise.cpp peaks.cpp reference.cpp templates.cpp)
+  convert.cpp crossings.cpp dedup.cpp filter.cpp noise.cpp peaks.cpp reference.cpp templates.cpp
+  blanking.cpp covariance.cpp fir.cpp local_reference.cpp matrix.cpp
+  drift.cpp features.cpp positions.cpp waveforms.cpp)
 target_include_directories(spikefront PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(spikefront PRIVATE hwy::hwy TBB::tbb)
 
 # Only the targets that dispatch.hpp knows. The others lack a fused multiply-add, or add nothing here.
 target_compile_definitions(spikefront PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR)>")
-
-file(GLOB found CONFIGURE_DEPENDS *.cpp)
-target_sources(spikefront PRIVATE ${found})

@@ -50,25 +50,30 @@ HWY_INLINE void add_taps(D d, const FirJob<T, Host>& job, std::int64_t channel, 
   }
 }
 
+/// A line of each of the `sums_at_once` rows after as many from `first`. They need not exist.
+template <class T>
+HWY_INLINE void prefetch_next_rows(const T* first, std::int64_t pitch) {
+  for (int row = sums_at_once; row < 2 * sums_at_once; ++row) {
+    const std::uintptr_t address =
+        reinterpret_cast<std::uintptr_t>(first) + row * pitch * sizeof(T);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer past its array would be undefined
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+  }
+}
+
 /// `sums_at_once` interior samples of all time-major channels.
 template <class T>
 void filter_rows(const FirJob<T, Host> job, std::int64_t sample) {
   constexpr int taps_at_once = 4;
   const T* const from = &job.input(0, sample - job.origin);
   T* const to = &job.output(0, sample);
-  // So many rows at once are more than the processor's own prefetchers follow.
-  constexpr std::int64_t beyond_cache = 16 << 20;
-  const bool prefetches = job.output.samples * job.output.channels * sizeof(T) > beyond_cache;
-  const auto rows_after = [&](const auto& traces, std::int64_t distance) {
-    const std::int64_t start = sample + distance + sums_at_once;
-    return prefetches ? Lookahead(traces.slice({start, start + sums_at_once})) : Lookahead();
-  };
-  Lookahead next_input = rows_after(job.input, job.length - 1 - job.origin);
-  Lookahead next_output = rows_after(job.output, 0);
+  const T* const newest = from + (job.length - 1) * job.input.pitch;
   for_each_vector<T>(job.input.channels, [&](auto d, std::int64_t channel) HWY_ATTR {
-    constexpr int lines = ceil_div(sums_at_once * lanes_of<decltype(d)> * sizeof(T), cache_line);
-    next_input.fetch(lines);
-    next_output.fetch(lines);
+    // So many rows at once are more than the processor's own prefetchers follow.
+    if (channel % whole_lines<T>(1) == 0) {
+      prefetch_next_rows(newest + channel, job.input.pitch);
+      prefetch_next_rows(to + channel, job.output.pitch);
+    }
     hn::Vec<decltype(d)> sums[sums_at_once];
     for (auto& sum : sums) sum = hn::Zero(d);
     int k = 0;

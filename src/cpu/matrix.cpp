@@ -76,10 +76,11 @@ HWY_INLINE bool settle(const std::array<T*, rows> outputs, std::int64_t samples)
 /// last band lacks.
 template <class T>
 void multiply_tile(const MatrixJob<T, Host>& job, const View<T>& from, const View<T>& to,
-                   Lookahead ahead) {
-  const std::int64_t lines = ceil_div(ahead.lines(), job.slots.count);
+                   std::array<Lookahead, 2> aheads) {
+  const std::int64_t lines =
+      ceil_div(std::max(aheads[0].lines(), aheads[1].lines()), job.slots.count);
   for (int index = 0; index < job.slots.count; ++index) {
-    ahead.fetch(lines);
+    for (Lookahead& ahead : aheads) ahead.fetch(lines);
     Band<T> band{job.slots[index], job.slots.size(index),
                  job.weights + job.slots.offsets[index] * rows};
     for (int r = 0, row = index * rows; r < rows; ++r, ++row) {
@@ -115,7 +116,9 @@ void execute(Context<Host>& context, const MatrixJob<T, Host>& job) {
                                range, length);
     if (range.size() < length) std::fill_n(values, length * inputs, T(0));
     if (inputs > 0) gather(job.input, job.patches[0], 0, from);
-    multiply_tile(job, from, to, Lookahead(job.input.slice({range.stop, range.stop + length})));
+    multiply_tile(job, from, to,
+                  {Lookahead(job.input.slice({range.stop, range.stop + length})),
+                   Lookahead(job.output.slice(range))});
     copy_tile(read_only(to), job.output.slice(range));
   });
 }

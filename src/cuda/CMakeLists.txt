@@ -6,10 +6,8 @@ endif()
 # The slowest to compile come first.
 target_sources(spikefront PRIVATE
   reference.cu filter.cu scan.cu templates.cu peaks.cu crossings.cu dedup.cu noise.cu convert.cu
+  blanking.cu covariance.cu fir.cu local_reference.cu matrix.cu waveforms.cu
   list.cu stream.cu context.cpp device.cpp)
 target_include_directories(spikefront PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(spikefront SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(spikefront PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
-
-file(GLOB found CONFIGURE_DEPENDS *.cu)
-target_sources(spikefront PRIVATE ${found})

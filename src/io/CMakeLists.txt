@@ -14,7 +14,8 @@ add_library(spikefront_io
   probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/table.cpp probe/table_header.cpp
   python/literals.cpp
   sorting/params.cpp sorting/sorting.cpp
-  spikeglx/imec.cpp spikeglx/meta.cpp spikeglx/stream.cpp)
+  spikeglx/catgt.cpp spikeglx/imec.cpp spikeglx/meta.cpp spikeglx/stream.cpp
+  stretches/events.cpp stretches/stretches.cpp stretches/table.cpp)
 add_library(spikefront::io ALIAS spikefront_io)
 spikefront_target(spikefront_io)
 set_target_properties(spikefront_io PROPERTIES EXPORT_NAME io)
@@ -38,6 +39,3 @@ if(SPIKEFRONT_MATIO)
 endif()
 set_source_files_properties(probe/mat.cpp PROPERTIES
   COMPILE_DEFINITIONS SPIKEFRONT_HAS_MATIO=$<BOOL:${has_matio}>)
-
-file(GLOB found CONFIGURE_DEPENDS *.cpp */*.cpp)
-target_sources(spikefront_io PRIVATE ${found})

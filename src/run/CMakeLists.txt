@@ -1,12 +1,16 @@
 find_package(nlohmann_json REQUIRED)
 
 add_library(spikefront_run
-  detect.cpp detect_plan.cpp events.cpp preprocess.cpp simulate.cpp templates.cpp
-  glimpses.cpp noise_levels.cpp planning.cpp processing.cpp stored_type.cpp
-  frames.cpp memory.cpp messages.cpp session.cpp simulation.cpp still_frames.cpp text.cpp
-  event_order.cpp folder_lock.cpp result_folder.cpp run_record.cpp template_files.cpp
-  traces_file.cpp work_folder.cpp
-  report/activity.cpp report/probe_figure.cpp report/report.cpp report/sites.cpp report/svg.cpp
+  detect.cpp detect_fits.cpp detect_plan.cpp events.cpp preprocess.cpp simulate.cpp templates.cpp
+  cleaning.cpp glimpses.cpp noise_levels.cpp output_matrix.cpp planning.cpp processing.cpp sites.cpp
+  steps.cpp stored_type.cpp
+  assessment.cpp describer.cpp fault_watch.cpp frames.cpp memory.cpp messages.cpp session.cpp
+  simulation.cpp simulation_faults.cpp still_frames.cpp text.cpp
+  description_files.cpp event_order.cpp folder_lock.cpp motion.cpp result_folder.cpp run_record.cpp
+  template_files.cpp traces_file.cpp work_folder.cpp
+  report/activity.cpp report/bitmap.cpp report/checks.cpp report/excerpts.cpp
+  report/probe_figure.cpp report/report.cpp report/sites.cpp report/spectrum.cpp
+  report/spike_figures.cpp report/stretch_figure.cpp report/svg.cpp report/trace_figures.cpp
   report/waveform_figures.cpp)
 add_library(spikefront::run ALIAS spikefront_run)
 spikefront_target(spikefront_run)
@@ -16,6 +20,3 @@ target_include_directories(spikefront_run SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(spikefront_run
   PUBLIC spikefront::io
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> TBB::tbb)
-
-file(GLOB found CONFIGURE_DEPENDS *.cpp */*.cpp)
-target_sources(spikefront_run PRIVATE ${found})

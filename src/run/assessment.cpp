@@ -1,9 +1,9 @@
 #include "run/assessment.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "run/cleaning.hpp"
+#include "run/report/checks.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -39,21 +39,21 @@ void add_stretches(Quality& quality, const std::vector<Blanked>& stretches, bool
 }  // namespace
 
 std::vector<std::string> verdict_words(const Plan& plan, const std::vector<std::int32_t>& columns) {
-  constexpr std::array words{"", "good", "bad", "flat", "dead", "noisy"};
   std::vector<std::string> result;
   for (const Quality::Verdict verdict : verdicts_of(plan, columns)) {
-    result.emplace_back(words.at(static_cast<std::size_t>(verdict)));
+    result.emplace_back(verdict == Quality::Verdict::none ? "" : to_string(verdict));
   }
   return result;
 }
 
 Quality quality_of(const Plan& plan, const PreprocessOptions& processing,
                    const PassFaults& faults) {
-  Quality quality{
-      .searched_for_stretches = !processing.columns.empty(),
-      .delays_uncorrected = processing.delays.empty() &&
-                            has_uncorrected_delays(plan.recording(), processing.columns)};
-  if (!plan.verdicts.empty()) quality.verdicts = verdicts_of(plan, processing.columns);
+  Quality quality{.verdicts = verdicts_of(plan, processing.columns),
+                  .judged = std::ranges::any_of(
+                      plan.verdicts, [](Verdict found) { return found != Verdict::unjudged; }),
+                  .searched_for_stretches = faults.knows_saturation,
+                  .delays_uncorrected = processing.delays.empty() &&
+                                        may_have_delays(plan.recording(), processing.columns)};
   add_stretches(quality, faults.blanked, true);
   add_stretches(quality, faults.unblanked, false);
   return quality;

@@ -168,15 +168,17 @@ std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptio
   return blanking;
 }
 
-bool has_uncorrected_delays(const io::Recording& recording,
-                            const std::vector<std::int32_t>& columns) {
-  return !recording.has_applied(Step::delay) && !are_zero(known_delays(recording, columns));
+bool may_have_delays(const io::Recording& recording, const std::vector<std::int32_t>& columns) {
+  if (recording.has_applied(Step::delay)) return false;
+  const std::vector<double> delays = known_delays(recording, columns);
+  return delays.empty() ? recording.neuropixels : !are_zero(delays);
 }
 
 std::vector<double> resolve_delays(const io::Recording& recording, const ProcessingOptions& options,
                                    const std::vector<std::int32_t>& columns, const Warner& warn) {
   const bool named = options.phase_shift.has_value();
-  const bool is_uncorrected = has_uncorrected_delays(recording, columns);
+  const bool is_uncorrected =
+      !recording.has_applied(Step::delay) && !are_zero(known_delays(recording, columns));
   const bool is_late = is_too_late(recording, Step::delay) || !recording.referenced_by.empty();
   if (!named && !options.clean && is_uncorrected && !is_late) {
     warn(

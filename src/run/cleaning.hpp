@@ -22,8 +22,8 @@ std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptio
 std::vector<double> resolve_delays(const io::Recording& recording, const ProcessingOptions& options,
                                    const std::vector<std::int32_t>& columns, const Warner& warn);
 
-/// Whether a phase shift would still change one of `columns`.
-bool has_uncorrected_delays(const io::Recording& recording, const std::vector<std::int32_t>& columns);
+/// Whether one of `columns` has a delay that is not corrected, or is not known to be.
+bool may_have_delays(const io::Recording& recording, const std::vector<std::int32_t>& columns);
 
 /// Sets the plan's verdicts on the columns of `processing`, which has no reference yet, and takes
 /// the dead and noisy ones out of it if the options say so.

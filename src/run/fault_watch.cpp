@@ -90,7 +90,8 @@ FaultWatch<In, Space>::FaultWatch(Context<Space>& context, const Plan& plan,
       reader_({.threads = 1, .tuning = {.use_cache = false}}) {
   Blanking faults = faults_to_look_for(plan, options);
   faults.gaps = false;
-  if (faults.rail > 0 && !(processing.blanking && processing.blanking->rail > 0)) {
+  has_rail_ = faults.rail > 0;
+  if (has_rail_ && !(processing.blanking && processing.blanking->rail > 0)) {
     saturation_.emplace(context, source_.columns, faults, false);
   }
 }
@@ -163,7 +164,7 @@ PassFaults FaultWatch<In, Space>::finish(const Warner& warn) {
   }
   warn_of_still_frames(gaps, recording, blanks_gaps_, warn);
 
-  PassFaults faults{std::move(blanked_), {}};
+  PassFaults faults{std::move(blanked_), {}, has_rail_ || recording.has_applied(io::Step::blank)};
   for (const SampleRange range : saturated) faults.unblanked.push_back({range, Blanked::saturated});
   for (const SampleRange range : gaps) faults.unblanked.push_back({range, Blanked::gap});
   std::ranges::stable_sort(faults.unblanked, {},

@@ -17,6 +17,7 @@ namespace spikefront::run {
 struct PassFaults {
   std::vector<Blanked> blanked;
   std::vector<Blanked> unblanked;  ///< Saturation without its margins, and still frames as gaps.
+  bool knows_saturation = false;   ///< It was looked for, in this pass or an earlier command's.
 };
 
 /// Looks for the faults that a pass does not blank, and keeps those that it does.
@@ -49,6 +50,7 @@ class FaultWatch {
   Frames<In> source_;
   StillFrames still_;
   bool blanks_gaps_;
+  bool has_rail_ = false;
   std::optional<detail::BlankRule<In, Space>> saturation_;
   Context<Host> reader_;  ///< Has no threads of its own, so every reader can use it at once.
   Buffer<std::int16_t, Space> chunk_flags_;

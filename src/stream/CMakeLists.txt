@@ -1,5 +1,3 @@
 target_sources(spikefront PRIVATE
-  detector.cpp events.cpp noise.cpp pipeline.cpp preprocessor.cpp templates.cpp)
-
-file(GLOB found CONFIGURE_DEPENDS *.cpp)
-target_sources(spikefront PRIVATE ${found})
+  detector.cpp events.cpp noise.cpp pipeline.cpp preprocessor.cpp templates.cpp
+  noise_windows.cpp spike_fits.cpp verdicts.cpp whitening.cpp)

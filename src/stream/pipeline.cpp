@@ -21,7 +21,8 @@ PipelineShape checked(const PipelineShape& shape) {
 
 template <class In, class Space>
 Pipeline<In, Space>::Pipeline(Context<Space>& context, const PipelineShape& shape,
-                              const PreprocessOptions& options, Stages<T, Space> more, Stages<T, Space> scoring)
+                              const PreprocessOptions& options, Stages<T, Space> more,
+                              Stages<T, Space> scoring)
     : shape_(checked(shape)),
       head_(context, shape.columns, shape.max_chunk, options, shape.live),
       position_(context, shape.live ? 1 : 0) {
@@ -125,7 +126,14 @@ void Pipeline<In, Space>::restart(Context<Space>& context, SampleRange range,
     const LivePosition start{first_input, first_input, 0};
     copy(context, Span<const LivePosition, Host>(&start, 1), position_.span());
     resume_windows(start);
-    for (Link& link : links_) run(context, PrimeJob<T, Space>{from_push(link), position()});
+    for (Link& link : links_) {
+      const Traces<T, Space> earlier = from_push(link);
+      if (starts_with_zero(link)) {
+        zero(context, Span<T, Space>(earlier.data, earlier.samples * earlier.pitch));
+      } else {
+        run(context, PrimeJob<T, Space>{earlier, position()});
+      }
+    }
     context.wait();
     return;
   }
@@ -205,9 +213,16 @@ void Pipeline<In, Space>::extend(Context<Space>& context, std::size_t index, std
   }
   for (Stage<T, Space>* stage : link.in_place) stage->apply(context, slice, slice);
   // An output that does not trail has nothing early but NaN, and the `AdvanceJob` primes it.
-  if (shape_.live && (!last || link.latency > 0)) {
+  if (shape_.live && (!last || link.latency > 0) && !starts_with_zero(link)) {
     run(context, PrimeJob<T, Space>{from_push(link), position()});
   }
+}
+
+/// A causal filter rests at its first sample. So its window can be primed once and for all, which
+/// saves every push a launch.
+template <class In, class Space>
+bool Pipeline<In, Space>::starts_with_zero(const Link& link) const {
+  return !link.source && head_.is_causal() && link.in_place.empty() && output_ != 0;
 }
 
 template <class In, class Space>

@@ -127,6 +127,7 @@ TEST_F(Cleaning, BlankedStretchesAreListedAndTheirEdgesDoNotRing) {
   EXPECT_TRUE(fails(run(line + "--exclude all.csv"), 1, "every noise window"));
   EXPECT_TRUE(
       holds(succeed("detect --blank -o float" + frames.save_as_float()).err, "pass --rail"));
+  EXPECT_TRUE(holds(read_file("float/report.html"), "not looked for"));
 }
 
 TEST_F(Cleaning, OffsetsCondemnNoChannelOfARunWithoutAFilter) {
@@ -177,6 +178,8 @@ TEST_F(Cleaning, NoRecordingIsShiftedTwiceOrByTheWrongDelays) {
   EXPECT_TRUE(holds(shift("--clean" + described(frames, R"("neuropixels": true,)")).err,
                     "delays are unknown"));
   EXPECT_FALSE(holds(shift("--clean --phase-shift none recording.json").err, "delays"));
+  succeed("detect recording.json --clean -o unknown");
+  EXPECT_FALSE(holds(read_file("unknown/report.html"), "by a phase shift"));
 }
 
 TEST_F(Cleaning, ALocalReferenceTakesEachChannelsRing) {

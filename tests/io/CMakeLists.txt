@@ -1,11 +1,8 @@
 spikefront_test(io
-  container.cpp files.cpp npy.cpp openephys.cpp probe.cpp recording.cpp spikeglx.cpp)
+  container.cpp files.cpp npy.cpp openephys.cpp probe.cpp recording.cpp spikeglx.cpp stretches.cpp)
 # Users leave options out under -Wextra, which this project's own flags would hide.
 set_source_files_properties(recording.cpp PROPERTIES COMPILE_OPTIONS -Wmissing-field-initializers)
 # The files of expected values are read with the library's own JSON wrapper.
 find_package(nlohmann_json REQUIRED)
 target_include_directories(test-io PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-io PRIVATE spikefront::io nlohmann_json::nlohmann_json)
-
-file(GLOB found CONFIGURE_DEPENDS *.cpp)
-target_sources(test-io PRIVATE ${found})

@@ -61,7 +61,7 @@ struct Layout {
 };
 
 /// Understands names like "start", "Stop (ms)", "onset_s", "end_time" and "duration".
-std::optional<Layout> read_header(const Row& row) {
+std::optional<Layout> layout_in(const Row& row) {
   const auto names = rejoin_units(row.fields);
   const auto find = [&](std::string_view words) -> std::optional<TimeField> {
     for (std::size_t field = 0; field < names.size(); ++field) {
@@ -118,7 +118,7 @@ Layout take_header(std::vector<Row>& rows, const fs::path& file, std::vector<std
     if (std::ranges::count(row[-1].fields, "peak_index") > 0) {
       fail(file, "is an events.csv, which counts samples; give the events.npy beside it");
     }
-    named = read_header(row[-1]);
+    named = layout_in(row[-1]);
     // Prose such as "start and stop of each pulse" is no header for rows of two.
     if (named && std::max(named->start.field, named->end.field) >= width) named.reset();
     if (named) first = row;

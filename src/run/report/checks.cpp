@@ -34,7 +34,7 @@ std::string listed(std::vector<std::string> items) {
 }
 
 Check check_channels(const Report& report) {
-  const std::vector<Verdict> verdicts = verdicts_of(report);
+  const std::vector<Verdict>& verdicts = report.quality.verdicts;
   const auto count = [&](Verdict verdict) { return std::ranges::count(verdicts, verdict); };
   const auto describe = [&](std::initializer_list<Verdict> wanted) {
     std::vector<std::string> parts;
@@ -67,7 +67,7 @@ Check check_channels(const Report& report) {
     check.grade = Grade::cleaned;
     check.finding = "left out " + listed(describe({Verdict::dead, Verdict::noisy, Verdict::flat})) +
                     channels(failed);
-  } else if (!was_judged(report)) {
+  } else if (!report.quality.judged) {
     check.grade = Grade::unknown;
     check.remark = (kinds.empty() ? "" : check.remark + "; ") + "not judged";
     check.finding = "dead or noisy channels";
@@ -254,31 +254,6 @@ Answer answer_from(const std::vector<Check>& checks) {
                                        : "Good recording";
   return {worst, fmt::format("{}{}.", verdict, text(Grade::caution, ", but ", "")),
           done.empty() ? "No dead or noisy channel was found, and no saturation." : done};
-}
-
-bool was_judged(const Report& report) {
-  constexpr int fewest_on_a_shank = 4;
-  const std::vector<Verdict>& verdicts = report.quality.verdicts;
-  std::map<int, int> compared;
-  for (std::size_t column = 0; column < verdicts.size(); ++column) {
-    if (verdicts[column] == Verdict::dead || verdicts[column] == Verdict::noisy) return true;
-    if (verdicts[column] != Verdict::good) continue;
-    if (++compared[report.recording.columns[column].shank] == fewest_on_a_shank) return true;
-  }
-  return false;
-}
-
-std::vector<Verdict> verdicts_of(const Report& report) {
-  if (!report.quality.verdicts.empty()) return report.quality.verdicts;
-  std::vector<Verdict> verdicts;
-  verdicts.reserve(report.recording.columns.size());
-  for (const io::Column& column : report.recording.columns) {
-    verdicts.push_back(column.kind != io::Kind::neural ? Verdict::none
-                       : column.good                   ? Verdict::flat
-                                                       : Verdict::bad);
-  }
-  for (const std::int32_t column : report.templates.columns) verdicts[column] = Verdict::good;
-  return verdicts;
 }
 
 std::vector<int> columns_with(const std::vector<Verdict>& verdicts, Verdict wanted) {

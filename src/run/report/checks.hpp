@@ -40,11 +40,6 @@ struct Answer {
 std::vector<Check> check_recording(const Report& report);
 Answer answer_from(const std::vector<Check>& checks);
 
-/// Whether dead and noisy channels were looked for, on a shank with enough channels to tell.
-bool was_judged(const Report& report);
-
-/// For each column. Where the run made none, they follow from the metadata and the columns used.
-std::vector<Quality::Verdict> verdicts_of(const Report& report);
 std::vector<int> columns_with(const std::vector<Quality::Verdict>& verdicts,
                               Quality::Verdict wanted);
 std::string_view to_string(Quality::Verdict verdict);

@@ -146,8 +146,8 @@ void mark_faults(std::string& svg, const Sites& sites, const std::vector<Verdict
 }
 
 void draw_verdicts(std::string& svg, const Report& report, const Scale& depth) {
-  const std::vector<Verdict> verdicts = verdicts_of(report);
-  const bool is_judged = was_judged(report);
+  const std::vector<Verdict>& verdicts = report.quality.verdicts;
+  const bool is_judged = report.quality.judged;
   draw_label(svg, verdict_left, 16, "Verdicts", "heading");
   draw_label(svg, verdict_left, 34, is_judged ? "green is good" : "not judged", "start");
   const auto tell = [&](int column) { return to_string(verdicts[column]); };

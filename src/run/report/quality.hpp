@@ -7,8 +7,7 @@
 
 namespace spikefront::run {
 
-/// What a run has found wrong with its recording, as the report is told it. The default is that of
-/// a run that has looked for nothing.
+/// What a run has found wrong with its recording, as the report is told it.
 struct Quality {
   enum class Verdict : std::uint8_t { none, good, bad, flat, dead, noisy };
   enum class Cause : std::uint8_t { saturated, gap, excluded };
@@ -19,9 +18,9 @@ struct Quality {
     bool blanked;
   };
 
-  /// For each column; or empty, if dead and noisy channels were not looked for. Whether those were
-  /// dropped shows in the columns that the run has used.
+  /// For each column. Whether dead and noisy ones were dropped shows in the columns that were used.
   std::vector<Verdict> verdicts{};
+  bool judged = false;               ///< Whether any channel was tested for being dead or noisy.
   std::vector<Stretch> stretches{};  ///< In any order. They may overlap, and reach past the range.
   bool searched_for_stretches = false;  ///< For saturation and gaps.
   bool delays_uncorrected = false;      ///< The channels were sampled in turn, and still are.

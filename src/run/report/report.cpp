@@ -154,7 +154,7 @@ void add_section(std::string& page, std::string_view title, std::string_view cap
 }
 
 std::string probe_caption(const Report& report) {
-  const std::vector<Quality::Verdict> verdicts = verdicts_of(report);
+  const std::vector<Quality::Verdict>& verdicts = report.quality.verdicts;
   std::string text;
   for (const Quality::Verdict verdict : faulty_verdicts) {
     const std::vector<int> columns = columns_with(verdicts, verdict);

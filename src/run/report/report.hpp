@@ -22,7 +22,7 @@ struct Report {
   const Activity& activity;
   const UnitTemplates& templates;
   Units units;
-  Quality quality{};
+  Quality quality;
   const Excerpts* excerpts = nullptr;  ///< With none, the page shows no traces.
   Drift drift{};                       ///< Its times count from the start of the recording.
 };

@@ -147,7 +147,7 @@ void draw_panel(std::string& svg, const Report& report, const Panel& panel, cons
   }
   draw_x_axis(svg, x, y.from, 5, fmt::format("Time from {:.3f} s (ms)", start));
   draw_row_labels(svg, report, x.from, y);
-  const std::vector<Quality::Verdict> verdicts = verdicts_of(report);
+  const std::vector<Quality::Verdict>& verdicts = report.quality.verdicts;
   for (int row = 0; row < panel.values.rows(); ++row) {
     const Quality::Verdict verdict = verdicts[excerpts.rows()[row].column];
     if (verdict == Quality::Verdict::good) continue;

@@ -33,7 +33,8 @@ class Pipeline {
   /// Called each time that the output has grown, while the new samples are still in cache.
   using AfterSlice = std::function<void()>;
 
-  /// Runs the stages that `options` ask for, and then `more`. Any `scoring` stages take that output on to a score.
+  /// Runs the stages that `options` ask for, and then `more`. Any `scoring` stages take that output
+  /// on to a score.
   Pipeline(Context<Space>& context, const PipelineShape& shape, const PreprocessOptions& options,
            Stages<T, Space> more = {}, Stages<T, Space> scoring = {});
 
@@ -94,6 +95,7 @@ class Pipeline {
   void advance(Context<Space>& context, Chunk<In, Space> chunk, const AfterSlice& after_slice);
   void extend(Context<Space>& context, std::size_t index, std::int64_t stop);
   void pass_down(Context<Space>& context, bool to_the_end);
+  bool starts_with_zero(const Link& link) const;
   void resume_windows(const LivePosition& position);
   Traces<T, Space> from_push(Link& link);
 
