@@ -2,10 +2,12 @@
 # templates, so each is compiled as one, and their private names must not clash. The `fetch` check
 # compiles the libraries file by file.
 function(compile_as_one)
-  set_target_properties(
-    spikefront_io spikefront_run spikefront_program spikefront_test_support
-    test-cli test-io test-operations test-run test-stream test-tuning
-    PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  foreach(target spikefront_io spikefront_run spikefront_program spikefront_test_support
+                 test-cli test-io test-operations test-run test-stream test-tuning)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    # g++ takes a source file that is included for a header.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endforeach()
   file(GLOB streams src/stream/*.cpp)
   set_source_files_properties(${streams} PROPERTIES UNITY_GROUP streams)
   set_target_properties(spikefront PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -16,7 +16,8 @@ __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job)
   const Traces<const In, Device>& stored = job.stored;
   const std::int64_t first = grid_index() / warp_size * frames_per_warp;
   if (first >= stored.samples) return;
-  const int last = static_cast<int>(lesser<std::int64_t>(frames_per_warp, stored.samples - first)) - 1;
+  const int last =
+      static_cast<int>(lesser<std::int64_t>(frames_per_warp, stored.samples - first)) - 1;
   const In* const frames = stored.data + first * stored.pitch;
   int railed[frames_per_warp] = {};
 #pragma unroll 2

@@ -45,8 +45,8 @@ class BlockFilter {
 
   /// If `warp_rows` is not 0, the warp has one block of adjoining channel-major rows, and writes
   /// together those of its lanes that it marks.
-  __device__ BlockFilter(const Job& job, const HeldBits& held, std::int64_t block, int channel, int column,
-                         unsigned warp_rows)
+  __device__ BlockFilter(const Job& job, const HeldBits& held, std::int64_t block, int channel,
+                         int column, unsigned warp_rows)
       : job_(job), held_(held), column_(column), warp_rows_(warp_rows), scale_(job.scale(channel)) {
     const SampleRange wanted = job.grid.block(block).within(job.output.range());
     const SampleRange run = job.grid.run_of(block, job.input.range());
@@ -279,8 +279,9 @@ __host__ __device__ int threads_across(const Traces<T, Device>& output) {
 
 template <class In, class T, int Size>
 __global__ __launch_bounds__(max_filter_threads) void filter_zero_phase(
-    const __grid_constant__ detail::ZeroPhaseJob<In, T, Device> job, const __grid_constant__ HeldBits held, std::int64_t first_block,
-    std::int64_t threads, T* checkpoints) {
+    const __grid_constant__ detail::ZeroPhaseJob<In, T, Device> job,
+    const __grid_constant__ HeldBits held, std::int64_t first_block, std::int64_t threads,
+    T* checkpoints) {
   if (grid_index() >= threads) return;
   const int across = threads_across(job.output);
   const int place = static_cast<int>(grid_index() % across);

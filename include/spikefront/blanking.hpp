@@ -45,8 +45,8 @@ class BlankFinder {
     stored = stored.slice(support(mask.range()));
     const auto [flags] = detail::scratch_arrays<std::int16_t>(context, stored.samples);
     rule_.flag(context, stored, flags);
-    rule_.mark(context, time_major<Space>(flags, 1, stored.samples).starting_at(stored.first_sample),
-               mask);
+    rule_.mark(context,
+               time_major<Space>(flags, 1, stored.samples).starting_at(stored.first_sample), mask);
   }
 
  private:

@@ -72,8 +72,12 @@ FilterArguments<std::remove_const_t<In>, T, Space> filter_arguments(
   check_columns(options.columns, input.channels, output.channels);
   check_size_if_given("gains", options.gains, output.channels, "output channel");
   check_mask(options.blanked);
-  return {input, output, rounded<T>(filter.cascade()), data_if_given(options.columns),
-          data_if_given(options.gains), options.blanked};
+  return {input,
+          output,
+          rounded<T>(filter.cascade()),
+          data_if_given(options.columns),
+          data_if_given(options.gains),
+          options.blanked};
 }
 
 /// The channels that have a NaN or an infinity in a `CausalJob`'s state.

@@ -34,7 +34,8 @@ void count_along_channels(const FlagFramesJob<In, Host>& job, View<const In> par
     const In* const row = part.data + c * part.pitch;
     const In lowest = job.lowest[c];
     const In highest = job.highest[c];
-    for (int i = 0; i < part.samples; ++i) railed[i] += int{row[i] < lowest} | int{row[i] > highest};
+    for (int i = 0; i < part.samples; ++i)
+      railed[i] += int{row[i] < lowest} | int{row[i] > highest};
   }
 }
 

@@ -47,7 +47,8 @@ void run(Context<Device>& context, const ZeroPhaseJob<In, T, Device>& job) {
   const std::int64_t segments = ceil_div(longest_run, kernels::segment_size<T>);
   const SampleRange runs{job.grid.run_of(first_block, job.input.range()).start,
                          job.grid.run_of(first_block + blocks - 1, job.input.range()).stop};
-  kernels::HeldBits held{nullptr, job.blanked.samples == 0 ? SampleRange{0, 0} : whole_segments<T>(runs)};
+  kernels::HeldBits held{nullptr,
+                         job.blanked.samples == 0 ? SampleRange{0, 0} : whole_segments<T>(runs)};
   with_size(job.cascade, [&](auto size) {
     const auto [checkpoints, words] = scratch_arrays<T, std::uint32_t>(
         context, segments * kernels::state_values<size> * shape.blocks * threads,

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "fit/stretches.hpp"
 #include "spikefront/detail/stream/columns.hpp"
 #include "stream/instances.hpp"
 
@@ -32,23 +33,12 @@ In just_inside(double limit, In inwards) {
   }
 }
 
-std::vector<SampleRange> ascending_and_apart(std::vector<SampleRange> ranges) {
-  for (const SampleRange range : ranges) check_range("an excluded stretch", range);
-  std::erase_if(ranges, [](SampleRange range) { return range.empty(); });
-  std::ranges::sort(ranges, {}, &SampleRange::start);
-  std::vector<SampleRange> merged;
-  for (const SampleRange range : ranges) {
-    if (merged.empty() || range.start > merged.back().stop) merged.push_back(range);
-    merged.back().stop = std::max(merged.back().stop, range.stop);
-  }
-  return merged;
-}
-
 void check(const Blanking& blanking, int columns) {
   require(std::isfinite(blanking.rail) && blanking.rail >= 0,
           "blanking: rail is {}, but must be a number, 0 or more", blanking.rail);
   require(blanking.margin >= 0 && blanking.margin <= widest_margin,
           "blanking: margin is {}, but must be 0 to {}", blanking.margin, widest_margin);
+  for (const SampleRange range : blanking.excluded) check_range("an excluded stretch", range);
   check_size_if_given("blanking: offsets", Span<const double, Host>(blanking.offsets), columns,
                       "column");
   for (const double offset : blanking.offsets) {
@@ -91,7 +81,7 @@ BlankRule<In, Space>::BlankRule(Context<Space>& context, int columns, const Blan
     gap_columns_ = upload(context, deciding);
     zeros_ = upload(context, zeros);
   }
-  excluded_ = upload(context, ascending_and_apart(blanking.excluded));
+  excluded_ = upload(context, merged(blanking.excluded));
 }
 
 template <class In, class Space>

@@ -189,9 +189,9 @@ std::vector<double> resolve_delays(const io::Recording& recording, const Process
       options.phase_shift.value_or(options.clean ? PhaseShift::automatic : PhaseShift::none);
   if (choice == PhaseShift::none || columns.empty()) return {};
 
-  const std::vector<double> delays = choice == PhaseShift::automatic
-                                         ? known_delays(recording, columns)
-                                         : delays_of_probe(choice, recording, columns);
+  std::vector<double> delays = choice == PhaseShift::automatic
+                                   ? known_delays(recording, columns)
+                                   : delays_of_probe(choice, recording, columns);
   if (!delays.empty() && are_zero(delays)) return {};
   if (recording.has_applied(Step::delay)) {
     require(choice == PhaseShift::automatic,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fit/stretches.hpp"
 #include "run/cleaning.hpp"
 #include "run/text.hpp"
 #include "spikefront/io/npy.hpp"
@@ -13,11 +14,11 @@
 namespace spikefront::run {
 namespace {
 
-/// Adds a stretch that starts no earlier than the last, and joins the two unless more than `slack`
-/// samples lie between.
-void add_merging(std::vector<SampleRange>& stretches, SampleRange next, std::int64_t slack = 0) {
-  if (stretches.empty() || next.start > stretches.back().stop + slack) stretches.push_back(next);
-  stretches.back().stop = std::max(stretches.back().stop, next.stop);
+std::vector<SampleRange> samples_of(const std::vector<Blanked>& stretches, std::int64_t slack = 0) {
+  std::vector<SampleRange> ranges;
+  ranges.reserve(stretches.size());
+  for (const Blanked& stretch : stretches) ranges.push_back(stretch.range);
+  return detail::merged(std::move(ranges), slack);
 }
 
 /// Those that reach into `range` and are not wholly blanked there, cut to it.
@@ -91,7 +92,8 @@ FaultWatch<In, Space>::FaultWatch(Context<Space>& context, const Plan& plan,
   Blanking faults = faults_to_look_for(plan, options);
   faults.gaps = false;
   has_rail_ = faults.rail > 0;
-  if (has_rail_ && !(processing.blanking && processing.blanking->rail > 0)) {
+  const bool blanks_saturation = processing.blanking && processing.blanking->rail > 0;
+  if (has_rail_ && !blanks_saturation) {
     saturation_.emplace(context, source_.columns, faults, false);
   }
 }
@@ -124,9 +126,7 @@ void FaultWatch<In, Space>::look_for_saturation(Context<Space>& context,
                                                 std::int16_t* flags) {
   saturation_->flag(context, frames, flags);
   const auto mask = time_major<Space>(flags, 1, frames.samples).starting_at(frames.first_sample);
-  std::vector<SampleRange> episodes;
-  for (const Blanked& found : blanked_stretches(context, mask))
-    add_merging(episodes, found.range, episode_slack);
+  const auto episodes = samples_of(blanked_stretches(context, mask), episode_slack);
   const std::scoped_lock lock(mutex_);
   saturated_.insert(saturated_.end(), episodes.begin(), episodes.end());
 }
@@ -147,10 +147,8 @@ void FaultWatch<In, Space>::add_blanked(BlankMask<Space> mask) {
 template <class In, class Space>
 PassFaults FaultWatch<In, Space>::finish(const Warner& warn) {
   const io::Recording& recording = plan_.recording();
-  std::vector<SampleRange> episodes;
-  std::ranges::sort(saturated_, {}, &SampleRange::start);
-  for (const SampleRange part : saturated_) add_merging(episodes, part, episode_slack);
-  const std::vector<SampleRange> blanked = merged(blanked_);
+  const std::vector<SampleRange> episodes = detail::merged(saturated_, episode_slack);
+  const std::vector<SampleRange> blanked = samples_of(blanked_);
   const std::vector<SampleRange> saturated = left_of(episodes, plan_.range, blanked);
   // Frames at the rail stand still too.
   const std::vector<SampleRange> gaps =
@@ -167,8 +165,6 @@ PassFaults FaultWatch<In, Space>::finish(const Warner& warn) {
   PassFaults faults{std::move(blanked_), {}, has_rail_ || recording.has_applied(io::Step::blank)};
   for (const SampleRange range : saturated) faults.unblanked.push_back({range, Blanked::saturated});
   for (const SampleRange range : gaps) faults.unblanked.push_back({range, Blanked::gap});
-  std::ranges::stable_sort(faults.unblanked, {},
-                           [](const Blanked& fault) { return fault.range.start; });
   return faults;
 }
 
@@ -178,16 +174,10 @@ PassFaults FaultWatch<In, Space>::finish(const Warner& warn) {
 SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 
-std::vector<SampleRange> merged(const std::vector<Blanked>& stretches) {
-  std::vector<SampleRange> ranges;
-  for (const Blanked& stretch : stretches) add_merging(ranges, stretch.range);
-  return ranges;
-}
-
 void write_blanked(const ResultFolder& folder, const PassFaults& faults) {
   if (!folder.wants("blanked.npy")) return;
   io::NpyWriter file(folder / "blanked.npy", io::npy_type<std::int64_t>(), {2});
-  file.append(merged(faults.blanked));
+  file.append(samples_of(faults.blanked));
   file.close();
 }
 

@@ -13,9 +13,9 @@
 
 namespace spikefront::run {
 
-/// What a pass met within the plan's range. Each list is in order of its starts.
+/// What a pass met within the plan's range.
 struct PassFaults {
-  std::vector<Blanked> blanked;
+  std::vector<Blanked> blanked;    ///< In order.
   std::vector<Blanked> unblanked;  ///< Saturation without its margins, and still frames as gaps.
   bool knows_saturation = false;   ///< It was looked for, in this pass or an earlier command's.
 };
@@ -67,8 +67,5 @@ inline OptionalFiles files_for(const PreprocessOptions& processing) {
 
 /// Writes `blanked.npy` if the folder wants it.
 void write_blanked(const ResultFolder& folder, const PassFaults& faults);
-
-/// The samples of `stretches`, ascending and apart, whatever their causes.
-std::vector<SampleRange> merged(const std::vector<Blanked>& stretches);
 
 }  // namespace spikefront::run

@@ -50,11 +50,11 @@ inline constexpr auto result_files = std::to_array<ResultFile>({
     {"traces.bin", {"preprocess", "simulate"}},
     {"truth/spike_times.npy", {"simulate"}},
     {"truth/spike_clusters.npy", {"simulate"}},
-    {"truth/exclude.csv", {"simulate"}},
-    {"truth/stretches.csv", {"simulate"}},
-    {"truth/verdicts.csv", {"simulate"}},
-    {"truth/units.csv", {"simulate"}},
-    {"truth/drift.csv", {"simulate"}},
+    {"truth/exclude.csv", {"simulate"}, true},
+    {"truth/stretches.csv", {"simulate"}, true},
+    {"truth/verdicts.csv", {"simulate"}, true},
+    {"truth/units.csv", {"simulate"}, true},
+    {"truth/drift.csv", {"simulate"}, true},
     {"recording.json", {"preprocess", "simulate"}},
 });
 

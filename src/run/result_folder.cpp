@@ -34,7 +34,7 @@ std::vector<std::string> files_of(std::string_view command, const Output& output
   for (const auto& [name, commands, optional] : result_files) {
     if (std::ranges::count(commands, command) == 0) continue;
     if (optional && std::ranges::count(extras.names, name) == 0) continue;
-    if (output.csv || !name.ends_with(".csv")) names.emplace_back(name);
+    if (optional || output.csv || !name.ends_with(".csv")) names.emplace_back(name);
   }
   if (command != "simulate") names.emplace_back(record_name);
   return names;
@@ -47,6 +47,7 @@ ResultFolder::ResultFolder(const Output& output, std::string_view command,
                            const OptionalFiles& extras)
     : output_(output),
       names_(files_of(command, output, extras)),
+      unrecorded_(extras.earlier.begin(), extras.earlier.end()),
       inputs_(std::move(inputs)),
       lock_(output.folder),
       work_(output.folder) {
@@ -100,6 +101,7 @@ std::vector<std::string> ResultFolder::files_to_replace() const {
   const EarlierRun earlier = read_earlier_run(output_.folder / record_name);
   std::vector<std::string> names = earlier.files;
   names.insert(names.end(), names_.begin(), names_.end());
+  names.insert(names.end(), unrecorded_.begin(), unrecorded_.end());
   if (wants(record_name)) names.emplace(names.begin(), record_name);
 
   std::vector<std::string> replaced;

@@ -16,6 +16,7 @@ struct OptionalFiles {
   std::vector<std::string_view> names{};  ///< Those that the run writes.
   /// Files or folders that are left as they are, with a warning, if no earlier run wrote them.
   std::vector<std::string_view> unless_users{};
+  std::vector<std::string_view> earlier{};  ///< Of an earlier result that has no `run.json`.
 };
 
 /// The output folder of one run, which gets all of its files or none.
@@ -58,6 +59,7 @@ class ResultFolder {
   Output output_;
   std::vector<std::string> names_;
   std::vector<std::string> given_way_;
+  std::vector<std::string> unrecorded_;
   std::vector<std::filesystem::path> inputs_;
   FolderLock lock_;
   WorkFolder work_;

@@ -4,6 +4,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <span>
 
@@ -120,13 +121,16 @@ void write_faults(const Simulation& simulation, const Faults& faults, std::int64
   write_text(folder / "truth/drift.csv", drift);
 }
 
-/// They would pass for the truth about the recording that has replaced theirs.
-void remove_earlier_faults(const std::filesystem::path& folder) {
-  for (const ResultFile& file : result_files) {
-    if (file.commands[0] != "simulate" || !file.name.ends_with(".csv")) continue;
-    std::error_code error;
-    std::filesystem::remove(folder / file.name, error);
-    if (error) throw cannot("remove it", folder / file.name, error.value());
+constexpr auto fault_files =
+    std::to_array<std::string_view>({"truth/exclude.csv", "truth/stretches.csv",
+                                     "truth/verdicts.csv", "truth/units.csv", "truth/drift.csv"});
+
+/// Otherwise files of those names are the user's.
+bool holds_faulty_simulation(const std::filesystem::path& folder) {
+  try {
+    return io::open_recording(folder / "recording.json").neuropixels;
+  } catch (const io::FileError&) {
+    return false;
   }
 }
 
@@ -161,9 +165,12 @@ Summary simulate(const SimulatePlan& plan, const Output& output, const Observer&
     const io::Recording& recording = plan.recording();
     Summary summary;
     const auto& faults = frames->simulation.faults();
-    // The truth about faults is the only CSV that a simulation has.
-    ResultFolder folder({output.folder, output.overwrite, faults.has_value()}, "simulate", {},
-                        Warner(observer, summary.warnings));
+    // An earlier truth would pass for that of the recording which replaces its own.
+    OptionalFiles truth;
+    if (faults) truth.names.assign(fault_files.begin(), fault_files.end());
+    if (holds_faulty_simulation(output.folder))
+      truth.earlier.assign(fault_files.begin(), fault_files.end());
+    ResultFolder folder(output, "simulate", {}, Warner(observer, summary.warnings), truth);
     folder.require_space(static_cast<double>(recording.samples) *
                          static_cast<double>(recording.frame_bytes()));
     write_traces(frames->simulation, plan, folder, observer);
@@ -171,7 +178,6 @@ Summary simulate(const SimulatePlan& plan, const Output& output, const Observer&
     if (faults) write_faults(frames->simulation, *faults, recording.samples, folder);
     write_text(folder / "recording.json", io::to_json(recording));
     folder.commit(observer);
-    if (!faults && output.overwrite) remove_earlier_faults(output.folder);
     summary.seconds = stopwatch.seconds();
     return summary;
   });

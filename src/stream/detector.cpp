@@ -58,11 +58,12 @@ class Detector<In, Space>::State {
         range_(detail::recordable(options.range)),
         pipeline_(context, {columns, max_chunk, look_back_ + look_ahead_, live_},
                   options.preprocess, std::move(more),
- matched_ ? detail::stages_for<T>(context, *options.matching) : detail::Stages<T, Space>{}),
+                  matched_ ? detail::stages_for<T>(context, *options.matching)
+                           : detail::Stages<T, Space>{}),
         search_(context, pipeline_.channels(), longest_search(), options),
         stream_samples_(context, live_ ? search_.spikes().capacity : 0),
         recent_(context, options.noise_samples * pipeline_.channels()),
- recent_blanked_(context, options.noise_samples) {}
+        recent_blanked_(context, options.noise_samples) {}
 
   const detail::Pipeline<In, Space>& pipeline() const { return pipeline_; }
   SampleRange input_range() const { return pipeline_.input_for(needed_traces()); }
@@ -179,7 +180,8 @@ class Detector<In, Space>::State {
     search_.find(context, score, {score.first_sample + look_back_, score.range().stop - margin},
                  search_.spikes());
     if (matched_) {
-      detail::run(context, detail::AmplitudesJob<T, Space>{traces.starting_at(0), search_.spikes()});
+      detail::run(context,
+                  detail::AmplitudesJob<T, Space>{traces.starting_at(0), search_.spikes()});
     }
     detail::run(context,
                 detail::AdvanceJob<T, Space>{pipeline_.output_from_push(), pushed, search_.spikes(),
@@ -205,8 +207,10 @@ class Detector<In, Space>::State {
     const std::int64_t stop = score.range().stop;
     const BlankMask<Space> marks = pipeline_.blanked();
     const std::int64_t push_start = pipeline_.next_sample() - pushed;
-    detail::run(context, detail::RememberJob<T, Space>{score.slice({stop - samples, stop}), ring(),
-pipeline_.position(), marks.starting_at(marks.first_sample - push_start), recent_blanked_.data()});
+    detail::run(context,
+                detail::RememberJob<T, Space>{
+                    score.slice({stop - samples, stop}), ring(), pipeline_.position(),
+                    marks.starting_at(marks.first_sample - push_start), recent_blanked_.data()});
   }
 
   bool live_;

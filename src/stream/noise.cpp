@@ -142,10 +142,12 @@ NoiseSurvey<T> survey_noise(Context<Space>& context, const Source<In>& source,
   return survey;
 }
 
-#define SPIKEFRONT_INSTANTIATE(In, Space)                                             \
-  template NoiseSurvey<Computed<In>> survey_noise(Context<Space>&, const Source<In>&, \
-                                                  const PreprocessOptions&,           \
-                                                  const std::optional<Matching>&);
+template <class In>
+using SurveyOf = NoiseSurvey<Computed<In>>;
+
+#define SPIKEFRONT_INSTANTIATE(In, Space)                                                          \
+  template SurveyOf<In> survey_noise(Context<Space>&, const Source<In>&, const PreprocessOptions&, \
+                                     const std::optional<Matching>&);
 SPIKEFRONT_FOR_EACH_STREAM(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 

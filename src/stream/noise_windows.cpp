@@ -78,7 +78,8 @@ std::vector<SampleRange> closed_up(const std::vector<SampleRange>& parts,
   auto next = blanked.begin();
   std::int64_t removed = 0;
   const auto moved = [&](std::int64_t sample) {
-    for (; next != blanked.end() && next->range.stop <= sample; ++next) removed += next->range.size();
+    for (; next != blanked.end() && next->range.stop <= sample; ++next)
+      removed += next->range.size();
     return (next == blanked.end() ? sample : std::min(sample, next->range.start)) - removed;
   };
   std::vector<SampleRange> left;
@@ -189,7 +190,7 @@ using Indices = std::vector<std::int32_t>;
 template <class In, class Space>
 using Use = std::function<void(const NoiseWindow<Computed<In>, Space>&)>;
 
-#define SPIKEFRONT_INSTANTIATE(In)                                        \
+#define SPIKEFRONT_INSTANTIATE(In)                                       \
   template Indices find_flat_columns(const Source<In>&, const Indices&); \
   template Indices find_varying_columns(const Source<In>&, const Indices&);
 SPIKEFRONT_INSTANTIATE(std::int16_t)
@@ -197,8 +198,10 @@ SPIKEFRONT_INSTANTIATE(float)
 SPIKEFRONT_INSTANTIATE(double)
 #undef SPIKEFRONT_INSTANTIATE
 
-#define SPIKEFRONT_INSTANTIATE(In, Space) \
-  template void for_each_noise_window(Context<Space>&, const Source<In>&, const PreprocessOptions&, const std::optional<Matching>&, const Use<In, Space>&);
+#define SPIKEFRONT_INSTANTIATE(In, Space)                                                       \
+  template void for_each_noise_window(Context<Space>&, const Source<In>&,                       \
+                                      const PreprocessOptions&, const std::optional<Matching>&, \
+                                      const Use<In, Space>&);
 SPIKEFRONT_FOR_EACH_STREAM(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 

@@ -53,7 +53,8 @@ struct NoiseWindow {
 class AllWindowsBlanked : public Error {
  public:
   AllWindowsBlanked()
-      : Error("over three quarters of every noise window are blanked, so nothing can be measured") {}
+      : Error("over three quarters of every noise window are blanked, so nothing can be measured") {
+  }
 };
 
 /// Calls `use` with each window that has enough left; with a `matching`, as its score. Waits.

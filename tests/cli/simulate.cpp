@@ -89,6 +89,9 @@ TEST_F(Simulate, FaultsAreWhereTheirTruthSays) {
   succeed("simulate -o sim --columns 4 --seconds 0.1 --overwrite");
   EXPECT_EQ(names_in("sim/truth"),
             (std::vector<std::string>{"spike_clusters.npy", "spike_times.npy"}));
+  write_file("sim/truth/units.csv", "mine");
+  succeed("simulate -o sim --columns 4 --seconds 0.1 --overwrite");
+  EXPECT_EQ(read_file("sim/truth/units.csv"), "mine");
 }
 
 TEST_F(Simulate, ANeuropixelsFileEndsInASyncWord) {

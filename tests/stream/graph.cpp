@@ -13,7 +13,7 @@
 namespace spikefront::test {
 namespace {
 
-constexpr int channels = 67;
+constexpr int rig_channels = 67;
 constexpr int buffer_samples = 30;
 
 /// The library's own allocator relaxes the capture mode, so that a first call can be captured. This
@@ -37,21 +37,22 @@ class StrictAllocator : public std::pmr::memory_resource {
 };
 
 /// A closed-loop rig: each buffer's spikes go to the host, and into a template per channel.
-struct Rig {
-  explicit Rig(const std::vector<detail::Reach>& shifts, const PreprocessOptions& preprocess = {},
-               const std::optional<Matching>& matching = {})
-      : outputs(channels << shifts.size()),
-        detector(gpu, channels, buffer_samples, std::vector<float>(outputs, 20),
+struct GraphRig {
+  explicit GraphRig(const std::vector<detail::Reach>& shifts,
+                    const PreprocessOptions& preprocess = {},
+                    const std::optional<Matching>& matching = {})
+      : outputs(rig_channels << shifts.size()),
+        detector(gpu, rig_channels, buffer_samples, std::vector<float>(outputs, 20),
                  {.preprocess = preprocess,
                   .neighbours = channel_rows(line(outputs, 2)),
                   .live = true,
                   .noise_samples = 400,
                   .matching = matching},
-                 shift_stages<float>(gpu, channels, shifts)) {}
+                 shift_stages<float>(gpu, rig_channels, shifts)) {}
 
   /// Everything that a graph captures.
   void enqueue(std::int64_t samples) {
-    const auto found = detector.push(gpu, time_major<Host>(buffer.data(), channels, samples));
+    const auto found = detector.push(gpu, time_major<Host>(buffer.data(), rig_channels, samples));
     copy(gpu, found.spikes, on_host);
     add(found);
   }
@@ -71,13 +72,13 @@ struct Rig {
   int outputs;
   Detector<std::int16_t, Device> detector;
   Templates<Device> templates{gpu, outputs, channel_rows(line(outputs, 1))};
-  Buffer<std::int16_t, Host> buffer{gpu, std::int64_t{channels} * buffer_samples};
+  Buffer<std::int16_t, Host> buffer{gpu, std::int64_t{rig_channels} * buffer_samples};
   PeakList<float, Host> on_host{gpu, detector.capacity()};
   std::vector<Peak<float>> spikes;
 };
 
 /// Capturing fails if anything waits or allocates.
-std::shared_ptr<CUgraphExec_st> capture(Rig& rig, std::int64_t samples) {
+std::shared_ptr<CUgraphExec_st> capture(GraphRig& rig, std::int64_t samples) {
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t replay = nullptr;
   const int calls = rig.allocator.calls;
@@ -94,10 +95,10 @@ void expect_replays_as_pushes(const std::vector<detail::Reach>& shifts,
                               const PreprocessOptions& preprocess = usual_preprocessing(),
                               const std::optional<Matching>& matching = {}) {
   Random random(1);
-  const Signals x = preprocess.blanking ? faulty_recording(random, channels, 2000)
-                                        : random.recording(channels, 2000);
-  Rig plain(shifts, preprocess, matching);
-  Rig replayed(shifts, preprocess, matching);
+  const Signals x = preprocess.blanking ? faulty_recording(random, rig_channels, 2000)
+                                        : random.recording(rig_channels, 2000);
+  GraphRig plain(shifts, preprocess, matching);
+  GraphRig replayed(shifts, preprocess, matching);
   const std::int64_t trailing =
       (shifts.empty() ? 0 : shifts[0].after) + (preprocess.delays.empty() ? 0 : 5);
   replayed.add(replayed.detector.relative());  // Gives the templates their scratch memory.
@@ -106,10 +107,11 @@ void expect_replays_as_pushes(const std::vector<detail::Reach>& shifts,
 
   for (std::int64_t start = 0; start + buffer_samples <= x.samples;) {
     const std::int64_t samples = random.chance(0.7) ? buffer_samples : 7;
-    for (Rig* rig : {&plain, &replayed}) {
-      const auto chunk = time_major<Host>(rig->buffer.data(), channels, samples).starting_at(start);
+    for (GraphRig* rig : {&plain, &replayed}) {
+      const auto chunk =
+          time_major<Host>(rig->buffer.data(), rig_channels, samples).starting_at(start);
       for (std::int64_t t = start; t < start + samples; ++t) {
-        for (int c = 0; c < channels; ++c) chunk(c, t) = static_cast<std::int16_t>(x(c, t));
+        for (int c = 0; c < rig_channels; ++c) chunk(c, t) = static_cast<std::int16_t>(x(c, t));
       }
     }
     plain.enqueue(samples);
@@ -124,7 +126,7 @@ void expect_replays_as_pushes(const std::vector<detail::Reach>& shifts,
     start += samples;
     if (start > 900 && start <= 900 + samples) {
       start += 11;  // As after a dropped buffer.
-      for (Rig* rig : {&plain, &replayed}) rig->detector.reset(rig->gpu, start);
+      for (GraphRig* rig : {&plain, &replayed}) rig->detector.reset(rig->gpu, start);
       continue;
     }
     if (random.chance(0.2)) {
@@ -135,7 +137,7 @@ void expect_replays_as_pushes(const std::vector<detail::Reach>& shifts,
   }
   EXPECT_EQ(replayed.detector.running_noise(replayed.gpu).value().noise,
             plain.detector.running_noise(plain.gpu).value().noise);
-  for (Rig* rig : {&plain, &replayed}) {
+  for (GraphRig* rig : {&plain, &replayed}) {
     const auto rest = rig->detector.finish(rig->gpu);
     copy(rig->gpu, rest.spikes, rig->on_host);
     rig->add(rest);
@@ -162,14 +164,14 @@ TEST(LiveDetectorOnDevice, SoDoTheyThroughAStageThatTrails) {
 TEST(LiveDetectorOnDevice, SoDoTheyWithCleaningAndMatching) {
   SPIKEFRONT_SKIP_WITHOUT_GPU();
   Random random(2);
-  expect_replays_as_pushes(
-      {}, cleaning(channels),
-      Matching{random_taps(random, 1, 45), random_weights(random, line(channels, 2), channels)});
+  expect_replays_as_pushes({}, cleaning(rig_channels),
+                           Matching{random_taps(random, 1, 45),
+                                    random_weights(random, line(rig_channels, 2), rig_channels)});
 }
 
 TEST(LiveDetectorOnDevice, TheseCapturesDoNotAllowAllocation) {
   SPIKEFRONT_SKIP_WITHOUT_GPU();
-  Rig rig({});
+  GraphRig rig({});
   cudaGraph_t graph = nullptr;
   ASSERT_EQ(cudaStreamBeginCapture(rig.gpu.stream(), cudaStreamCaptureModeGlobal), cudaSuccess);
   EXPECT_THROW((Buffer<float, Device>(rig.gpu, 1 << 24)), OutOfMemory);

@@ -56,7 +56,7 @@ TEST_P(NoiseStream, LeavesOutWhatIsBlankedAndWindowsWithUnderAQuarterLeft) {
   for (int c = 0; c < 2; ++c) {
     std::vector<double> third;
     for (std::int64_t t = 24501; t < 25501; ++t) {
-      if (y(c, t) != 0 && !(c == 1 && SampleRange{24700, 24800}.contains(t)))
+      if (y(c, t) != 0 && (c == 0 || !SampleRange{24700, 24800}.contains(t)))
         third.push_back(y(c, t));
     }
     EXPECT_EQ(actual.noise[c],

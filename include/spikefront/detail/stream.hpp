@@ -93,7 +93,7 @@ struct RememberJob {
   Traces<const T, Space> newest;  ///< Numbered from the first sample of the push.
   Traces<T, Space> ring;          ///< Numbered from 0.
   const LivePosition* position;
-  BlankMask<Space> blanked;     ///< Numbered as `newest` is.
+  BlankMask<Space> blanked;    ///< Numbered as `newest` is.
   std::int16_t* ring_blanked;  ///< A mark for each sample of the ring.
 
   SPIKEFRONT_HD void remember(int channel, std::int64_t sample) const {

@@ -49,7 +49,8 @@ struct ProcessingOptions {
   std::optional<ReferenceChoice> reference{};
   bool per_shank = false;
   std::optional<Ring> local_um{};  ///< Makes the reference local.
-  /// Stands for an automatic `phase_shift`, `drop_bad` and `blank`, as far as they can still be done.
+  /// Stands for an automatic `phase_shift`, `drop_bad` and `blank`, as far as they can still be
+  /// done.
   bool clean = false;
   std::optional<PhaseShift> phase_shift{};
   bool drop_bad = false;            ///< Leaves out dead and noisy channels.

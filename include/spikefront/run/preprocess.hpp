@@ -11,8 +11,8 @@ struct TracesOptions {
   RunOptions run{};
   ProcessingOptions processing{};
   io::Dtype out_dtype = io::Dtype::float32;  ///< Of `traces.bin`: `float32` or `int16`.
-  bool whiten = false;       ///< Into counts with a deviation of 200.
-  bool interpolate = false;  ///< Fills in the bad channels.
+  bool whiten = false;                       ///< Into counts with a deviation of 200.
+  bool interpolate = false;                  ///< Fills in the bad channels.
 };
 
 struct PreprocessPlan : Plan {
@@ -26,13 +26,14 @@ struct PreprocessPlan : Plan {
   }
 };
 
-/// Opens the input, and settles the channels and every step. It reads the noise windows, and uses no card.
+/// Opens the input, and settles the channels and every step. It reads the noise windows, and uses
+/// no card.
 [[nodiscard]] PreprocessPlan plan_preprocess(const Input& input, const TracesOptions& options = {},
                                              const Observer& observer = {});
 
 /// Hands the range's traces to `sink`, piece after piece: time-major, a channel for each of
-/// `columns()`, in the unit of the gains unless whitened. A piece is valid during the sink's call, and for
-/// the work that the sink enqueues on the context. Waits.
+/// `columns()`, in the unit of the gains unless whitened. A piece is valid during the sink's call,
+/// and for the work that the sink enqueues on the context. Waits.
 template <class Space>
 Summary preprocess(Context<Space>& context, const PreprocessPlan& plan,
                    const detail::Given<std::function<void(Traces<const float, Space>)>>& sink,

@@ -126,7 +126,8 @@ class Detector {
   [[nodiscard]] std::vector<std::int32_t> spoilt_channels(Context<Space>& context) const;
 
   /// Live mode: the noise of the latest `noise_samples` preprocessed samples, for `set_heights`; or
-  /// nothing until the stream has had that many, or while over three quarters of them are blanked. Waits.
+  /// nothing until the stream has had that many, or while over three quarters of them are blanked.
+  /// Waits.
   [[nodiscard]] std::optional<NoiseEstimate<value_type>> running_noise(Context<Space>& context);
 
   /// Live mode: the last push's result, with spikes and traces numbered from the traces' start.

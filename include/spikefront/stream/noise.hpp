@@ -56,7 +56,7 @@ struct WindowNoise {
 template <class T>
 struct NoiseSurvey {
   NoiseEstimate<T> estimate;
-  std::vector<SampleRange> windows;  ///< Those that blanking has not dropped.
+  std::vector<SampleRange> windows;                   ///< Those that blanking has not dropped.
   std::vector<std::vector<WindowNoise<T>>> measured;  ///< By window, then channel.
 };
 
@@ -70,7 +70,8 @@ std::vector<std::int32_t> find_varying_columns(const Source<In>& source,
                                                const std::vector<std::int32_t>& columns);
 template <class In, class T, class Space>
 NoiseSurvey<T> survey_noise(Context<Space>& context, const Source<In>& source,
-                            const PreprocessOptions& options, const std::optional<Matching>& matching = {});
+                            const PreprocessOptions& options,
+                            const std::optional<Matching>& matching = {});
 
 }  // namespace detail
 
@@ -95,8 +96,9 @@ std::vector<std::int32_t> without_flat_columns(const Source<In>& source,
 /// Each channel's noise after preprocessing: the median of `measure_noise` over the noise windows.
 ///
 /// Blanked samples are left out, and so are those in a run of 32 or more equal stored values, and a
-/// window with under a quarter of its samples left. If runs leave a channel no window, it is measured on every sample
-/// of the windows in which it is not constant. If blanking leaves none, it throws `Error`.
+/// window with under a quarter of its samples left. If runs leave a channel no window, it is
+/// measured on every sample of the windows in which it is not constant. If blanking leaves none, it
+/// throws `Error`.
 ///
 /// It reads only the windows, and what the filter needs around them. A causal filter starts that
 /// far before each window. Refuses a band whose rate is not the source's. Waits.
@@ -109,7 +111,8 @@ NoiseEstimate<Computed<In>> estimate_noise(Context<Space>& context, const Source
 /// The noise of the score that a `Detector` with this `matching` searches. Waits.
 template <Stored In, class Space>
 NoiseEstimate<Computed<In>> estimate_score_noise(Context<Space>& context, const Source<In>& source,
-                                           const PreprocessOptions& options, const Matching& matching) {
+                                                 const PreprocessOptions& options,
+                                                 const Matching& matching) {
   return detail::survey_noise<In, Computed<In>>(context, source, options, matching).estimate;
 }
 

@@ -18,7 +18,9 @@ namespace spikefront {
 template <Stored In>
 using Computed = detail::Working<In, float>;
 
-/// Blanking, filter and gain, delays, reference and matrix, in that order. A chunk has *columns*; the chosen ones become the *channels* of the results, numbered from 0. Each array is empty, or has a value per channel.
+/// Blanking, filter and gain, delays, reference and matrix, in that order. A chunk has *columns*;
+/// the chosen ones become the *channels* of the results, numbered from 0. Each array is empty, or
+/// has a value per channel.
 struct PreprocessOptions {
   std::vector<std::int32_t> columns{};  ///< By default all, in order.
   std::vector<double> gains{};

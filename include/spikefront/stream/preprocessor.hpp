@@ -10,8 +10,8 @@
 
 namespace spikefront {
 
-/// The steps of `PreprocessOptions` over a stream of `In`. How the stream is cut into chunks changes no
-/// bit of the result.
+/// The steps of `PreprocessOptions` over a stream of `In`. How the stream is cut into chunks
+/// changes no bit of the result.
 template <Stored In, class Space>
 class Preprocessor {
  public:

@@ -1,27 +1,12 @@
-#include <algorithm>
 #include <spikefront/io/stretches.hpp>
 
+#include "fit/stretches.hpp"
 #include "io/npy/header.hpp"
 #include "io/stretches/formats.hpp"
 
 namespace spikefront::io {
 
 using namespace internal;
-
-namespace {
-
-std::vector<SampleRange> merged(std::vector<SampleRange> stretches) {
-  std::ranges::sort(stretches, {}, &SampleRange::start);
-  std::vector<SampleRange> apart;
-  for (const SampleRange& stretch : stretches) {
-    if (stretch.empty()) continue;
-    if (apart.empty() || stretch.start > apart.back().stop) apart.push_back(stretch);
-    apart.back().stop = std::max(apart.back().stop, stretch.stop);
-  }
-  return apart;
-}
-
-}  // namespace
 
 std::vector<SampleRange> read_stretches(const std::filesystem::path& file,
                                         const Recording& recording,
@@ -31,7 +16,7 @@ std::vector<SampleRange> read_stretches(const std::filesystem::path& file,
                   recording.sample_rate);
   std::vector<std::string> doubts;
   const auto read = starts_as_npy(File(file)) ? read_event_stretches : read_stretch_table;
-  std::vector<SampleRange> stretches = merged(read(file, recording, doubts));
+  std::vector<SampleRange> stretches = detail::merged(read(file, recording, doubts));
 
   std::int64_t covered = 0;
   for (const SampleRange& stretch : stretches) covered += stretch.size();

@@ -17,8 +17,8 @@ namespace spikefront::detail {
 
 inline constexpr std::int64_t longest_chunk = std::int64_t{1} << 40;
 
-/// The start of every pipeline: columns, gain and filter in one pass over the stored values, and the
-/// marks of what is blanked.
+/// The start of every pipeline: columns, gain and filter in one pass over the stored values, and
+/// the marks of what is blanked.
 ///
 /// For each chunk, call `take`, then `fill` for the slices in order, then `carry`.
 template <class In, class Space>
