@@ -39,7 +39,8 @@ check_tidy() {
   install_missing clang-tidy-22
   local each=(xargs -0 -P "$cores" -I{} clang-tidy-22 --quiet {}) cuda
   read -ra cuda <<<"$(cuda_flags)"
-  translation_units | "${each[@]}" -p build --checks=-bugprone-suspicious-include
+  translation_units | "${each[@]}" -p build --checks=-bugprone-suspicious-include \
+    --extra-arg=-Wno-unknown-warning-option
   sources cu | "${each[@]}" -- "${library_flags[@]}" -I. -Isrc -Itests "${cuda[@]}"
 }
 

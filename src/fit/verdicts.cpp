@@ -175,6 +175,22 @@ void Jury::hear(Context<Host>& context, Traces<T, Host> traces) {
   }
 }
 
+bool Jury::is_sure(std::int64_t windows) const {
+  const auto has_majority = [&](const std::vector<double>& values, double limit) {
+    return 2 * std::ranges::count_if(values, [&](double value) { return value < limit; }) >
+               windows ||
+           2 * std::ranges::count_if(values, [&](double value) { return value > limit; }) > windows;
+  };
+  for (std::size_t c = 0; c < evidence_.size(); ++c) {
+    const auto& [sizes, shortfalls, owns] = evidence_[c];
+    const bool is_decided = has_majority(sizes, dead_size) &&
+                            has_majority(shortfalls, dead_shortfall) &&
+                            has_majority(owns, noisy_own);
+    if (shank_of_[c] >= 0 && !is_decided) return false;
+  }
+  return true;
+}
+
 std::vector<Verdict> Jury::verdicts() const {
   std::vector<Verdict> verdicts;
   for (const Evidence& evidence : evidence_) {

@@ -16,6 +16,8 @@ class Jury {
   template <class T>
   void hear(Context<Host>& context, Traces<T, Host> traces);
 
+  /// Whether the rest of so many `windows` could change no verdict.
+  bool is_sure(std::int64_t windows) const;
   std::vector<Verdict> verdicts() const;
 
  private:

@@ -74,6 +74,18 @@ std::vector<WindowNoise<T>> measure_without(Context<Space>& context, Traces<T, S
   return measure_window<T, Space>(context, without_blanks(context, traces, left_out, room));
 }
 
+/// Some channels on the host, one after the other.
+template <class T, class Space>
+std::vector<T> rows_of(Context<Space>& context, Traces<const T, Space> traces,
+                       const std::vector<std::int32_t>& channels) {
+  const auto chosen = upload(context, channels);
+  Buffer<T, Space> rows(context, chosen.size() * traces.samples);
+  convert(context, traces,
+          channel_major<Space>(rows.data(), static_cast<int>(chosen.size()), traces.samples),
+          {.columns = chosen});
+  return download(context, rows);
+}
+
 /// Measures again those `channels` that have constant runs in the window: together if they have the
 /// same, and else, which is rare, each on the host.
 template <class T, class Space>
@@ -82,9 +94,7 @@ void leave_out_runs(Context<Space>& context, const NoiseWindow<T, Space>& window
   const Traces<const T, Space> traces = window.traces;
   const std::vector<SampleRange> shared = shared_runs(window.runs);
   std::vector<WindowNoise<T>> without_shared;
-  std::vector<T> downloaded;
-  Traces<const T, Host> on_host;
-  if constexpr (std::same_as<Space, Host>) on_host = traces;
+  std::vector<std::int32_t> apart;
   for (int channel = 0; channel < traces.channels; ++channel) {
     const std::vector<SampleRange>& parts = window.runs[channel];
     if (parts.empty()) continue;
@@ -92,21 +102,23 @@ void leave_out_runs(Context<Space>& context, const NoiseWindow<T, Space>& window
     for (const SampleRange part : parts) left -= part.size();
     if (!has_enough(left, window.range)) {
       channels[channel] = {not_a_number<T>, 0, left};
-      continue;
-    }
-    if (parts == shared) {
+    } else if (parts == shared) {
       if (without_shared.empty()) without_shared = measure_without(context, window.traces, shared);
       channels[channel] = without_shared[channel];
-      continue;
+    } else {
+      apart.push_back(channel);
     }
-    if (on_host.data == nullptr) {
-      downloaded.resize(traces.samples * traces.channels);
-      const auto view = time_major<Host>(downloaded.data(), traces.channels, traces.samples);
-      copy(context, traces, view);
-      context.wait();
-      on_host = view.starting_at(traces.first_sample);
-    }
-    channels[channel] = measure_between(on_host, channel, parts);
+  }
+  constexpr std::int64_t at_once = 32;
+  for (std::int64_t first = 0; first < std::ssize(apart); first += at_once) {
+    const std::vector some(apart.begin() + first,
+                           apart.begin() + std::min(first + at_once, std::ssize(apart)));
+    const std::vector<T> values = rows_of(context, traces, some);
+    const auto rows =
+        channel_major<Host>(values.data(), static_cast<int>(some.size()), traces.samples)
+            .starting_at(traces.first_sample);
+    for (int row = 0; row < rows.channels; ++row)
+      channels[some[row]] = measure_between(rows, row, window.runs[some[row]]);
   }
 }
 

@@ -141,7 +141,8 @@ template <class In, class Space>
 void for_each_noise_window(
     Context<Space>& context, const Source<In>& source, const PreprocessOptions& options,
     const std::optional<Matching>& matching,
-    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use) {
+    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use,
+    const std::function<bool()>& suffices) {
   using T = Computed<In>;
   const std::vector<SampleRange> windows = windows_of(source);
   check_rates_agree(source, options.band);
@@ -182,6 +183,7 @@ void for_each_noise_window(
     }
     any_left = true;
     use(window);
+    if (suffices && suffices()) return;
   }
   if (!any_left) throw AllWindowsBlanked();
 }
@@ -201,7 +203,7 @@ SPIKEFRONT_INSTANTIATE(double)
 #define SPIKEFRONT_INSTANTIATE(In, Space)                                                       \
   template void for_each_noise_window(Context<Space>&, const Source<In>&,                       \
                                       const PreprocessOptions&, const std::optional<Matching>&, \
-                                      const Use<In, Space>&);
+                                      const Use<In, Space>&, const std::function<bool()>&);
 SPIKEFRONT_FOR_EACH_STREAM(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 

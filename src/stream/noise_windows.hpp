@@ -57,11 +57,13 @@ class AllWindowsBlanked : public Error {
   }
 };
 
-/// Calls `use` with each window that has enough left; with a `matching`, as its score. Waits.
+/// Calls `use` with each window that has enough left; with a `matching`, as its score. It stops
+/// early once `suffices` says so. Waits.
 template <class In, class Space>
 void for_each_noise_window(
     Context<Space>& context, const Source<In>& source, const PreprocessOptions& options,
     const std::optional<Matching>& matching,
-    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use);
+    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use,
+    const std::function<bool()>& suffices = {});
 
 }  // namespace spikefront::detail

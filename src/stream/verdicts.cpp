@@ -44,10 +44,14 @@ std::vector<Verdict> judge_channels(Context<Host>& context, const Source<In>& so
                                        .blanking = options.blanking,
                                        .delays = options.delays};
   detail::Jury jury(context, sites.empty() ? in_one_line(channels) : sites);
-  detail::for_each_noise_window(context, source, unreferenced, {}, [&](const auto& window) {
+  const auto hear = [&](const auto& window) {
     if (window.traces.samples >= fewest_samples && has_signal(window))
       jury.hear(context, window.traces);
-  });
+  };
+  const std::int64_t windows =
+      std::ssize(detail::noise_windows(source.samples, source.sample_rate));
+  detail::for_each_noise_window(context, source, unreferenced, {}, hear,
+                                [&] { return jury.is_sure(windows); });
   return jury.verdicts();
 }
 

@@ -125,8 +125,8 @@ TEST_F(Cleaning, BlankedStretchesAreListedAndTheirEdgesDoNotRing) {
 
   write_file("all.csv", "0,0.25\n");
   EXPECT_TRUE(fails(run(line + "--exclude all.csv"), 1, "every noise window"));
-  EXPECT_TRUE(
-      holds(succeed("detect --blank -o float" + frames.save_as_float()).err, "pass --rail"));
+  EXPECT_TRUE(holds(succeed("detect --blank -o float" + Frames(2, 100).save_as_float()).err,
+                    "pass --rail"));
   EXPECT_TRUE(holds(read_file("float/report.html"), "not looked for"));
 }
 

@@ -72,6 +72,22 @@ TEST(Verdicts, NeighboursAreTheNearestOnTheShank) {
   EXPECT_EQ(verdicts_on(x)[21], Verdict::noisy);
 }
 
+TEST(Verdicts, TheLastWindowsAreReadOnlyIfTheyCanDecide) {
+  Signals x = mixture(std::vector<double>(12, 1), std::vector<double>(12, 1));
+  Source<double> source = source_of(x);
+  std::int64_t reached = 0;
+  source.read = [&, read = source.read](SampleRange range) {
+    reached = range.stop;
+    return read(range);
+  };
+  auto host = make_context<Host>();
+  EXPECT_EQ(judge_channels(host, source)[4], Verdict::good);
+  EXPECT_EQ(reached, 2250);
+  for (std::int64_t t = 1500; t < fit_samples; ++t) x(4, t) *= 10;
+  EXPECT_EQ(judge_channels(host, source)[4], Verdict::noisy);
+  EXPECT_EQ(reached, fit_samples);
+}
+
 TEST(Verdicts, AFaultInFewWindowsAndPaddingCondemnNothing) {
   Signals x = mixture(std::vector<double>(12, 1), std::vector<double>(12, 1));
   for (std::int64_t t = 0; t < 1500; ++t) x(4, t) *= 10;
