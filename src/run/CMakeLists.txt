@@ -2,8 +2,8 @@ find_package(nlohmann_json REQUIRED)
 
 add_library(spikefront_run
   detect.cpp detect_fits.cpp detect_plan.cpp events.cpp preprocess.cpp simulate.cpp templates.cpp
-  cleaning.cpp glimpses.cpp noise_levels.cpp output_matrix.cpp planning.cpp processing.cpp sites.cpp
-  steps.cpp stored_type.cpp
+  blanking.cpp delays.cpp glimpses.cpp judging.cpp noise_levels.cpp output_matrix.cpp planning.cpp
+  processing.cpp sites.cpp steps.cpp stored_type.cpp
   assessment.cpp describer.cpp fault_watch.cpp frames.cpp memory.cpp messages.cpp session.cpp
   simulation.cpp simulation_faults.cpp still_frames.cpp text.cpp
   description_files.cpp event_order.cpp folder_lock.cpp motion.cpp result_folder.cpp run_record.cpp

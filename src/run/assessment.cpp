@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "run/cleaning.hpp"
+#include "run/delays.hpp"
 #include "run/report/checks.hpp"
 
 namespace spikefront::run {

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "run/cleaning.hpp"
+#include "run/judging.hpp"
 #include "run/noise_levels.hpp"
 #include "run/planning.hpp"
 #include "run/processing.hpp"

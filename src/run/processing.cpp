@@ -8,9 +8,11 @@
 #include <utility>
 
 #include "run/assessment.hpp"
-#include "run/cleaning.hpp"
+#include "run/blanking.hpp"
+#include "run/delays.hpp"
 #include "run/frames.hpp"
 #include "run/glimpses.hpp"
+#include "run/judging.hpp"
 #include "run/memory.hpp"
 #include "run/planning.hpp"
 #include "run/sites.hpp"

@@ -160,6 +160,17 @@ TEST_F(Limits, UnderAMemoryCapTheOptionThatAsksTooMuchIsNamed) {
   EXPECT_FALSE(fs::exists("out"));
 }
 
+TEST_F(Limits, VerdictsThatDoNotFitStopOnlyARunThatAsksForThem) {
+  if (SPIKEFRONT_SANITIZED) GTEST_SKIP() << "the sanitizers need terabytes of address space";
+  const std::string line = "preprocess --stop 0.001 --threads 1 -o out" + Frames(2000, 64).save();
+  fs::resize_file("raw.bin", std::uintmax_t{2000} * 2 * 150000);
+  const Conditions cap{.address_space = rlim_t{1} << 30};
+  EXPECT_TRUE(fails(run(line + "--drop-bad", cap), 1, "judging the channels"));
+  const Outcome outcome = run(line, cap);
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_TRUE(holds(outcome.err, "not judged"));
+}
+
 TEST_F(Limits, HugeOrDeepMetadataIsRefused) {
   const std::string raw = Frames(2, 100).save();
   write_file("deep.json", std::string(100, '[') + std::string(100, ']'));

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "run/messages.hpp"
+#include "spikefront/run/plan.hpp"
+
+namespace spikefront::run {
+
+/// The saturation and gaps that the recording can still be searched for, blanked or not.
+Blanking faults_to_look_for(const Plan& plan, const ProcessingOptions& options);
+
+/// What is to be blanked, if anything.
+std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptions& options,
+                                         const Warner& warn);
+
+}  // namespace spikefront::run
