@@ -57,8 +57,9 @@ void warn_of_still_frames(std::vector<SampleRange> gaps, const io::Recording& re
   const bool is_padded = !gaps.empty() && gaps.back().stop == recording.samples;
   const std::int64_t padding = is_padded ? gaps.back().start : 0;
   if (is_padded) gaps.pop_back();
-  const std::string_view remedy = blanks_gaps ? "Only zeros are blanked: name these in --exclude"
-                                              : "Pass --clean, which blanks gaps of zeros";
+  const std::string_view remedy =
+      blanks_gaps ? "Only zeros are blanked: pass --exclude, or --rail if these are saturated"
+                  : "Pass --clean, which blanks gaps of zeros";
   if (!gaps.empty()) {
     const auto [amount, places] = in_words(gaps, "gap", recording.sample_rate);
     warn(fmt::format(
