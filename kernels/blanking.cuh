@@ -57,7 +57,7 @@ __global__ void flag_frames_by_thread(const detail::FlagFramesJob<In, Device> jo
 template <class Job>
 __global__ void mark_blanks(const Job job) {
   if (grid_index() >= job.mask.samples) return;
-  job.mask.data[grid_index()] = job.causes(job.mask.first_sample + grid_index());
+  job.mask.data[grid_index()] = job.mark(job.mask.first_sample + grid_index());
 }
 
 /// A thread for each sample. Time-major rows are written by the whole warp.

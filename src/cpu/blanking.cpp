@@ -70,18 +70,21 @@ void run(Context<Host>&, const MarkJob<Host>& job) {
   constexpr std::int64_t length = 256;
   for (std::int64_t index = 0; index < ceil_div(job.mask.samples, length); ++index) {
     const SampleRange piece = piece_of(job.mask.range(), length, index);
-    std::int16_t* const causes = &job.mask(0, piece.start);
-    std::fill_n(causes, piece.size(), 0);
+    std::int16_t* const marks = &job.mask(0, piece.start);
+    std::fill_n(marks, piece.size(), 0);
     const SampleRange near{piece.start - job.reach.margin_after,
                            piece.stop + job.reach.margin_before};
-    if (!has_blanks(job.flags, near) && !job.excludes(piece)) continue;
-    for (std::int64_t i = 0; i < piece.size(); ++i) causes[i] = job.causes(piece.start + i);
+    if (!has_marks(job.flags, near) && !job.meets(job.excluded, piece) &&
+        !job.meets(job.joins, piece)) {
+      continue;
+    }
+    for (std::int64_t i = 0; i < piece.size(); ++i) marks[i] = job.mark(piece.start + i);
   }
 }
 
 template <class T>
 void run(Context<Host>&, const BlankJob<T, Host>& job) {
-  if (!has_blanks(job.mask, {})) return;
+  if (!has_marks(job.mask, {})) return;
   const SampleRange all = job.mask.range();
   for (SampleRange stretch{all.start, all.start}; stretch.stop < all.stop;) {
     stretch.start = stretch.stop;

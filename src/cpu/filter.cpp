@@ -113,7 +113,7 @@ class ZeroPhaseStrip {
         std::min(first_kept_, std::max<std::int64_t>(job_.output.first_sample - origin, 0));
     for (int i = 0; i < count; ++i) scales_[lane + i] = scale_of(job_, channel + i);
     used_lanes_ += count;
-    meets_blanks_ = meets_blanks_ || has_blanks(job_.blanked, {run.start - 1, run.stop});
+    meets_blanks_ = meets_blanks_ || has_marks(job_.blanked, {run.start - 1, run.stop});
   }
 
   std::span<const Piece> pieces() const { return std::span(pieces_).first(piece_count_); }
@@ -251,7 +251,7 @@ void filter_causal_strip(const CausalJob<In, T, Host>& job, int first) {
     gather(job.input, job.columns, first, tile);
     if (place == 0) cascade.rest_at(rows);
     sample = range.stop;
-    if (has_blanks(job.blanked, {range.start - 1, range.stop})) {
+    if (has_marks(job.blanked, {range.start - 1, range.stop})) {
       cascade.run_holding(rows, range.size(), scales.data(), [&](std::int64_t row) {
         return job.holds(range.start + row) ? UINT64_MAX : 0;
       });

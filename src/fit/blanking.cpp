@@ -39,6 +39,9 @@ void check(const Blanking& blanking, int columns) {
   require(blanking.margin >= 0 && blanking.margin <= widest_margin,
           "blanking: margin is {}, but must be 0 to {}", blanking.margin, widest_margin);
   for (const SampleRange range : blanking.excluded) check_range("an excluded stretch", range);
+  for (const std::int64_t join : blanking.joins) {
+    require(join < INT64_MAX, "blanking: joins holds {}, which is no sample", join);
+  }
   check_size_if_given("blanking: offsets", Span<const double, Host>(blanking.offsets), columns,
                       "column");
   for (const double offset : blanking.offsets) {
@@ -82,6 +85,10 @@ BlankRule<In, Space>::BlankRule(Context<Space>& context, int columns, const Blan
     zeros_ = upload(context, zeros);
   }
   excluded_ = upload(context, merged(blanking.excluded));
+  std::vector<SampleRange> joins;
+  joins.reserve(blanking.joins.size());
+  for (const std::int64_t join : blanking.joins) joins.push_back({join, join + 1});
+  joins_ = upload(context, merged(joins));
 }
 
 template <class In, class Space>
@@ -97,7 +104,8 @@ template <class In, class Space>
 void BlankRule<In, Space>::mark(Context<Space>& context, BlankMask<Space> flags,
                                 Traces<std::int16_t, Space> mask,
                                 const std::int64_t* origin) const {
-  if (mask.samples != 0) run(context, MarkJob<Space>{flags, mask, reach_, excluded_, origin});
+  if (mask.samples != 0)
+    run(context, MarkJob<Space>{flags, mask, reach_, excluded_, joins_, origin});
 }
 
 }  // namespace detail
@@ -108,10 +116,10 @@ std::vector<Blanked> blanked_stretches(Context<Space>& context,
   detail::check_mask(mask);
   if (mask.samples == 0) return {};
   const auto causes = download(context, Span<const std::int16_t, Space>(mask.data, mask.samples));
-  if (!detail::has_blanks(time_major<Host>(causes.data(), 1, mask.samples), {})) return {};
+  if (!detail::has_marks(time_major<Host>(causes.data(), 1, mask.samples), {})) return {};
   std::vector<Blanked> stretches;
   for (std::int64_t i = 0; i < mask.samples; ++i) {
-    if (causes[i] == 0) continue;
+    if (causes[i] == 0 || causes[i] == join_mark) continue;
     const std::int64_t sample = mask.first_sample + i;
     if (i == 0 || causes[i] != causes[i - 1]) stretches.push_back({{sample, sample}, causes[i]});
     ++stretches.back().range.stop;

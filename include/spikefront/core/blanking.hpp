@@ -19,6 +19,9 @@ struct Blanking {
   std::vector<std::int32_t> columns{};
   /// Empty, or for each column of the input what the caller has taken off its stored values.
   std::vector<double> offsets{};
+  /// Samples at which another file begins. None is blanked, but the filter takes the jump to each
+  /// for no change, as it does at the edge of a blanked stretch.
+  std::vector<std::int64_t> joins{};
 };
 
 /// A stretch that is blanked, with a bit for each cause.
@@ -33,8 +36,11 @@ struct Blanked {
   friend bool operator==(const Blanked&, const Blanked&) = default;
 };
 
+/// In a `BlankMask`: one of the `joins`, which is not blanked.
+inline constexpr std::int16_t join_mark = INT16_MIN;
+
 /// One channel of adjoining values, numbered as the traces are: for each sample the causes for
-/// which it is `Blanked`, or 0. A sample that the mask lacks is not blanked.
+/// which it is `Blanked`, or else `join_mark` or 0. A sample that the mask lacks is not blanked.
 template <class Space>
 using BlankMask = Traces<const std::int16_t, Space>;
 

@@ -11,12 +11,18 @@ namespace spikefront::detail {
 inline constexpr int shortest_gap = 32;
 
 template <class Space>
+SPIKEFRONT_HD std::int16_t mark_at(const BlankMask<Space>& mask, std::int64_t sample) {
+  return mask.range().contains(sample) ? mask.data[sample - mask.first_sample] : std::int16_t{0};
+}
+
+template <class Space>
 SPIKEFRONT_HD bool is_blanked(const BlankMask<Space>& mask, std::int64_t sample) {
-  return mask.range().contains(sample) && mask.data[sample - mask.first_sample] != 0;
+  const std::int16_t mark = mark_at(mask, sample);
+  return mark != 0 && mark != join_mark;
 }
 
 /// For the host, where a whole stretch is quicker to pass over than its samples are.
-inline bool has_blanks(const BlankMask<Host>& mask, SampleRange range) {
+inline bool has_marks(const BlankMask<Host>& mask, SampleRange range) {
   const BlankMask<Host> part = mask.slice(range);
   std::uint16_t causes = 0;
   for (std::int64_t i = 0; i < part.samples; ++i)
@@ -73,26 +79,29 @@ struct MarkJob {
   Traces<std::int16_t, Space> mask;
   BlankReach reach;
   Span<const SampleRange, Space> excluded;  ///< Ascending and apart.
-  const std::int64_t* origin;  ///< Null, or the number in `excluded` of the views' sample 0.
+  Span<const SampleRange, Space> joins;     ///< Ascending and apart.
+  const std::int64_t* origin;  ///< Null, or the number in those two of the views' sample 0.
 
-  SPIKEFRONT_HD std::int16_t causes(std::int64_t sample) const {
-    return static_cast<std::int16_t>((is_near_saturation(sample) ? Blanked::saturated : 0) |
-                                     (is_in_gap(sample) ? Blanked::gap : 0) |
-                                     (excludes({sample, sample + 1}) ? Blanked::excluded : 0));
+  SPIKEFRONT_HD std::int16_t mark(std::int64_t sample) const {
+    const SampleRange alone{sample, sample + 1};
+    const int causes = (is_near_saturation(sample) ? Blanked::saturated : 0) |
+                       (is_in_gap(sample) ? Blanked::gap : 0) |
+                       (meets(excluded, alone) ? Blanked::excluded : 0);
+    return causes == 0 && meets(joins, alone) ? join_mark : static_cast<std::int16_t>(causes);
   }
 
-  SPIKEFRONT_HD bool excludes(SampleRange range) const {
+  SPIKEFRONT_HD bool meets(Span<const SampleRange, Space> stretches, SampleRange range) const {
     const std::int64_t shift = origin == nullptr ? 0 : *origin;
     std::int64_t first = 0;
-    for (std::int64_t last = excluded.size(); first < last;) {
+    for (std::int64_t last = stretches.size(); first < last;) {
       const std::int64_t middle = (first + last) / 2;
-      if (excluded.data()[middle].stop <= range.start + shift) {
+      if (stretches.data()[middle].stop <= range.start + shift) {
         first = middle + 1;
       } else {
         last = middle;
       }
     }
-    return first < excluded.size() && excluded.data()[first].start < range.stop + shift;
+    return first < stretches.size() && stretches.data()[first].start < range.stop + shift;
   }
 
  private:
@@ -160,6 +169,7 @@ class BlankRule {
   Buffer<std::int32_t, Space> gap_columns_;
   Buffer<In, Space> zeros_;
   Buffer<SampleRange, Space> excluded_;
+  Buffer<SampleRange, Space> joins_;
 };
 
 }  // namespace spikefront::detail

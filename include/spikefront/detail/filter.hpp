@@ -115,7 +115,7 @@ struct FilterArguments {
 
   /// Whether the forward pass takes the change from the sample before for none.
   SPIKEFRONT_HD bool holds(std::int64_t sample) const {
-    return is_blanked(blanked, sample) || is_blanked(blanked, sample - 1);
+    return mark_at(blanked, sample) != 0 || is_blanked(blanked, sample - 1);
   }
 
   /// What the last pass's output is multiplied by.

@@ -45,6 +45,19 @@ struct Gap {
   bool operator==(const Gap&) const = default;
 };
 
+/// One of the files of a joined recording.
+struct Part {
+  std::filesystem::path file{};  ///< The binary. `open_recording` makes it absolute.
+  std::int64_t start = 0;        ///< Its first sample, as the joined recording counts.
+  std::int64_t samples = 0;
+  std::int64_t header_bytes = 0;
+  /// The samples that went unrecorded since the part before, if the metadata tells. Negative if the
+  /// two overlap.
+  std::optional<std::int64_t> missing{};
+
+  bool operator==(const Part&) const = default;
+};
+
 /// Describes a time-major binary file. It holds no samples and no open file: see `FrameReader`.
 struct Recording {
   Format format = Format::raw;
@@ -70,6 +83,9 @@ struct Recording {
   /// cannot be corrected after that. It is no entry of `steps`, so no command skips its own.
   std::string referenced_by{};
 
+  /// Empty; or two or more, end to end, of which `file` and `header_bytes` are the first's.
+  std::vector<Part> parts{};
+
   /// By `steps`, or without them by `preprocessed`.
   bool has_applied(Step step) const;
 
@@ -88,6 +104,7 @@ struct OpenOptions {
   std::string stream{};    ///< A stream's folder name or file stem, or a unique part of that.
   std::string probe{};     ///< As for `read_probe`. Sync columns stay sync, and bad ones stay bad.
   std::vector<int> bad{};  ///< More columns to mark as bad.
+  bool join = false;       ///< The files of one stream are one recording, in the order recorded.
 };
 
 /// Describes a raw binary file, a time-major `.npy` file, a `recording.json`, or a SpikeGLX or Open
@@ -98,6 +115,10 @@ struct OpenOptions {
 /// Where metadata and the binary's length disagree, the binary wins, with a warning. Throws
 /// `std::invalid_argument` for options that are missing or impossible, and else `FileError`.
 Recording open_recording(const std::filesystem::path& path, const OpenOptions& options = {});
+
+/// The recordings end to end, in the order given. Throws `FileError` for one that differs from the
+/// first in columns, gains or geometry, or in rate by over 0.1%.
+Recording join(const std::vector<Recording>& recordings);
 
 /// The text of a `recording.json`. `recording.file` is written as it is: a relative path is later
 /// read as relative to the JSON file.

@@ -32,6 +32,8 @@ struct Input {
   io::OpenOptions open{};
   std::optional<io::Recording> recording{};     ///< If given, `path` is not opened.
   std::shared_ptr<const FrameSource> frames{};  ///< By default they come from the recording's file.
+  /// Recordings that are opened as `path` is, and joined to it in this order.
+  std::vector<std::filesystem::path> later_paths{};
 };
 
 }  // namespace spikefront::run

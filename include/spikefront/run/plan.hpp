@@ -15,6 +15,12 @@
 
 namespace spikefront::run {
 
+/// The `index`-th of `count` equal ranges, from 0.
+struct RangePart {
+  int index = 0;
+  int count = 1;
+};
+
 struct RunOptions {
   double start = 0;              ///< Of the range to report, in seconds.
   std::optional<double> stop{};  ///< Of the range to report, in seconds. By default the end.
@@ -23,6 +29,7 @@ struct RunOptions {
   /// use. A run that is given a `Context<Host>` works on that context's threads instead.
   int threads = 0;
   std::optional<double> chunk_ms{};  ///< By default it suits the device.
+  std::optional<RangePart> part{};   ///< Of the range from `start` to `stop`.
 };
 
 /// In Hz. A `high` of 0 makes a high-pass, and with a `low` of 0 too there is no filter.
