@@ -6,15 +6,16 @@ find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 add_library(spikefront_io
   column.cpp file.cpp frame_reader.cpp geometry.cpp neuropixels.cpp recording.cpp stream.cpp
-  table.cpp text.cpp
+  stored_frames.cpp stream_choice.cpp table.cpp text.cpp
   container/formats.cpp container/layouts.cpp
+  join/join.cpp join/series.cpp join/timing.cpp
   json/recording.cpp json/value.cpp
   npy/array.cpp npy/header.cpp npy/recording.cpp npy/writer.cpp
   openephys/sample_numbers.cpp openephys/settings.cpp openephys/stream.cpp
   probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/table.cpp probe/table_header.cpp
   python/literals.cpp
   sorting/params.cpp sorting/sorting.cpp
-  spikeglx/catgt.cpp spikeglx/imec.cpp spikeglx/meta.cpp spikeglx/stream.cpp
+  spikeglx/catgt.cpp spikeglx/imec.cpp spikeglx/meta.cpp spikeglx/stream.cpp spikeglx/timing.cpp
   stretches/events.cpp stretches/stretches.cpp stretches/table.cpp)
 add_library(spikefront::io ALIAS spikefront_io)
 spikefront_target(spikefront_io)

@@ -3,37 +3,34 @@
 #include <spikefront/io/frame_reader.hpp>
 #include <type_traits>
 
-#include "io/file.hpp"
+#include "io/stored_frames.hpp"
 
 namespace spikefront::io {
 
 static_assert(std::endian::native == std::endian::little, "recordings are read without swapping");
 
 struct FrameReader::State {
-  internal::File file;
+  internal::StoredFrames stored;
   Dtype dtype;
   std::int64_t columns;
   std::int64_t samples;
-  std::int64_t header_bytes;
 
   explicit State(const Recording& recording)
-      : file(recording.file),
+      : stored(recording),
         dtype(recording.dtype),
         columns(recording.column_count()),
-        samples(recording.samples),
-        header_bytes(recording.header_bytes) {}
+        samples(recording.samples) {}
 
-  std::int64_t offset_of(std::int64_t first, std::int64_t count) const {
+  void require_within(std::int64_t first, std::int64_t count) const {
     detail::require(first >= 0 && count >= 0 && count <= samples - first,
                     "{} frames from frame {} do not lie within the recording's {}", count, first,
                     samples);
-    return header_bytes + first * columns * size_of(dtype);
   }
 
   /// The start of `out`, which must hold `per_column` elements for each value of the frames.
   template <class T>
   T* checked(std::int64_t first, std::int64_t count, Span<T, Host> out, int per_column = 1) const {
-    offset_of(first, count);
+    require_within(first, count);
     detail::require(out.size() == count * columns * per_column,
                     "{} frames of {} columns take {} elements, but the output has {}", count,
                     columns, count * columns * per_column, out.size());
@@ -41,20 +38,22 @@ struct FrameReader::State {
   }
 
   template <class Stored, class T>
-  void read_from(std::int64_t offset, std::span<T> out) const {
+  void read_from(std::int64_t first, std::span<T> out) const {
     if constexpr (std::is_same_v<Stored, T>) {
-      file.read(offset, std::as_writable_bytes(out));
+      stored.read(first, std::as_writable_bytes(out));
     } else {
       // Small enough to stay in cache between the read and the conversion.
-      constexpr std::size_t piece_values = (std::size_t{128} << 10) / sizeof(Stored);
+      constexpr std::int64_t cached_values = (std::int64_t{128} << 10) / sizeof(Stored);
+      const std::size_t piece_values =
+          std::max(cached_values - cached_values % std::max<std::int64_t>(columns, 1), columns);
       constexpr int centre = std::is_unsigned_v<Stored> ? 32768 : 0;
       const auto buffer = std::make_unique_for_overwrite<Stored[]>(piece_values);
       while (!out.empty()) {
         const std::span piece(buffer.get(), std::min(piece_values, out.size()));
-        file.read(offset, std::as_writable_bytes(piece));
+        stored.read(first, std::as_writable_bytes(piece));
         std::ranges::transform(piece, out.begin(),
                                [](Stored value) { return static_cast<T>(value - centre); });
-        offset += static_cast<std::int64_t>(piece.size_bytes());
+        first += std::ssize(piece) / columns;
         out = out.subspan(piece.size());
       }
     }
@@ -62,14 +61,14 @@ struct FrameReader::State {
 
   template <class T>
   void read(std::int64_t first, std::int64_t count, T* values) const {
-    const std::int64_t offset = offset_of(first, count);
+    require_within(first, count);
     const std::span out(values, count * columns);
-    if (dtype == Dtype::int16) read_from<std::int16_t>(offset, out);
-    if (dtype == Dtype::uint16) read_from<std::uint16_t>(offset, out);
+    if (dtype == Dtype::int16) read_from<std::int16_t>(first, out);
+    if (dtype == Dtype::uint16) read_from<std::uint16_t>(first, out);
     if constexpr (std::is_floating_point_v<T>) {
-      if (dtype == Dtype::int32) read_from<std::int32_t>(offset, out);
-      if (dtype == Dtype::float32) read_from<float>(offset, out);
-      if (dtype == Dtype::float64) read_from<double>(offset, out);
+      if (dtype == Dtype::int32) read_from<std::int32_t>(first, out);
+      if (dtype == Dtype::float32) read_from<float>(first, out);
+      if (dtype == Dtype::float64) read_from<double>(first, out);
     }
   }
 };
@@ -112,8 +111,8 @@ void FrameReader::read(std::int64_t first, std::int64_t count, double* out) cons
 }
 
 void FrameReader::read_bytes(std::int64_t first, std::int64_t count, std::byte* out) const {
-  const std::int64_t offset = state().offset_of(first, count);
-  state().file.read(offset, std::span(out, count * state().columns * size_of(state().dtype)));
+  state().require_within(first, count);
+  state().stored.read(first, std::span(out, count * state().columns * size_of(state().dtype)));
 }
 
 bool FrameReader::is_16_bit() const { return size_of(state().dtype) == 2; }

@@ -8,6 +8,8 @@
 
 #include "io/container/container.hpp"
 #include "io/geometry.hpp"
+#include "io/join/parts.hpp"
+#include "io/join/timing.hpp"
 #include "io/npy/header.hpp"
 #include "io/openephys/sample_numbers.hpp"
 #include "io/probe/formats.hpp"
@@ -187,6 +189,73 @@ void measure(Description& description, bool has_metadata) {
   }
 }
 
+void open_binary(Description& description, const OpenOptions& options, bool has_metadata) {
+  if (has_metadata) {
+    explain_missing_binary(description.recording);
+    if (!options.header_bytes && !description.states_header) {
+      refuse_by_content(File(description.recording.file));
+    }
+  }
+  measure(description, has_metadata);
+}
+
+/// Unlike one file, a part cannot be read as it is: all that follows it would move.
+void open_parts(Recording& joined, const OpenOptions& options) {
+  Description one{.recording = joined, .states_header = true};
+  for (Part& part : joined.parts) {
+    part.header_bytes = options.header_bytes.value_or(part.header_bytes);
+    one.recording.file = part.file;
+    one.recording.header_bytes = part.header_bytes;
+    open_binary(one, options, true);
+    if (one.recording.samples != part.samples) {
+      fail(part.file,
+           "holds {} samples, but {} has it as a part of {}, so later samples would move. Restore "
+           "the file, or join the files anew",
+           one.recording.samples, joined.metadata_files[0].string(), part.samples);
+    }
+  }
+  joined.warnings = std::move(one.recording.warnings);
+  warn_of_missing_time(joined);
+}
+
+/// Applies the options, and sets the description against the binary.
+Recording complete(Description description, const OpenOptions& options, bool has_metadata) {
+  Recording& recording = description.recording;
+  override_layout(recording, options);
+  if (recording.parts.empty()) {
+    open_binary(description, options, has_metadata);
+  } else {
+    open_parts(recording, options);
+  }
+  if (!options.probe.empty()) {
+    apply_probe(recording, options.probe);
+  } else if (!description.unknown_geometry.empty()) {
+    recording.warnings.push_back(fmt::format("the geometry is unknown: {}. Pass --probe FILE",
+                                             description.unknown_geometry));
+  } else if (!description.doubtful_geometry.empty()) {
+    recording.warnings.push_back(fmt::format(
+        "{}. The positions are used as they stand, so neighbours may be wrong, and spikes counted "
+        "twice or lost. Pass --probe FILE",
+        description.doubtful_geometry));
+  } else {
+    check_geometry(recording.columns, "the metadata", recording.warnings);
+  }
+  if (options.gain) {
+    apply_gain(recording, *options.gain);
+  } else if (!description.unknown_gain.empty()) {
+    recording.warnings.push_back(
+        fmt::format("the gain is unknown, so values stay in counts: {}. Pass --gain UV_PER_COUNT",
+                    description.unknown_gain));
+  }
+  for (const int column : options.bad) {
+    detail::require(column >= 0 && column < recording.column_count(),
+                    "--bad names column {}, but the recording has columns 0 to {}", column,
+                    recording.column_count() - 1);
+    recording.columns[column].good = false;
+  }
+  return std::move(recording);
+}
+
 }  // namespace
 
 std::string_view to_string(Format format) {
@@ -223,46 +292,20 @@ Recording open_recording(const std::filesystem::path& path, const OpenOptions& o
   check(options);
   const fs::path absolute = absolute_path(path);
   std::vector<std::string> warnings;
-  auto from_metadata = describe_path(absolute, options, warnings);
-  Description description =
-      from_metadata ? std::move(*from_metadata) : describe_alone(absolute, options);
-  Recording& recording = description.recording;
-  std::ranges::move(warnings, std::back_inserter(recording.warnings));
-
-  override_layout(recording, options);
-  if (from_metadata) {
-    explain_missing_binary(recording);
-    if (!options.header_bytes && !description.states_header)
-      refuse_by_content(File(recording.file));
+  std::vector<Recording> files;
+  for (Description& description : describe_path(absolute, options, warnings)) {
+    files.push_back(complete(std::move(description), options, true));
   }
-  measure(description, from_metadata.has_value());
-  if (!options.probe.empty()) {
-    apply_probe(recording, options.probe);
-  } else if (!description.unknown_geometry.empty()) {
-    recording.warnings.push_back(fmt::format("the geometry is unknown: {}. Pass --probe FILE",
-                                             description.unknown_geometry));
-  } else if (!description.doubtful_geometry.empty()) {
-    recording.warnings.push_back(fmt::format(
-        "{}. The positions are used as they stand, so neighbours may be wrong, and spikes counted "
-        "twice or lost. Pass --probe FILE",
-        description.doubtful_geometry));
-  } else {
-    check_geometry(recording.columns, "the metadata", recording.warnings);
+  if (files.empty()) {
+    Description description = describe_alone(absolute, options);
+    std::ranges::move(warnings, std::back_inserter(description.recording.warnings));
+    files.push_back(complete(std::move(description), options, false));
   }
-  if (options.gain) {
-    apply_gain(recording, *options.gain);
-  } else if (!description.unknown_gain.empty()) {
-    recording.warnings.push_back(
-        fmt::format("the gain is unknown, so values stay in counts: {}. Pass --gain UV_PER_COUNT",
-                    description.unknown_gain));
+  Recording recording = join(files);
+  if (options.join && recording.parts.empty() && !fs::is_directory(absolute)) {
+    recording.warnings.emplace_back(warning_of_no_join);
   }
-  for (const int column : options.bad) {
-    detail::require(column >= 0 && column < recording.column_count(),
-                    "--bad names column {}, but the recording has columns 0 to {}", column,
-                    recording.column_count() - 1);
-    recording.columns[column].good = false;
-  }
-  return std::move(recording);
+  return recording;
 }
 
 }  // namespace spikefront::io

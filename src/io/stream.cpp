@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "io/join/parts.hpp"
 #include "io/text.hpp"
 
 namespace spikefront::io::internal {
@@ -76,7 +77,11 @@ std::vector<Stream> openephys_streams_or_damage(const fs::path& oebin) {
 
 std::vector<Stream> streams_in_folder(const fs::path& folder, const OpenOptions& options) {
   const auto json = find_file(folder / json_name);
-  if (json && options.stream.empty()) return {json_stream(*json)};
+  const bool json_comes_first = json && options.stream.empty();
+  if (json_comes_first &&
+      (!options.join || !json_stream(*json).describe().recording.parts.empty())) {
+    return {json_stream(*json)};
+  }
 
   std::set<fs::path> seen;
   std::vector<fs::path> files;
@@ -93,6 +98,7 @@ std::vector<Stream> streams_in_folder(const fs::path& folder, const OpenOptions&
       described_by_json.push_back(json_stream(file));
     }
   }
+  if (json_comes_first && !can_join(streams)) return {json_stream(*json)};
   if (streams.empty()) streams = openephys_streams_within(folder);
   // Last, so that results written into a recording's folder do not make that folder ambiguous.
   if (streams.empty()) streams = std::move(described_by_json);
@@ -108,131 +114,51 @@ std::vector<Stream> streams_of_binary(const fs::path& file, bool has_raw_flags) 
   if (auto streams = openephys_streams_within(file); !streams.empty()) return streams;
   if (const auto json = find_file(file.parent_path() / json_name); json && !has_raw_flags) {
     Stream stream = json_stream(*json);
-    std::error_code ignored;
-    if (fs::equivalent(stream.describe().recording.file, file, ignored)) return {std::move(stream)};
+    Description description = stream.describe();
+    Recording& recording = description.recording;
+    for (const Part& part : parts_of(recording)) {
+      std::error_code ignored;
+      if (!fs::equivalent(part.file, file, ignored)) continue;
+      if (!recording.parts.empty()) {  // Only this part was asked for.
+        recording.parts.clear();
+        recording.file = part.file;
+        recording.header_bytes = part.header_bytes;
+        description.stated_samples = part.samples;
+      }
+      stream.describe = [description] { return description; };
+      return {std::move(stream)};
+    }
   }
   return {};
 }
 
-/// A stream as described, or why it cannot be.
-struct Candidate {
-  std::string label;  ///< Its location, relative to what was opened.
-  std::optional<Description> description;
-  std::string problem;
-
-  Candidate(const Stream& stream, const fs::path& root)
-      : label(stream.location.lexically_relative(root).string()) {
-    try {
-      description = stream.describe();
-    } catch (const FileError& error) {
-      problem = error.what();
-    }
-  }
-
-  bool has_spikes() const {
-    return description && description->recording.sample_rate >= lowest_spike_rate &&
-           std::ranges::count(description->recording.columns, Kind::neural, &Column::kind) > 0;
-  }
-
-  bool has_binary() const { return description && find_file(description->recording.file); }
-
-  std::string summary() const {
-    if (!description) return fmt::format("{} (cannot be read: {})", label, problem);
-    const Recording& recording = description->recording;
-    return fmt::format("{} ({} columns, {} neural, {:.0f} Hz{})", label, recording.column_count(),
-                       std::ranges::count(recording.columns, Kind::neural, &Column::kind),
-                       recording.sample_rate, has_binary() ? "" : ", binary missing");
-  }
-};
-
-std::string list_streams(const std::vector<Stream>& streams, const fs::path& root) {
-  std::string text;
-  for (const Stream& stream : streams) text += "\n  " + Candidate(stream, root).summary();
-  return text;
-}
-
-/// The one stream that can hold spikes.
-Description choose_by_content(const std::vector<Stream>& streams, const fs::path& root) {
-  if (streams.size() == 1) return streams[0].describe();
-  std::vector<Candidate> spiking;
-  std::vector<std::string> passed_over;
-  for (const Stream& stream : streams) {
-    Candidate candidate(stream, root);
-    if (!candidate.description || (candidate.has_spikes() && !candidate.has_binary())) {
-      passed_over.push_back("passed over the stream " + candidate.summary());
-    }
-    if (candidate.has_spikes()) spiking.push_back(std::move(candidate));
-  }
-  if (spiking.size() > 1) std::erase_if(spiking, [](const auto& c) { return !c.has_binary(); });
-  if (spiking.size() != 1) {
-    throw std::invalid_argument(
-        fmt::format("{} holds {} streams; pick one with --stream NAME, or a unique part of it:{}",
-                    root.string(), streams.size(), list_streams(streams, root)));
-  }
-  Description description = std::move(*spiking[0].description);
-  std::ranges::move(passed_over, std::back_inserter(description.recording.warnings));
-  return description;
-}
-
-Description choose_by_name(const std::vector<Stream>& streams, const fs::path& root,
-                           const std::string& name) {
-  enum class Match { whole_name, whole_folders, part_of_name, part_of_location };
-  std::string wanted = lowercase(name);
-  if (wanted.size() > 1 && wanted.ends_with('/')) wanted.pop_back();
-  const auto matches = [&](const Stream& stream, Match match) {
-    const std::string location = lowercase(stream.location.lexically_relative(root).string());
-    if (match == Match::whole_name) return lowercase(stream.name) == wanted;
-    if (match == Match::part_of_name) return contains(lowercase(stream.name), wanted);
-    if (match == Match::part_of_location) return contains(location, wanted);
-    return contains(fmt::format("/{}/", location), fmt::format("/{}/", wanted));
-  };
-  for (const Match match :
-       {Match::whole_name, Match::whole_folders, Match::part_of_name, Match::part_of_location}) {
-    std::vector<Stream> found;
-    std::ranges::copy_if(streams, std::back_inserter(found),
-                         [&](const Stream& stream) { return matches(stream, match); });
-    if (found.empty()) continue;
-    if (found.size() == 1 || match == Match::whole_folders) return choose_by_content(found, root);
-    throw std::invalid_argument(
-        fmt::format("--stream {} fits {} streams of {}; give more of one:{}", name, found.size(),
-                    root.string(), list_streams(found, root)));
-  }
-  throw std::invalid_argument(fmt::format("--stream {} fits no stream of {}, which has:{}", name,
-                                          root.string(), list_streams(streams, root)));
-}
-
-Description choose(const std::vector<Stream>& streams, const fs::path& root,
-                   const OpenOptions& options) {
-  return options.stream.empty() ? choose_by_content(streams, root)
-                                : choose_by_name(streams, root, options.stream);
-}
-
 }  // namespace
 
-std::optional<Description> describe_path(const fs::path& path, const OpenOptions& options,
-                                         std::vector<std::string>& warnings) {
+std::vector<Description> describe_path(const fs::path& path, const OpenOptions& options,
+                                       std::vector<std::string>& warnings) {
   std::error_code error;
   if (!fs::exists(path, error)) {
     fail(path, "{}", error ? error.message() : "no such file or folder");
   }
-  if (fs::is_directory(path, error)) return choose(streams_in_folder(path, options), path, options);
+  if (fs::is_directory(path, error))
+    return choose_stream(streams_in_folder(path, options), path, options);
 
   const fs::path folder = path.parent_path();
   const std::string extension = extension_of(path);
-  if (extension == ".json") return choose({json_stream(path)}, folder, options);
-  if (extension == ".meta") return choose({spikeglx_stream(path)}, folder, options);
-  if (extension == ".oebin") return choose(openephys_streams(path), folder, options);
+  if (extension == ".json") return choose_stream({json_stream(path)}, folder, options);
+  if (extension == ".meta") return choose_stream({spikeglx_stream(path)}, folder, options);
+  if (extension == ".oebin") return choose_stream(openephys_streams(path), folder, options);
   if (extension == ".cbin") fail(path, "is compressed; expand it with mtscomp's mtsdecomp first");
 
   const bool has_raw_flags = options.columns && options.sample_rate;
   try {
     const auto streams = streams_of_binary(path, has_raw_flags);
-    if (!streams.empty()) return choose(streams, folder, options);
+    if (!streams.empty()) return choose_stream(streams, folder, options);
   } catch (const FileError& damage) {
     if (!has_raw_flags) throw;
     warnings.push_back(fmt::format("opened as a raw file, ignoring {}", damage.what()));
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace spikefront::io::internal

@@ -1,5 +1,6 @@
 spikefront_test(io
-  container.cpp files.cpp npy.cpp openephys.cpp probe.cpp recording.cpp spikeglx.cpp stretches.cpp)
+  container.cpp files.cpp join.cpp npy.cpp openephys.cpp probe.cpp recording.cpp spikeglx.cpp
+  stretches.cpp)
 # Users leave options out under -Wextra, which this project's own flags would hide.
 set_source_files_properties(recording.cpp PROPERTIES COMPILE_OPTIONS -Wmissing-field-initializers)
 # The files of expected values are read with the library's own JSON wrapper.

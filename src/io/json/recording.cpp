@@ -7,6 +7,7 @@
 #include <spikefront/io/recording.hpp>
 #include <sstream>
 
+#include "io/join/parts.hpp"
 #include "io/json/value.hpp"
 #include "io/stream.hpp"
 #include "io/text.hpp"
@@ -17,8 +18,9 @@ using namespace internal;
 
 namespace {
 
-constexpr int format_version = 1;
-constexpr std::int64_t largest_count = std::int64_t{1} << 53;
+/// Release 1.0 reads only the first, so it refuses parts and does not take one of them for all.
+constexpr int version_of_one_file = 1;
+constexpr int version_of_parts = 2;
 
 using Written = nlohmann::ordered_json;
 
@@ -71,6 +73,14 @@ Written write_column(const Column& column, std::size_t index) {
   return entry;
 }
 
+Written write_part(const Part& part) {
+  return {{"file", write_path(part.file)},
+          {"start", part.start},
+          {"samples", part.samples},
+          {"header_bytes", part.header_bytes},
+          {"missing", part.missing ? Written(*part.missing) : Written()}};
+}
+
 /// Indented, but with one line for each object in a list, so that people can read and edit the
 /// file. Bytes that are not UTF-8 become U+FFFD.
 std::string lay_out(const Written& root) {
@@ -89,11 +99,10 @@ std::string lay_out(const Written& root) {
 }
 
 /// The one of `choices` that a value names.
-template <class Enum>
-Enum to_choice(const Json& value, std::initializer_list<Enum> choices) {
+auto to_choice(const Json& value, const auto& choices) {
   const std::string name = lowercase(trim(value.text()));
   std::vector<std::string_view> names;
-  for (const Enum choice : choices) {
+  for (const auto choice : choices) {
     if (name == lowercase(to_string(choice))) return choice;
     names.push_back(to_string(choice));
   }
@@ -108,10 +117,7 @@ Enum read_choice(const Json& object, const std::string& key, std::initializer_li
 
 std::vector<Step> read_steps(const Json& list) {
   std::set<Step> steps;
-  for (const Json& name : list.elements()) {
-    steps.insert(to_choice(name, {Step::blank, Step::filter, Step::delay, Step::reference,
-                                  Step::interpolate, Step::whiten}));
-  }
+  for (const Json& name : list.elements()) steps.insert(to_choice(name, all_steps));
   return {steps.begin(), steps.end()};
 }
 
@@ -159,9 +165,48 @@ std::vector<Column> read_columns(const Json& list) {
   return columns;
 }
 
+fs::path read_binary_path(const Json& value, const fs::path& json_file) {
+  if (value.text().empty()) value.reject("the path of the binary");
+  return absolute_path(json_file.parent_path() / read_path(value.text()));
+}
+
+void read_parts(const Json& root, const fs::path& json_file, Recording& recording) {
+  std::int64_t start = 0;
+  for (const Json& entry : root["parts"].elements()) {
+    Part part{read_binary_path(entry["file"], json_file), start,
+              entry["samples"].integer(1, largest_count - start)};
+    if (entry.has("start") && entry["start"].integer(0, largest_count) != start) {
+      entry["start"].reject(fmt::format("{}, where the parts before it end", start));
+    }
+    if (entry.has("header_bytes")) {
+      part.header_bytes = entry["header_bytes"].integer(0, largest_count);
+    }
+    if (entry.has("missing")) {
+      part.missing = entry["missing"].integer(-2 * largest_count, largest_count);
+    }
+    start += part.samples;
+    recording.parts.push_back(std::move(part));
+  }
+  if (recording.parts.size() < 2) root["parts"].reject("a list of two files or more");
+  const Part& first = recording.parts[0];
+  if (root.has("file") && recording.file != first.file) root["file"].reject("the first part's");
+  if (root.has("header_bytes") && recording.header_bytes != first.header_bytes) {
+    root["header_bytes"].reject("the first part's");
+  }
+  if (root.has("samples") && recording.samples != start) {
+    root["samples"].reject(fmt::format("{}, the sum of the parts", start));
+  }
+  recording.file = first.file;
+  recording.header_bytes = first.header_bytes;
+  recording.samples = start;
+}
+
 Description describe(const Json& root, const fs::path& json_file) {
-  if (root.has("format_version") && root["format_version"].number() != format_version) {
-    root["format_version"].reject(fmt::format("{} for this version of spikefront", format_version));
+  const bool has_parts = root.has("parts");
+  if (root.has("format_version") &&
+      root["format_version"].number() != (has_parts ? version_of_parts : version_of_one_file)) {
+    root["format_version"].reject(fmt::format("{} for this version of spikefront, or {} with parts",
+                                              version_of_one_file, version_of_parts));
   }
   if (!root.has("channels") && !root.has("file")) {
     fail(json_file, "does not describe a recording: it has no \"file\" and \"channels\"{}",
@@ -171,8 +216,7 @@ Description describe(const Json& root, const fs::path& json_file) {
   Recording& recording = description.recording;
   recording.format =
       read_choice(root, "format", {Format::raw, Format::spikeglx, Format::openephys});
-  if (root["file"].text().empty()) root["file"].reject("the path of the binary");
-  recording.file = absolute_path(json_file.parent_path() / read_path(root["file"].text()));
+  if (!has_parts || root.has("file")) recording.file = read_binary_path(root["file"], json_file);
   recording.sample_rate = root["sample_rate"].number();
   if (recording.sample_rate <= 0) root["sample_rate"].reject("positive");
   if (root.has("samples")) description.stated_samples = root["samples"].integer(0, largest_count);
@@ -183,6 +227,7 @@ Description describe(const Json& root, const fs::path& json_file) {
   if (description.states_header) {
     recording.header_bytes = root["header_bytes"].integer(0, largest_count);
   }
+  if (has_parts) read_parts(root, json_file, recording);
   recording.preprocessed = root.has("preprocessed") && root["preprocessed"].boolean();
   if (root.has("steps")) recording.steps = read_steps(root["steps"]);
   if (root.has("first_sample")) {
@@ -203,11 +248,15 @@ Description describe(const Json& root, const fs::path& json_file) {
 }  // namespace
 
 std::string to_json(const Recording& recording) {
-  Written root{
-      {"format_version", format_version},       {"format", to_string(recording.format)},
-      {"file", write_path(recording.file)},     {"sample_rate", number(recording.sample_rate)},
-      {"samples", recording.samples},           {"dtype", to_string(recording.dtype)},
-      {"header_bytes", recording.header_bytes}, {"preprocessed", recording.preprocessed}};
+  const int version = recording.parts.empty() ? version_of_one_file : version_of_parts;
+  Written root{{"format_version", version},
+               {"format", to_string(recording.format)},
+               {"file", write_path(recording.file)},
+               {"sample_rate", number(recording.sample_rate)},
+               {"samples", recording.samples},
+               {"dtype", to_string(recording.dtype)},
+               {"header_bytes", recording.header_bytes},
+               {"preprocessed", recording.preprocessed}};
   if (recording.steps) {
     Written& names = root["steps"] = Written::array();
     for (const Step step : std::set(recording.steps->begin(), recording.steps->end())) {
@@ -219,6 +268,9 @@ std::string to_json(const Recording& recording) {
   if (recording.neuropixels) root["neuropixels"] = true;
   if (recording.rail) root["rail"] = number(*recording.rail);
   if (!recording.referenced_by.empty()) root["referenced_by"] = recording.referenced_by;
+  if (!recording.parts.empty()) {
+    for (const Part& part : parts_of(recording)) root["parts"].push_back(write_part(part));
+  }
   Written& channels = root["channels"] = Written::array();
   for (const Column& column : recording.columns) {
     channels.push_back(write_column(column, channels.size()));

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "io/join/timing.hpp"
 #include "io/npy/header.hpp"
+#include "io/stream.hpp"
 
 namespace spikefront::io::internal {
 namespace {
-
-constexpr std::size_t most_gaps = 1000;
 
 /// Finds the jumps in a list that can be gigabytes long. A short list is read whole. Of a long one,
 /// a stretch is read only if its ends lie further apart, or less far, than its length, so two jumps
@@ -37,15 +37,15 @@ class GapSearch {
     return static_cast<std::int64_t>(read(last, 1)[0] - read(first, 1)[0] - (last - first));
   }
 
- private:
-  static constexpr std::int64_t piece = 4096;
-
   /// Unsigned, so that the differences of damaged numbers wrap.
   std::vector<std::uint64_t> read(std::int64_t first, std::int64_t count) const {
     std::vector<std::uint64_t> numbers(count);
     file_.read(data_offset_ + 8 * first, std::as_writable_bytes(std::span(numbers)));
     return numbers;
   }
+
+ private:
+  static constexpr std::int64_t piece = 4096;
 
   void scan(std::int64_t first, std::int64_t last) {
     const auto numbers = read(first, last - first + 1);
@@ -105,17 +105,50 @@ void check_gaps(const std::string& name, GapSearch search, std::int64_t count,
       name, figures));
 }
 
+/// Since GUI 0.6, timestamps.npy holds seconds.
+bool counts_samples(const NpyHeader& header) {
+  return header.type == npy_type<std::int64_t>() || header.type == npy_type<std::uint64_t>();
+}
+
+/// After a crash the header states fewer numbers than were written.
+std::int64_t numbers_in(const File& file, const NpyHeader& header) {
+  return (file.size() - header.data_offset) / element_bytes(header.type);
+}
+
 }  // namespace
+
+std::optional<fs::path> find_sample_numbers(const fs::path& binary) {
+  const auto file = find_file(binary.parent_path() / "sample_numbers.npy");
+  return file ? file : find_file(binary.parent_path() / "timestamps.npy");
+}
+
+std::optional<Timing> openephys_timing(const Part& part) {
+  const auto list =
+      part.file.stem() == "continuous" ? find_sample_numbers(part.file) : std::nullopt;
+  if (!list) return std::nullopt;
+  const File input(*list);
+  const NpyHeader header = read_npy_header(input);
+  const std::int64_t count = std::min(numbers_in(input, header), part.samples);
+  if (!counts_samples(header) || count < 1) return std::nullopt;
+  const GapSearch numbers(input, header.data_offset);
+  const std::uint64_t first = numbers.read(0, 1)[0];
+  const std::uint64_t last = numbers.read(count - 1, 1)[0];
+  if (std::cmp_greater(std::max(first, last), largest_count)) return std::nullopt;
+
+  // Each experiment counts from 0 again. The folder is EXPERIMENT/RECORDING/continuous/STREAM.
+  const fs::path stream = part.file.parent_path();
+  const fs::path experiment = stream.parent_path().parent_path().parent_path();
+  return Timing{(experiment / stream.filename()).string(), static_cast<std::int64_t>(first),
+                static_cast<std::int64_t>(last) + 1 + (part.samples - count)};
+}
 
 void check_sample_numbers(const fs::path& file, std::int64_t data_bytes, Recording& recording) {
   const File input(file);
   const NpyHeader header = read_npy_header(input);
-  // After a crash the header states fewer numbers than were written.
-  const std::int64_t count = (input.size() - header.data_offset) / element_bytes(header.type);
+  const std::int64_t count = numbers_in(input, header);
   const std::string name = file.filename().string();
   check_columns(name, count, data_bytes, recording);
-  // Since GUI 0.6, timestamps.npy holds seconds.
-  if (header.type != npy_type<std::int64_t>() && header.type != npy_type<std::uint64_t>()) return;
+  if (!counts_samples(header)) return;
   check_gaps(name, {input, header.data_offset}, std::min(count, recording.samples), recording);
 }
 

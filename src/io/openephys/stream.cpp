@@ -4,6 +4,7 @@
 
 #include "io/json/value.hpp"
 #include "io/npy/header.hpp"
+#include "io/openephys/sample_numbers.hpp"
 #include "io/openephys/settings.hpp"
 #include "io/stream.hpp"
 #include "io/text.hpp"
@@ -227,10 +228,8 @@ void add_sites(const fs::path& oebin, const Json& stream, const std::vector<Json
                   settings.filename().string(), probe.part_number);
 }
 
-/// Notes the list of sample numbers beside the binary, which GUI 0.5 calls timestamps.
-void find_sample_numbers(const fs::path& folder, Description& description) {
-  auto file = find_file(folder / "sample_numbers.npy");
-  if (!file) file = find_file(folder / "timestamps.npy");
+void note_sample_numbers(Description& description) {
+  const auto file = find_sample_numbers(description.recording.file);
   if (!file) return;
   try {
     const auto shape = read_npy_header(File(*file)).shape;
@@ -250,7 +249,7 @@ Description describe(const fs::path& oebin, const Json& stream, const fs::path& 
   recording.metadata_files = {oebin};
   recording.sample_rate = stream["sample_rate"].number();
   if (recording.sample_rate <= 0) stream["sample_rate"].reject("positive");
-  find_sample_numbers(binary.parent_path(), description);
+  note_sample_numbers(description);
 
   const auto channels = stream["channels"].elements();
   const std::int64_t count = stream["num_channels"].integer(1, max_columns);
@@ -294,7 +293,8 @@ std::vector<Stream> openephys_streams(const fs::path& oebin_file) {
     const fs::path folder = oebin_file.parent_path() / "continuous" / name;
     const fs::path binary =
         find_file(folder / "continuous.dat").value_or(folder / "continuous.dat");
-    streams.push_back({name, folder, binary, [=] { return describe(oebin_file, entry, binary); }});
+    streams.push_back({name, folder, binary, [=] { return describe(oebin_file, entry, binary); },
+                       openephys_place(folder)});
   }
   if (streams.empty()) fail(oebin_file, "lists no continuous stream");
   return streams;

@@ -208,8 +208,9 @@ Description describe(const fs::path& meta_file, const fs::path& binary) {
 Stream spikeglx_stream(const fs::path& meta_file) {
   const fs::path usual = fs::path(meta_file).replace_extension(".bin");
   const fs::path binary = find_file(usual).value_or(usual);
-  return {meta_file.stem().string(), fs::path(meta_file).replace_extension(), binary,
-          [meta_file, binary] { return describe(meta_file, binary); }};
+  const fs::path location = fs::path(meta_file).replace_extension();
+  return {location.filename().string(), location, binary,
+          [meta_file, binary] { return describe(meta_file, binary); }, spikeglx_place(location)};
 }
 
 }  // namespace spikefront::io::internal
