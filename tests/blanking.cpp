@@ -14,6 +14,7 @@ Marks marks_in(Context<Space>& context, const Signals& x, Blanking blanking,
                const Placement& placement) {
   const std::int64_t first = placement.first_sample;
   for (SampleRange& range : blanking.excluded) range = shifted(range, first);
+  for (std::int64_t& join : blanking.joins) join += first;
   const Placed<In, Space> stored(context, x, placement);
   Guarded<std::int16_t, Space> marks(context, x.samples);
   const auto mask = time_major<Space>(marks.span().data(), 1, x.samples).starting_at(first);
@@ -56,7 +57,8 @@ TEST_P(BlankingOf, AnySizeAndPlacementFollowsTheOracle) {
       Blanking blanking{.rail = random.chance(0.8) ? test_rail : 0,
                         .margin = random.index(100),
                         .gaps = random.chance(0.8),
-                        .excluded = {{700, 720}, {-5, 1}, {690, 705}, {30, 30}, {1499, 9000}}};
+                        .excluded = {{700, 720}, {-5, 1}, {690, 705}, {30, 30}, {1499, 9000}},
+                        .joins = {256, 32, 700, 720, 721, 5000}};
       if (channels == 33) blanking.columns = {32, 1, 31, 30, 7};
       const Marks expected = oracle::blank_marks(x, blanking);
       for (const std::int16_t causes : expected) causes_seen |= causes;
@@ -66,7 +68,7 @@ TEST_P(BlankingOf, AnySizeAndPlacementFollowsTheOracle) {
       }
     }
   }
-  EXPECT_EQ(causes_seen, 7);
+  EXPECT_EQ(causes_seen, join_mark | 7);
 }
 
 TEST_P(BlankingOf, OffsetsAreAddedBackFirst) {
@@ -79,7 +81,7 @@ TEST_P(BlankingOf, OffsetsAreAddedBackFirst) {
 
 TEST_P(BlankingOf, OnlyMarkedSamplesBecomeZeros) {
   const Signals x = signals(37, 300, Distribution::some_nans);
-  Marks marks = cast<std::int16_t>(random.choices({0, 0, 1, 6}, x.samples));
+  Marks marks = cast<std::int16_t>(random.choices({0, join_mark, 1, 6}, x.samples));
   std::fill(marks.end() - 20, marks.end(), 0);
   for (const Placement& placement : placements()) {
     const Signals actual = on_target([&]<class T, class Space>(Context<Space>& context, T) {
@@ -93,11 +95,13 @@ TEST_P(BlankingOf, OnlyMarkedSamplesBecomeZeros) {
   }
 }
 
-TEST_P(BlankingOf, AFilterSeesNoJumpIntoOrOutOfAStretch) {
+TEST_P(BlankingOf, AFilterSeesNoJumpAtAJoinOrIntoOrOutOfAStretch) {
   for (const auto& [channels, samples] : {std::pair(3, 9000), {70, 4500}, {2, 40}}) {
     Signals x = faulty_recording(random, channels, samples);
-    const Marks marks =
-        oracle::blank_marks(x, {.rail = test_rail, .margin = 3, .excluded = {{9, 12}}});
+    const Marks marks = oracle::blank_marks(x, {.rail = test_rail,
+                                                .margin = 3,
+                                                .excluded = {{9, 12}},
+                                                .joins = {1, 12, 20, 21, 2048, 4095}});
     const Signals bridged = oracle::bridged(x, marks);
     for (const Pass pass : {Pass::zero_phase, Pass::causal}) {
       FilterCall call{.pass = pass, .precision = precision()};
@@ -123,7 +127,7 @@ SPIKEFRONT_ON_EVERY_TARGET(BlankingOf);
 
 TEST(BlankMasks, AStretchEndsWhereItsCausesChange) {
   auto host = make_context<Host>();
-  const Marks marks{1, 1, 0, 4, 6, 6};
+  const Marks marks{1, 1, join_mark, 4, 6, 6};
   EXPECT_EQ(blanked_stretches(host, time_major<Host>(marks.data(), 1, 6).starting_at(10)),
             (std::vector<Blanked>{{{10, 12}, 1}, {{13, 14}, 4}, {{14, 16}, 6}}));
 }

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 #include <functional>
 #include <limits>
 #include <optional>
@@ -68,6 +69,20 @@ class Flags {
   CLI::Option* name(const std::string& name, const std::string& placeholder, Target& target,
                     const std::string& help) {
     return text(name, placeholder, [&target](const std::string& value) { target = value; }, help);
+  }
+
+  /// For any number of positional arguments.
+  CLI::Option* paths(const std::string& name, std::vector<std::filesystem::path>& target,
+                     const std::string& help) {
+    const auto store = [name, &target](const std::vector<std::string>& values) {
+      for (const std::string& value : values) {
+        require(!value.empty(), "{} is empty, but must be given as PATH", name);
+      }
+      target.assign(values.begin(), values.end());
+    };
+    return command_.add_option_function<std::vector<std::string>>(name, store, help)
+        ->type_name("PATH")
+        ->group(heading_);
   }
 
   template <class Target, class T>

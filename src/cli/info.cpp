@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "console.hpp"
+#include "run/planning.hpp"
 #include "run/text.hpp"
 
 namespace spikefront::cli {
@@ -98,6 +99,16 @@ std::string describe_delays(const io::Recording& recording) {
                                      : fmt::format("up to {:.3g} of a sample", longest));
 }
 
+std::string describe_files(const io::Recording& recording) {
+  if (recording.parts.empty()) return line("file", recording.file.string());
+  std::string text;
+  for (const io::Part& part : recording.parts) {
+    text += line(text.empty() ? "files" : "", fmt::format("{}, from sample {}", part.file.string(),
+                                                          run::with_commas(part.start)));
+  }
+  return text;
+}
+
 std::string describe(const io::Recording& recording) {
   std::vector<int> bad;
   for (int c = 0; c < recording.column_count(); ++c) {
@@ -117,7 +128,7 @@ std::string describe(const io::Recording& recording) {
   }
   if (recording.lf_band) layout += ", LF band (no spikes)";
 
-  std::string text = line("file", recording.file.string()) + line("format", layout);
+  std::string text = describe_files(recording) + line("format", layout);
   text += line("rate", fmt::format("{} Hz", recording.sample_rate));
   text += line("length", fmt::format("{}, {}", counted(recording.samples, "sample"),
                                      readable_time(static_cast<double>(recording.samples) /
@@ -142,7 +153,7 @@ std::string describe(const io::Recording& recording) {
 }  // namespace
 
 void info(const InfoRequest& request) {
-  const io::Recording recording = io::open_recording(request.input.path, request.input.open);
+  const io::Recording recording = run::open_paths(request.input);
   print(request.json ? io::to_json(recording) : describe(recording));
   for (const std::string& warning : recording.warnings) print_warning(warning);
 }

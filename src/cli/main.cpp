@@ -70,11 +70,15 @@ void parse_channels(std::string_view list, run::EventsOptions& options) {
 }
 
 void add_input(CLI::App& command, run::Input& input) {
-  Flags(command, "Recording")
+  Flags recording(command, "Recording");
+  recording
       .name("RECORDING", "PATH", input.path,
             "A SpikeGLX or Open Ephys folder or file, a recording.json,\n"
-            "a .npy, or a raw file")
+            "a .cbin, a .npy, or a raw file")
       ->required();
+  recording.paths("MORE", input.later_paths, "Further recordings, joined to it in this order");
+  recording.toggle("--join", input.open.join,
+                   "Join the files of one stream, such as its triggers,\nin the order recorded");
   Flags flags(command, "Recording (these override its metadata)");
   io::OpenOptions& open = input.open;
   flags.name("--stream", "NAME", open.stream, "Which of a folder's streams; a unique part will do");

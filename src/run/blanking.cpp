@@ -21,6 +21,14 @@ double rail_of(const io::Recording& recording) {
   return io::size_of(recording.dtype) == 2 ? INT16_MAX : 0;
 }
 
+std::vector<std::int64_t> joins_of(const io::Recording& recording) {
+  std::vector<std::int64_t> joins;
+  for (const io::Part& part : recording.parts) {
+    if (part.start > 0) joins.push_back(part.start);
+  }
+  return joins;
+}
+
 }  // namespace
 
 Blanking faults_to_look_for(const Plan& plan, const ProcessingOptions& options) {
@@ -30,7 +38,8 @@ Blanking faults_to_look_for(const Plan& plan, const ProcessingOptions& options) 
       .rail = is_too_late(recording, Step::blank) ? 0 : options.rail.value_or(rail_of(recording)),
       .margin = static_cast<int>(std::min<std::int64_t>(margin, 1 << 16)),
       .columns = good_columns(recording),
-      .offsets = plan.offsets};
+      .offsets = plan.offsets,
+      .joins = joins_of(recording)};
 }
 
 std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptions& options,
@@ -47,7 +56,8 @@ std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptio
     if (!was_blanked) warn_of_skipping(recording, Step::blank, "blanking", warn);
     wanted = false;
   }
-  if (!wanted && !was_blanked && options.exclude.empty()) return std::nullopt;
+  if (!wanted && !was_blanked && options.exclude.empty() && recording.parts.empty())
+    return std::nullopt;
 
   Blanking blanking = faults_to_look_for(plan, options);
   if (wanted && blanking.rail == 0) {
@@ -63,6 +73,12 @@ std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptio
     for (const std::string& warning : warnings) warn(warning);
   }
   return blanking;
+}
+
+bool blanks_anything(const PreprocessOptions& processing) {
+  const std::optional<Blanking>& blanking = processing.blanking;
+  return blanking && (blanking->joins.empty() || blanking->gaps || blanking->rail > 0 ||
+                      !blanking->excluded.empty());
 }
 
 }  // namespace spikefront::run

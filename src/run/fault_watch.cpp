@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "fit/stretches.hpp"
-#include "run/blanking.hpp"
 #include "run/text.hpp"
 #include "spikefront/io/npy.hpp"
 #include "stream/instances.hpp"

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "run/blanking.hpp"
 #include "run/frames.hpp"
 #include "run/messages.hpp"
 #include "run/result_folder.hpp"
@@ -61,7 +62,7 @@ class FaultWatch {
 
 /// The optional files that come of these steps.
 inline OptionalFiles files_for(const PreprocessOptions& processing) {
-  if (!processing.blanking) return {};
+  if (!blanks_anything(processing)) return {};
   return {.names = {"blanked.npy"}};
 }
 

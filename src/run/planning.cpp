@@ -46,6 +46,15 @@ void require_not_negative(std::string_view flag, double value) {
           value);
 }
 
+io::Recording open_paths(const Input& input) {
+  std::vector recordings{io::open_recording(input.path, input.open)};
+  if (input.later_paths.empty()) return std::move(recordings.front());
+  for (const auto& path : input.later_paths) {
+    recordings.push_back(io::open_recording(path, input.open));
+  }
+  return io::join(recordings);
+}
+
 void open_plan(Plan& plan, const Input& input, const RunOptions& options, const Warner& warn) {
   require_not_negative("--start", options.start);
   require(options.stop.value_or(options.start) >= options.start, "--stop {} is before --start {}",
@@ -54,7 +63,7 @@ void open_plan(Plan& plan, const Input& input, const RunOptions& options, const 
   require_not_negative("--threads", options.threads);
 
   plan.input = input;
-  if (!input.recording) plan.input.recording = io::open_recording(input.path, input.open);
+  if (!input.recording) plan.input.recording = open_paths(input);
   const io::Recording& recording = plan.recording();
   check(recording);
   if (!input.frames) plan.input.frames = file_frames(recording);

@@ -12,6 +12,9 @@ namespace spikefront::run {
 void require_positive(std::string_view flag, double value);
 void require_not_negative(std::string_view flag, double value);
 
+/// The recording at the input's paths, joined if there are several.
+io::Recording open_paths(const Input& input);
+
 /// Checks the options, opens the input and sets the range.
 void open_plan(Plan& plan, const Input& input, const RunOptions& options, const Warner& warn);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "run/blanking.hpp"
 #include "run/glimpses.hpp"
 #include "run/output_matrix.hpp"
 #include "run/pass.hpp"
@@ -54,6 +55,15 @@ void warn_of_rounding_away(const PreprocessPlan& plan, const Warner& warn) {
   warn(columns_are(small) +
        " stored in so large a unit that int16 rounds much of the signal to zero: pass --out-dtype "
        "float32");
+}
+
+void warn_of_lost_joins(const PreprocessPlan& plan, const Warner& warn) {
+  const io::Recording& recording = plan.recording();
+  if (recording.parts.empty() || plan.preprocess.band || recording.has_applied(io::Step::filter))
+    return;
+  warn(
+      "the joined files become one without being filtered, so a later filter will ring at the "
+      "joins: pass --band");
 }
 
 template <class Space>
@@ -113,7 +123,7 @@ std::vector<io::Step> steps_after(const PreprocessPlan& plan) {
   const PreprocessOptions& processing = plan.preprocess;
   using enum io::Step;
   std::vector<io::Step> steps;
-  for (const auto& [step, is_taken] : {std::pair(blank, processing.blanking.has_value()),
+  for (const auto& [step, is_taken] : {std::pair(blank, blanks_anything(processing)),
                                        {filter, processing.band.has_value()},
                                        {delay, !processing.delays.empty()},
                                        {reference, processing.reference.has_value()},
@@ -168,6 +178,7 @@ PreprocessPlan plan_preprocess(const Input& input, const TracesOptions& options,
     open_plan(plan, input, options.run, warn);
     plan.preprocess = plan_processing(plan, options.processing, options.run.threads, warn);
     resolve_matrix(plan, warn);
+    warn_of_lost_joins(plan, warn);
     if (options.out_dtype == io::Dtype::int16 && !options.whiten) warn_of_rounding_away(plan, warn);
     plan.seconds = stopwatch.seconds();
     return plan;

@@ -68,6 +68,12 @@ std::string to_json(const RunRecord& record) {
   for (const io::Gap& gap : record.gaps) {
     json["gaps"].push_back({{"sample", gap.sample}, {"missing", gap.missing}});
   }
+  for (const io::Part& part : record.parts) {
+    json["parts"].push_back({{"file", part.file.string()},
+                             {"start", part.start},
+                             {"samples", part.samples},
+                             {"missing", part.missing ? Json(*part.missing) : Json()}});
+  }
   json["warnings"] = record.warnings;
   json["timings"] = as_json(record.timings);
   json["files"] = record.files;

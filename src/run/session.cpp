@@ -29,6 +29,7 @@ NamedValues describe_input(const Input& input) {
   NamedValues values;
   values.set("path", input.path.string());
   values.set("file", recording.file.string());
+  if (!recording.parts.empty()) values.set("joined_files", std::ssize(recording.parts));
   values.set("format", std::string(to_string(recording.format)));
   values.set("columns", std::int64_t{recording.column_count()});
   values.set("sample_rate", recording.sample_rate);
@@ -86,6 +87,7 @@ Session::Session(std::string_view command, const Plan& plan, const RunOptions& o
   record_.command = command;
   record_.input = describe_input(plan.input);
   record_.gaps = plan.recording().gaps;
+  record_.parts = plan.recording().parts;
   record_.warnings = plan.warnings;
   record_.settings.set("start_sample", plan.range.start);
   record_.settings.set("stop_sample", plan.range.stop);
@@ -103,6 +105,7 @@ ResultFolder Session::claim_folder(const Output& output,
   const io::Recording& recording = plan_.recording();
   std::vector<std::filesystem::path> inputs = std::move(more_inputs);
   inputs.push_back(recording.file);
+  for (const io::Part& part : recording.parts) inputs.push_back(part.file);
   inputs.insert(inputs.end(), recording.metadata_files.begin(), recording.metadata_files.end());
   return {output, record_.command, std::move(inputs), warner(), extras};
 }

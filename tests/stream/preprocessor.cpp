@@ -40,7 +40,8 @@ TEST_P(PreprocessorStream, CleaningGivesTheTracesAndMarksOfOneBufferInAnyChunksO
   settings[3] = {.columns = {5, 1, 4}, .causal = true, .blanking = settings[0].blanking};
   for (const PreprocessOptions& options : settings) {
     const Signals whole = preprocessed_whole(x, options);
-    const Marks marks = marks_whole(x, options);
+    Marks marks = marks_whole(x, options);
+    std::ranges::replace(marks, join_mark, 0);
     std::vector<SampleRange> ranges{{7150, 9000}, {3584, 3585}, {1, 960}, {0, 9000}, {0, 9000}};
     for (const Feeding& feeding : feedings(x.samples)) {
       const SampleRange range = ranges.back();

@@ -298,7 +298,9 @@ PreprocessOptions usual_preprocessing() { return {.band = Band{}, .reference = R
 
 PreprocessOptions cleaning(int channels) {
   PreprocessOptions options = usual_preprocessing();
-  options.blanking = Blanking{.rail = test_rail, .excluded = {{950, 1010}, {7100, 7169}}};
+  options.blanking = Blanking{.rail = test_rail,
+                              .excluded = {{950, 1010}, {7100, 7169}},
+                              .joins = {1010, 2048, 3333, 6000}};
   for (int c = 0; c < channels; ++c) options.delays.push_back(c % 12 / 13.0);
   return options;
 }

@@ -54,6 +54,9 @@ Marks blank_marks(const Signals& x, const Blanking& blanking, bool causal) {
   }
   for (const SampleRange range : blanking.excluded)
     mark(range.start, range.stop, Blanked::excluded);
+  for (const std::int64_t join : blanking.joins) {
+    if (join >= 0 && join < x.samples && marks[join] == 0) marks[join] = join_mark;
+  }
   return marks;
 }
 
@@ -61,7 +64,7 @@ Signals bridged(const Signals& x, const Marks& marks) {
   Signals y = x;
   for (int c = 0; c < x.channels; ++c) {
     for (std::int64_t t = 1; t < x.samples; ++t) {
-      y(c, t) = y(c, t - 1) + (marks[t] != 0 || marks[t - 1] != 0 ? 0 : x(c, t) - x(c, t - 1));
+      y(c, t) = y(c, t - 1) + (marks[t] != 0 || marks[t - 1] > 0 ? 0 : x(c, t) - x(c, t - 1));
     }
   }
   return y;
@@ -69,7 +72,7 @@ Signals bridged(const Signals& x, const Marks& marks) {
 
 Signals zeroed(Signals x, const Marks& marks) {
   for (std::int64_t t = 0; t < x.samples; ++t) {
-    for (int c = 0; marks[t] != 0 && c < x.channels; ++c) x(c, t) = 0;
+    for (int c = 0; marks[t] > 0 && c < x.channels; ++c) x(c, t) = 0;
   }
   return x;
 }

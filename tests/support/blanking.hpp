@@ -21,7 +21,8 @@ Signals faulty_recording(Random& random, int channels, std::int64_t samples);
 namespace oracle {
 
 Marks blank_marks(const Signals& x, const Blanking& blanking, bool causal = false);
-/// Adds up the changes of `x` again, but for those into, within and out of a marked stretch.
+/// Adds up the changes of `x` again, but for those into, within and out of a blanked stretch,
+/// and into a join.
 Signals bridged(const Signals& x, const Marks& marks);
 Signals zeroed(Signals x, const Marks& marks);
 
