@@ -45,10 +45,10 @@ class Joined : public ProgramTest {
 };
 
 TEST_F(Joined, ARecordingCutAtRandomGivesThePeaksOfTheWhole) {
-  succeed("simulate --columns 32 --seconds 4 -o whole");
+  succeed("simulate --columns 32 --seconds 8 -o whole");
   std::mt19937 random(1);
   std::vector<std::size_t> joins(5);
-  for (std::size_t& join : joins) join = 1 + random() % 119999;
+  for (std::size_t& join : joins) join = 1 + random() % 239999;
   std::ranges::sort(joins);
   const std::string files = cut_up(read_file("whole/traces.bin"), 32, joins);
   succeed("detect whole/traces.bin --columns 32 --rate 30000 --probe linear:20 -o one");
