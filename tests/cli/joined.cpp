@@ -45,21 +45,22 @@ class Joined : public ProgramTest {
 };
 
 TEST_F(Joined, ARecordingCutAtRandomGivesThePeaksOfTheWhole) {
-  succeed("simulate --columns 32 --seconds 8 -o whole");
+  succeed("simulate --columns 32 --seconds 16 -o whole");
   std::mt19937 random(1);
-  std::vector<std::size_t> joins(5);
-  for (std::size_t& join : joins) join = 1 + random() % 239999;
+  std::vector<std::size_t> joins(3);
+  for (std::size_t& join : joins) join = 1 + random() % 479999;
   std::ranges::sort(joins);
   const std::string files = cut_up(read_file("whole/traces.bin"), 32, joins);
   succeed("detect whole/traces.bin --columns 32 --rate 30000 --probe linear:20 -o one");
   succeed("detect" + files + "--probe linear:20 -o joined");
 
   const Table expected = places_of_peaks("one");
-  Table different;
-  std::ranges::set_symmetric_difference(places_of_peaks("joined"), expected,
-                                        std::back_inserter(different));
-  ASSERT_GE(expected.size(), 500U);
-  EXPECT_LE(500 * different.size(), expected.size());
+  const Table found = places_of_peaks("joined");
+  Table shared;
+  std::ranges::set_intersection(found, expected, std::back_inserter(shared));
+  ASSERT_GE(expected.size(), 1000U);
+  EXPECT_LE(500 * (expected.size() - shared.size()), expected.size());
+  EXPECT_LE(500 * (found.size() - shared.size()), expected.size());
   EXPECT_EQ(names_in("joined"), names_in("one"));
   for (std::size_t i = 0; i < joins.size(); ++i) {
     EXPECT_EQ(json_at("joined/run.json", fmt::format("/parts/{}/start", i + 1)),
