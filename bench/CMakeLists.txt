@@ -18,3 +18,8 @@ endif()
 
 target_sources(spikefront_bench PRIVATE file.cpp)
 target_link_libraries(spikefront_bench PRIVATE spikefront::run)
+
+add_executable(read-frames peers/read_frames.cpp)
+spikefront_target(read-frames)
+target_include_directories(read-frames PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(read-frames PRIVATE spikefront::io TBB::tbb)

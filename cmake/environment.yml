@@ -12,6 +12,7 @@ dependencies:
   - eigen
   - fmt
   - gtest
+  - libdeflate
   - libhwy
   - libmatio
   - nlohmann_json

@@ -36,6 +36,7 @@ get_target_property(SPIKEFRONT_LIBRARY_TYPE spikefront TYPE)
 include(cmake/fmt-version.cmake)
 spikefront_fmt_major(SPIKEFRONT_FMT_MAJOR)
 configure_file(cmake/fmt-version.cmake package/fmt-version.cmake COPYONLY)
+configure_file(cmake/libdeflate.cmake package/libdeflate.cmake COPYONLY)
 configure_file(cmake/spikefront-config.cmake.in package/spikefront-config.cmake @ONLY)
 write_basic_package_version_file(package/spikefront-config-version.cmake
                                  COMPATIBILITY SameMajorVersion)

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "cpu/views.hpp"
+#include "fit/median.hpp"
 #include "fit/nearby.hpp"
 
 namespace spikefront::detail {
@@ -18,14 +19,6 @@ constexpr double noisy_own = 2;
 
 /// Sums are made over each piece apart, so that they do not depend on the threads.
 constexpr std::int64_t piece_length = 1024;
-
-/// NaN if there are none.
-double median_of(std::vector<double> values) {
-  std::erase_if(values, is_nan<double>);
-  if (values.empty()) return not_a_number<double>;
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
 
 template <class T>
 double median_on(std::span<const std::int32_t> channels, const std::vector<T>& values) {

@@ -3,6 +3,10 @@ option(SPIKEFRONT_MATIO "Read Kilosort .mat probes if matio is found" ON)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/libdeflate.cmake)
+if(NOT TARGET spikefront::libdeflate)
+  message(FATAL_ERROR "libdeflate was not found: install libdeflate-dev, or conda's libdeflate")
+endif()
 
 add_library(spikefront_io
   column.cpp file.cpp frame_reader.cpp geometry.cpp neuropixels.cpp recording.cpp stream.cpp
@@ -10,6 +14,7 @@ add_library(spikefront_io
   container/formats.cpp container/layouts.cpp
   join/join.cpp join/series.cpp join/timing.cpp
   json/recording.cpp json/value.cpp
+  mtscomp/chunks.cpp mtscomp/index.cpp mtscomp/inflater.cpp mtscomp/names.cpp
   npy/array.cpp npy/header.cpp npy/recording.cpp npy/writer.cpp
   openephys/sample_numbers.cpp openephys/settings.cpp openephys/stream.cpp
   probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/table.cpp probe/table_header.cpp
@@ -24,7 +29,7 @@ target_include_directories(spikefront_io PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(spikefront_io SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(spikefront_io
   PUBLIC spikefront
-  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml)
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml spikefront::libdeflate)
 
 set(has_matio OFF)
 if(SPIKEFRONT_MATIO)

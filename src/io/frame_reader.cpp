@@ -13,24 +13,14 @@ struct FrameReader::State {
   internal::StoredFrames stored;
   Dtype dtype;
   std::int64_t columns;
-  std::int64_t samples;
 
   explicit State(const Recording& recording)
-      : stored(recording),
-        dtype(recording.dtype),
-        columns(recording.column_count()),
-        samples(recording.samples) {}
-
-  void require_within(std::int64_t first, std::int64_t count) const {
-    detail::require(first >= 0 && count >= 0 && count <= samples - first,
-                    "{} frames from frame {} do not lie within the recording's {}", count, first,
-                    samples);
-  }
+      : stored(recording), dtype(recording.dtype), columns(recording.column_count()) {}
 
   /// The start of `out`, which must hold `per_column` elements for each value of the frames.
   template <class T>
   T* checked(std::int64_t first, std::int64_t count, Span<T, Host> out, int per_column = 1) const {
-    require_within(first, count);
+    stored.require_within(first, count);
     detail::require(out.size() == count * columns * per_column,
                     "{} frames of {} columns take {} elements, but the output has {}", count,
                     columns, count * columns * per_column, out.size());
@@ -61,7 +51,7 @@ struct FrameReader::State {
 
   template <class T>
   void read(std::int64_t first, std::int64_t count, T* values) const {
-    require_within(first, count);
+    stored.require_within(first, count);
     const std::span out(values, count * columns);
     if (dtype == Dtype::int16) read_from<std::int16_t>(first, out);
     if (dtype == Dtype::uint16) read_from<std::uint16_t>(first, out);
@@ -111,7 +101,7 @@ void FrameReader::read(std::int64_t first, std::int64_t count, double* out) cons
 }
 
 void FrameReader::read_bytes(std::int64_t first, std::int64_t count, std::byte* out) const {
-  state().require_within(first, count);
+  state().stored.require_within(first, count);
   state().stored.read(first, std::span(out, count * state().columns * size_of(state().dtype)));
 }
 

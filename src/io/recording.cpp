@@ -10,6 +10,8 @@
 #include "io/geometry.hpp"
 #include "io/join/parts.hpp"
 #include "io/join/timing.hpp"
+#include "io/mtscomp/index.hpp"
+#include "io/mtscomp/names.hpp"
 #include "io/npy/header.hpp"
 #include "io/openephys/sample_numbers.hpp"
 #include "io/probe/formats.hpp"
@@ -36,9 +38,17 @@ void check(const OpenOptions& options) {
                   header_bytes);
 }
 
-/// A file with no metadata: a `.npy` file, or a raw one.
+/// A file with no metadata: an archive, a `.npy` file, or a raw one.
 Description describe_alone(const fs::path& path, const OpenOptions& options) {
   Description description;
+  if (is_archive(path)) {
+    const ArchiveIndex index{File(path)};
+    description.recording = {.file = path,
+                             .sample_rate = index.sample_rate,
+                             .dtype = index.coding.dtype,
+                             .columns = std::vector<Column>(index.coding.columns)};
+    return description;
+  }
   if (!options.header_bytes) {
     const File file(path);
     if (starts_as_npy(file)) {
@@ -155,16 +165,25 @@ void apply_gain(Recording& recording, double microvolts) {
 void explain_missing_binary(const Recording& recording) {
   std::error_code ignored;
   if (recording.metadata_files.empty() || fs::exists(recording.file, ignored)) return;
-  const auto compressed = find_file(fs::path(recording.file).replace_extension(".cbin"));
-  fail(recording.metadata_files[0], "only describes a recording, whose binary is missing: {}. {}",
-       recording.file.string(),
-       compressed ? "Expand the .cbin there with mtscomp's mtsdecomp first"
-                  : "Copy or link the binary to that path");
+  fail(recording.metadata_files[0],
+       "only describes a recording, whose binary is missing: {}. Copy or link the binary to that "
+       "path",
+       recording.file.string());
+}
+
+/// The size of the binary; for an archive, of the file that was compressed.
+std::int64_t plain_size(Recording& recording) {
+  const File file(recording.file);
+  if (!is_archive(recording.file)) return file.size();
+  const ArchiveIndex index(file);
+  index.require_layout(recording, recording.header_bytes);
+  recording.metadata_files.push_back(index.file);
+  return index.bounds.back() * recording.frame_bytes();
 }
 
 void measure(Description& description, bool has_metadata) {
   Recording& recording = description.recording;
-  const std::int64_t file_bytes = File(recording.file).size();
+  const std::int64_t file_bytes = plain_size(recording);
   const std::int64_t bytes = file_bytes - recording.header_bytes;
   if (bytes < 0) {
     fail(recording.file, "has {} bytes, fewer than its header of {}; check --header-bytes",
@@ -192,7 +211,8 @@ void measure(Description& description, bool has_metadata) {
 void open_binary(Description& description, const OpenOptions& options, bool has_metadata) {
   if (has_metadata) {
     explain_missing_binary(description.recording);
-    if (!options.header_bytes && !description.states_header) {
+    if (!options.header_bytes && !description.states_header &&
+        !is_archive(description.recording.file)) {
       refuse_by_content(File(description.recording.file));
     }
   }
@@ -214,6 +234,7 @@ void open_parts(Recording& joined, const OpenOptions& options) {
            one.recording.samples, joined.metadata_files[0].string(), part.samples);
     }
   }
+  joined.metadata_files = std::move(one.recording.metadata_files);
   joined.warnings = std::move(one.recording.warnings);
   warn_of_missing_time(joined);
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "io/join/parts.hpp"
+#include "io/mtscomp/names.hpp"
 #include "io/text.hpp"
 
 namespace spikefront::io::internal {
@@ -30,6 +31,10 @@ void list_files(const fs::path& folder, int depth, std::set<fs::path>& seen,
   }
 }
 
+bool is_archive_of(const fs::path& file, const fs::path& binary) {
+  return is_archive(file) && bare_path(file) == bare_path(binary);
+}
+
 /// The streams of the structure.oebin above `path` whose binary is `path` or lies below it.
 std::vector<Stream> openephys_streams_within(const fs::path& path) {
   fs::path folder = path;
@@ -41,7 +46,8 @@ std::vector<Stream> openephys_streams_within(const fs::path& path) {
     if (!oebin) continue;
     auto streams = openephys_streams(*oebin);
     std::erase_if(streams, [&](const Stream& stream) {
-      return std::ranges::mismatch(path, stream.binary).in1 != path.end();
+      return std::ranges::mismatch(path, stream.binary).in1 != path.end() &&
+             !is_archive_of(path, stream.binary);
     });
     return streams;
   }
@@ -63,6 +69,12 @@ std::vector<Stream> openephys_streams_or_damage(const fs::path& oebin) {
     const std::string extension = extension_of(file);
     if (extension == ".continuous" || extension == ".nwb") {
       fail(folder, "holds {} files, but only the binary format of Open Ephys is read", extension);
+    }
+    if (is_archive(file)) {
+      fail(folder,
+           "has no recording.json, SpikeGLX .meta or Open Ephys structure.oebin; to open {} by "
+           "itself, name it",
+           file.lexically_relative(folder).string());
     }
     if (extension == ".bin" || extension == ".dat" || extension == ".raw") {
       fail(folder,
@@ -107,7 +119,9 @@ std::vector<Stream> streams_in_folder(const fs::path& folder, const OpenOptions&
 }
 
 std::vector<Stream> streams_of_binary(const fs::path& file, bool has_raw_flags) {
-  if (const auto meta = find_file(fs::path(file).replace_extension(".meta"))) {
+  if (is_archive(file)) {
+    if (const auto meta = find_companion(file, ".meta")) return {spikeglx_stream(*meta)};
+  } else if (const auto meta = find_file(fs::path(file).replace_extension(".meta"))) {
     Stream stream = spikeglx_stream(*meta);
     if (stream.binary == file) return {std::move(stream)};
   }
@@ -118,7 +132,7 @@ std::vector<Stream> streams_of_binary(const fs::path& file, bool has_raw_flags) 
     Recording& recording = description.recording;
     for (const Part& part : parts_of(recording)) {
       std::error_code ignored;
-      if (!fs::equivalent(part.file, file, ignored)) continue;
+      if (!fs::equivalent(part.file, file, ignored) && !is_archive_of(file, part.file)) continue;
       if (!recording.parts.empty()) {  // Only this part was asked for.
         recording.parts.clear();
         recording.file = part.file;
@@ -148,12 +162,15 @@ std::vector<Description> describe_path(const fs::path& path, const OpenOptions& 
   if (extension == ".json") return choose_stream({json_stream(path)}, folder, options);
   if (extension == ".meta") return choose_stream({spikeglx_stream(path)}, folder, options);
   if (extension == ".oebin") return choose_stream(openephys_streams(path), folder, options);
-  if (extension == ".cbin") fail(path, "is compressed; expand it with mtscomp's mtsdecomp first");
+  if (extension == ".ch") fail(path, "is the index of an archive; name the .cbin beside it");
 
   const bool has_raw_flags = options.columns && options.sample_rate;
   try {
     const auto streams = streams_of_binary(path, has_raw_flags);
-    if (!streams.empty()) return choose_stream(streams, folder, options);
+    if (streams.empty()) return {};
+    std::vector<Description> found = choose_stream(streams, folder, options);
+    if (is_archive(path)) found[0].recording.file = path;  // Even if the plain file is there too.
+    return found;
   } catch (const FileError& damage) {
     if (!has_raw_flags) throw;
     warnings.push_back(fmt::format("opened as a raw file, ignoring {}", damage.what()));

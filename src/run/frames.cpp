@@ -6,22 +6,8 @@
 #include <limits>
 #include <span>
 
-#include "spikefront/io/frame_reader.hpp"
-
 namespace spikefront::run {
 namespace {
-
-class FileFrames final : public FrameSource {
- public:
-  explicit FileFrames(const io::Recording& recording) : reader_(recording) {}
-
-  void read(SampleRange frames, std::span<std::byte> out) const override {
-    reader_.read_bytes(frames.start, frames.size(), out.data());
-  }
-
- private:
-  io::FrameReader reader_;
-};
 
 template <class T>
 Frames<T> as_stored(const Plan& plan) {
@@ -73,10 +59,6 @@ T largest_value(double gain) {
 }
 
 }  // namespace
-
-std::shared_ptr<const FrameSource> file_frames(const io::Recording& recording) {
-  return std::make_shared<FileFrames>(recording);
-}
 
 template <class T>
 Frames<T> frames_of(const Plan& plan, const std::vector<std::int32_t>& checked) {

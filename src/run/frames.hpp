@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "run/file_frames.hpp"
 #include "spikefront/run/plan.hpp"
 
 namespace spikefront::run {
@@ -19,8 +20,6 @@ struct Frames {
   std::int64_t piece_frames = 0;  ///< As for `FrameSource`.
   std::function<void(SampleRange frames, T* out)> read;
 };
-
-std::shared_ptr<const FrameSource> file_frames(const io::Recording& recording);
 
 /// Calls `work(Stored{})` with the type that holds a value of `dtype`.
 template <class Work>

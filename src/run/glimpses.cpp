@@ -20,10 +20,9 @@ double median(std::vector<double>& values) {
 
 }  // namespace
 
-std::vector<std::vector<std::byte>> take_glimpses(const Plan& plan) {
+std::vector<SampleRange> glimpse_places(const io::Recording& recording) {
   constexpr std::int64_t values_per_glimpse = 1 << 12;
   constexpr std::int64_t widest_type_in_frames = 4;
-  const io::Recording& recording = plan.recording();
   const std::int64_t length =
       std::max<std::int64_t>(values_per_glimpse / recording.column_count(), 32);
   const auto windows = detail::noise_windows(recording.samples, recording.sample_rate);
@@ -32,12 +31,19 @@ std::vector<std::vector<std::byte>> take_glimpses(const Plan& plan) {
   if (windows.size() == 1)
     places = detail::noise_windows(recording.samples, static_cast<double>(length));
 
-  std::vector<std::vector<std::byte>> glimpses;
-  for (const SampleRange place : places) {
+  for (SampleRange& place : places) {
     const std::int64_t start =
         detail::ceil_div(place.start, widest_type_in_frames) * widest_type_in_frames;
-    const SampleRange frames = SampleRange{start, start + length}.within(place);
-    if (frames.empty()) continue;
+    place = SampleRange{start, start + length}.within(place);
+  }
+  std::erase_if(places, [](SampleRange place) { return place.empty(); });
+  return places;
+}
+
+std::vector<std::vector<std::byte>> take_glimpses(const Plan& plan) {
+  const io::Recording& recording = plan.recording();
+  std::vector<std::vector<std::byte>> glimpses;
+  for (const SampleRange frames : glimpse_places(recording)) {
     plan.input.frames->read(frames, glimpses.emplace_back(frames.size() * recording.frame_bytes()));
   }
   return glimpses;

@@ -9,7 +9,10 @@
 
 namespace spikefront::run {
 
-/// The bytes of each glimpse. Each starts on a frame of whatever type the file really has.
+/// Each starts on a frame of whatever type the file really has.
+std::vector<SampleRange> glimpse_places(const io::Recording& recording);
+
+/// The bytes of each glimpse.
 std::vector<std::vector<std::byte>> take_glimpses(const Plan& plan);
 
 /// The bytes read as `dtype`, and centred.

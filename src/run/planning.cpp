@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "run/frames.hpp"
+#include "run/glimpses.hpp"
+#include "run/session.hpp"
 #include "run/stored_type.hpp"
 #include "run/units.hpp"
 
@@ -70,6 +72,7 @@ void open_plan(Plan& plan, const Input& input, const RunOptions& options, const 
   require(plan.input.frames->piece_frames() >= 0, "the source's piece_frames() is negative");
   for (const std::string& warning : recording.warnings) warn(warning);
   plan.range = range_for(recording, options, warn);
+  keep_inflated(plan, glimpse_places(recording), threads_for(options.threads));
   warn_of_another_type(plan, warn);
 }
 

@@ -161,6 +161,7 @@ std::vector<MemoryNeed> Session::needs_with_chunks() const {
   needs.push_back({bytes_per_value * static_cast<double>(chunk_frames_) * recording.column_count(),
                    fmt::format("chunks of {}", counted(chunk_frames_, "sample")),
                    "give a smaller --chunk-ms, or fewer --threads"});
+  needs.push_back(piece_memory(plan_, threads_));
   return needs;
 }
 

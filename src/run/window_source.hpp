@@ -33,7 +33,9 @@ class WindowSource {
         feed_(cpu, cpu, frames_of<In>(plan, columns), {}, observer) {
     const Span<std::byte, Host> memory = pinned.empty() ? unpinned_.span() : pinned;
     const io::Recording& recording = plan.recording();
-    const auto read = [this, memory](SampleRange frames) {
+    keep_inflated(plan, windows_with_run_in(recording), cpu.threads());
+    const auto read = [this, &plan, &cpu, memory](SampleRange frames) {
+      keep_inflated(plan, {frames}, cpu.threads());
       return feed_.load(frames, reinterpret_cast<In*>(memory.data()));
     };
     const std::int64_t room = memory.size() / std::int64_t{sizeof(In)} / recording.column_count();
@@ -44,6 +46,14 @@ class WindowSource {
   const Source<In>& source() const { return source_; }
 
  private:
+  /// What a fit is sure to read, with the usual filter.
+  static std::vector<SampleRange> windows_with_run_in(const io::Recording& recording) {
+    constexpr std::int64_t run_in = 2048;
+    auto windows = detail::noise_windows(recording.samples, recording.sample_rate);
+    for (SampleRange& window : windows) window = {window.start - run_in, window.stop + run_in};
+    return windows;
+  }
+
   Buffer<std::byte, Host> unpinned_;
   mutable Feed<In, Host> feed_;
   Source<In> source_;

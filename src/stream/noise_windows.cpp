@@ -9,17 +9,10 @@
 #include "spikefront/detail/stream/pipeline.hpp"
 #include "stream/constant_runs.hpp"
 #include "stream/instances.hpp"
+#include "stream/source_reading.hpp"
 
 namespace spikefront::detail {
 namespace {
-
-template <class In>
-std::vector<SampleRange> windows_of(const Source<In>& source) {
-  require(source.max_chunk >= 1, "source: max_chunk is {}, but must be 1 or more",
-          source.max_chunk);
-  require(source.read != nullptr, "source: read is not set");
-  return noise_windows(source.samples, source.sample_rate);
-}
 
 /// A source that was left at its default rate says nothing of the recording's.
 template <class In>
@@ -28,19 +21,6 @@ void check_rates_agree(const Source<In>& source, const std::optional<Band>& band
   require(std::abs(source.sample_rate - band->sample_rate) <= 0.01 * band->sample_rate,
           "the source has a sample_rate of {} Hz, but the band is designed for {} Hz",
           source.sample_rate, band->sample_rate);
-}
-
-/// Reads up to `most` samples off the front of `unread`.
-template <class In>
-Traces<const In, Host> read_next(const Source<In>& source, SampleRange& unread, std::int64_t most) {
-  const std::int64_t samples = std::min({unread.size(), most, source.max_chunk});
-  const SampleRange range{unread.start, unread.start + samples};
-  const Traces<const In, Host> chunk = source.read(range);
-  check_chunk(chunk, source.columns, false);
-  require(chunk.samples == samples, "source: read gave {} samples, but was asked for {}",
-          chunk.samples, samples);
-  unread.start = range.stop;
-  return chunk.starting_at(range.start);
 }
 
 /// Narrows a set of columns down to those that keep one value over the chunks of a window.
@@ -148,8 +128,7 @@ void for_each_noise_window(
   check_rates_agree(source, options.band);
   const std::vector<std::int32_t> columns = columns_or_all(source.columns, options.columns);
   const std::int64_t length = windows.empty() ? 0 : windows.front().size();
-  const std::int64_t max_chunk = std::clamp<std::int64_t>(source.samples, 1, source.max_chunk);
-  Pipeline<In, Space> pipeline(context, {source.columns, max_chunk, length}, options,
+  Pipeline<In, Space> pipeline(context, {source.columns, longest_read(source), length}, options,
                                matching ? stages_for<T>(context, *matching) : Stages<T, Space>{});
   Buffer<T, Space> room;
   bool any_left = windows.empty();
@@ -159,7 +138,7 @@ void for_each_noise_window(
     ConstantColumns<In> constant(columns);
     ConstantRuns<In> runs(columns);
     while (!unread.empty()) {
-      const auto chunk = read_next(source, unread, max_chunk);
+      const auto chunk = read_next(source, unread);
       pipeline.push(context, chunk);
       constant.take(chunk.slice(range));
       runs.take(chunk);

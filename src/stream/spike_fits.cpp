@@ -6,9 +6,13 @@
 #include <span>
 
 #include "fit/features.hpp"
+#include "fit/finite.hpp"
+#include "fit/median.hpp"
+#include "spikefront/detail/stream/search.hpp"
 #include "spikefront/stream/detector.hpp"
 #include "spikefront/waveforms.hpp"
 #include "stream/instances.hpp"
+#include "stream/source_reading.hpp"
 
 namespace spikefront {
 namespace {
@@ -21,7 +25,7 @@ template <class T, class Space>
 class OwnWaveforms {
  public:
   OwnWaveforms(Context<Space>& context, int channels, const TemplateOptions& span)
-      : span_(span), table_(context, each_alone(channels)) {}
+      : span_(span), table_(context, detail::each_alone(channels)) {}
 
   void cut(Context<Space>& context, const Detection<T, Space>& found, const TakeWaveform& take) {
     const std::int64_t size = found.spikes.capacity * span_.width;
@@ -32,20 +36,11 @@ class OwnWaveforms {
     std::vector<double> waveform;
     for (auto first = values.begin(); first != values.end(); first += span_.width) {
       waveform.assign(first, first + span_.width);
-      const auto is_finite = [](double x) {
-        return detail::magnitude(x) < detail::infinity<double>;
-      };
-      if (std::ranges::all_of(waveform, is_finite)) take(waveform);
+      if (std::ranges::all_of(waveform, detail::is_finite<double>)) take(waveform);
     }
   }
 
  private:
-  static ChannelRows each_alone(int channels) {
-    ChannelRows rows;
-    for (int channel = 0; channel < channels; ++channel) rows.add_row({channel});
-    return rows;
-  }
-
   TemplateOptions span_;
   ChannelTable<Space> table_;
   Buffer<T, Space> buffer_;
@@ -56,18 +51,16 @@ template <class In, class Space>
 void for_each_waveform(Context<Space>& context, const Source<In>& source,
                        Span<const Computed<In>, Host> heights, DetectorOptions options,
                        const TakeWaveform& take) {
-  require(source.max_chunk >= 1, "source: max_chunk is {}, but must be 1 or more",
-          source.max_chunk);
-  require(source.read != nullptr, "source: read is not set");
+  const std::vector<SampleRange> windows = detail::windows_of(source);
   options.preprocess.causal = options.preprocess.causal || options.live;
   options.live = false;
   options.noise_samples = 0;
-  const std::int64_t max_chunk = std::clamp<std::int64_t>(source.samples, 1, source.max_chunk);
   OwnWaveforms<Computed<In>, Space> waveforms(context, static_cast<int>(heights.size()),
                                               {options.before, options.before + options.after});
-  for (const SampleRange window : detail::noise_windows(source.samples, source.sample_rate)) {
+  for (const SampleRange window : windows) {
     options.range = window;
-    Detector<In, Space> detector(context, source.columns, max_chunk, heights, options);
+    Detector<In, Space> detector(context, source.columns, detail::longest_read(source), heights,
+                                 options);
     SampleRange unread = detector.input_range().within({0, source.samples});
     if (options.preprocess.causal) {
       // From the start of the recording would be exact, but a second outlasts any filter's memory.
@@ -75,22 +68,10 @@ void for_each_waveform(Context<Space>& context, const Source<In>& source,
       detector.reset(context, unread.start);
     }
     while (!unread.empty()) {
-      const SampleRange range = unread.within({unread.start, unread.start + max_chunk});
-      const Traces<const In, Host> chunk = source.read(range);
-      require(chunk.samples == range.size(), "source: read gave {} samples, but was asked for {}",
-              chunk.samples, range.size());
-      waveforms.cut(context, detector.push(context, chunk), take);
-      unread.start = range.stop;
+      waveforms.cut(context, detector.push(context, detail::read_next(source, unread)), take);
     }
     waveforms.cut(context, detector.finish(context), take);
   }
-}
-
-double median_of(std::vector<double>& values) {
-  const auto upper = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), upper, values.end());
-  const double lower = values.size() % 2 == 1 ? *upper : *std::max_element(values.begin(), upper);
-  return (lower + *upper) / 2;
 }
 
 /// A filtered spike of size 1: a trough between a small swell and a rebound.
@@ -142,7 +123,7 @@ SpikeShape fit_spike_shape(Context<Space>& context, const Source<In>& source,
   SpikeShape shape{.peak = brief.before};
   for (int k = 0; k < std::ssize(by_offset); ++k) {
     shape.values.push_back(by_offset[k].size() >= least_spikes
-                               ? median_of(by_offset[k])
+                               ? detail::median_of(by_offset[k])
                                : sign * usual_spike((k - shape.peak) / per_ms));
   }
   return shape;

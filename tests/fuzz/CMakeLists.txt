@@ -28,6 +28,7 @@ function(spikefront_fuzzer name library)
 endfunction()
 
 spikefront_fuzzer(container spikefront::io)
+spikefront_fuzzer(mtscomp spikefront::io)
 spikefront_fuzzer(npy spikefront::io)
 spikefront_fuzzer(openephys spikefront::io)
 spikefront_fuzzer(probe spikefront::io)

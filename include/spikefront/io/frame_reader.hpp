@@ -14,6 +14,9 @@ namespace spikefront::io {
 /// Each call fills `out` with frames `[first, first + count)`: time-major, every column, no padding
 /// and no gain. A range outside the recording throws `std::invalid_argument`. A read that fails, or
 /// a file that has shrunk, throws `FileError`.
+///
+/// An archive is inflated chunk by chunk, on the calling thread. The latest chunks are kept, so
+/// reading on in steps of any size inflates each once. A damaged chunk throws `FileError`.
 class FrameReader {
  public:
   explicit FrameReader(const Recording& recording);

@@ -109,7 +109,8 @@ struct OpenOptions {
 
 /// Describes a raw binary file, a time-major `.npy` file, a `recording.json`, or a SpikeGLX or Open
 /// Ephys recording. `path` is the binary, its metadata or a folder above. A folder must hold one
-/// stream, or one with neural columns at 10 kHz or more, unless `options.stream` picks one.
+/// stream, or one with neural columns at 10 kHz or more, unless `options.stream` picks one. An
+/// archive of mtscomp, such as a `.cbin` with its `.ch`, can stand for any binary.
 ///
 /// A file in any other known format is refused, unless `options.header_bytes` is set.
 /// Where metadata and the binary's length disagree, the binary wins, with a warning. Throws

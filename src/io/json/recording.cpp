@@ -9,6 +9,7 @@
 
 #include "io/join/parts.hpp"
 #include "io/json/value.hpp"
+#include "io/mtscomp/names.hpp"
 #include "io/stream.hpp"
 #include "io/text.hpp"
 
@@ -18,9 +19,11 @@ using namespace internal;
 
 namespace {
 
-/// Release 1.0 reads only the first, so it refuses parts and does not take one of them for all.
-constexpr int version_of_one_file = 1;
-constexpr int version_of_parts = 2;
+/// Release 1.0 reads only version 1. It would take the first part for the whole, and the bytes of
+/// an archive for samples.
+int version_for(const Recording& recording) {
+  return recording.parts.empty() && !is_archive(recording.file) ? 1 : 2;
+}
 
 using Written = nlohmann::ordered_json;
 
@@ -203,10 +206,11 @@ void read_parts(const Json& root, const fs::path& json_file, Recording& recordin
 
 Description describe(const Json& root, const fs::path& json_file) {
   const bool has_parts = root.has("parts");
-  if (root.has("format_version") &&
-      root["format_version"].number() != (has_parts ? version_of_parts : version_of_one_file)) {
-    root["format_version"].reject(fmt::format("{} for this version of spikefront, or {} with parts",
-                                              version_of_one_file, version_of_parts));
+  if (root.has("format_version")) {
+    const Json version = root["format_version"];
+    if (version.number() != 2 && (version.number() != 1 || has_parts)) {
+      version.reject(has_parts ? "2 with parts" : "1 or 2 for this version of spikefront");
+    }
   }
   if (!root.has("channels") && !root.has("file")) {
     fail(json_file, "does not describe a recording: it has no \"file\" and \"channels\"{}",
@@ -248,8 +252,7 @@ Description describe(const Json& root, const fs::path& json_file) {
 }  // namespace
 
 std::string to_json(const Recording& recording) {
-  const int version = recording.parts.empty() ? version_of_one_file : version_of_parts;
-  Written root{{"format_version", version},
+  Written root{{"format_version", version_for(recording)},
                {"format", to_string(recording.format)},
                {"file", write_path(recording.file)},
                {"sample_rate", number(recording.sample_rate)},
@@ -285,7 +288,11 @@ Recording recording_from_json(std::string_view text, const std::filesystem::path
 Stream internal::json_stream(const fs::path& json_file) {
   const fs::path folder = json_file.parent_path();
   return {.name = folder.filename().string(), .location = folder, .describe = [json_file] {
-            return describe(Json::read(json_file), json_file);
+            Description description = describe(Json::read(json_file), json_file);
+            Recording& recording = description.recording;
+            recording.file = binary_or_archive(recording.file);
+            for (Part& part : recording.parts) part.file = binary_or_archive(part.file);
+            return description;
           }};
 }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "io/json/value.hpp"
+#include "io/mtscomp/names.hpp"
 #include "io/npy/header.hpp"
 #include "io/openephys/sample_numbers.hpp"
 #include "io/openephys/settings.hpp"
@@ -293,7 +294,8 @@ std::vector<Stream> openephys_streams(const fs::path& oebin_file) {
     const fs::path folder = oebin_file.parent_path() / "continuous" / name;
     const fs::path binary =
         find_file(folder / "continuous.dat").value_or(folder / "continuous.dat");
-    streams.push_back({name, folder, binary, [=] { return describe(oebin_file, entry, binary); },
+    streams.push_back({name, folder, binary,
+                       [=] { return describe(oebin_file, entry, binary_or_archive(binary)); },
                        openephys_place(folder)});
   }
   if (streams.empty()) fail(oebin_file, "lists no continuous stream");

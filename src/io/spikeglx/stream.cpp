@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "io/mtscomp/names.hpp"
 #include "io/spikeglx/meta.hpp"
 #include "io/stream.hpp"
 #include "io/text.hpp"
@@ -210,7 +211,8 @@ Stream spikeglx_stream(const fs::path& meta_file) {
   const fs::path binary = find_file(usual).value_or(usual);
   const fs::path location = fs::path(meta_file).replace_extension();
   return {location.filename().string(), location, binary,
-          [meta_file, binary] { return describe(meta_file, binary); }, spikeglx_place(location)};
+          [meta_file, binary] { return describe(meta_file, binary_or_archive(binary)); },
+          spikeglx_place(bare_path(meta_file))};
 }
 
 }  // namespace spikefront::io::internal

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "io/join/series.hpp"
+#include "io/mtscomp/names.hpp"
 #include "io/spikeglx/meta.hpp"
 #include "io/text.hpp"
 
@@ -28,7 +29,7 @@ std::optional<double> seconds_of(std::string_view time) {
 }  // namespace
 
 std::optional<Timing> spikeglx_timing(const Part& part) {
-  const auto file = find_file(fs::path(part.file).replace_extension(".meta"));
+  const auto file = find_companion(part.file, ".meta");
   if (!file) return std::nullopt;
   const Meta meta(*file);
   const auto start = parse_integer(meta.text("firstSample"));
@@ -37,7 +38,7 @@ std::optional<Timing> spikeglx_timing(const Part& part) {
   // The name under which it was recorded tells the run, however the file was renamed since.
   std::string recorded(meta.text("fileName"));
   std::ranges::replace(recorded, '\\', '/');
-  const fs::path stem = (recorded.empty() ? *file : fs::path(recorded)).stem();
+  const fs::path stem = bare_path(recorded.empty() ? *file : fs::path(recorded)).filename();
   return Timing{spikeglx_place(stem).pattern.string(), *start, *start + part.samples,
                 seconds_of(meta.text("fileCreateTime"))};
 }

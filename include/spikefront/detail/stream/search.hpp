@@ -10,6 +10,13 @@
 
 namespace spikefront::detail {
 
+/// For each channel, a row that holds only itself.
+inline ChannelRows each_alone(int channels) {
+  ChannelRows rows;
+  for (int channel = 0; channel < channels; ++channel) rows.add_row({channel});
+  return rows;
+}
+
 /// Candidates and deduplication over one stretch of a stream after another, with the lists for it.
 template <class T, class Space>
 class SpikeSearch {
@@ -87,9 +94,7 @@ class SpikeSearch {
 
  private:
   static ChannelRows rows_for(int channels, ChannelRows given) {
-    if (given == ChannelRows{}) {
-      for (int channel = 0; channel < channels; ++channel) given.add_row({channel});
-    }
+    if (given == ChannelRows{}) return each_alone(channels);
     require(given.size() == channels, "neighbours has {} rows, but there are {} channels",
             given.size(), channels);
     return given;
