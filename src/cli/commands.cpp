@@ -41,6 +41,10 @@ class Terminal {
     note(fmt::format("Took {} for {} of recording, {:.1f} times real time.",
                      readable_time(summary.seconds), readable_time(seconds),
                      seconds / summary.seconds));
+    point_to(output, to_open);
+  }
+
+  void point_to(const run::Output& output, std::string_view to_open) {
     note(fmt::format("Results are in {}{}", output.folder.string(),
                      to_open.empty() ? "" : "; open " + (output.folder / to_open).string()));
   }
@@ -81,6 +85,16 @@ void templates(const Request<run::TemplatesOptions>& request) {
   terminal.conclude(fmt::format("Averaged {} of {}.", counted(summary.count, "spike"),
                                 counted(std::ssize(plan.sorting.unit_ids), "unit")),
                     plan, summary, request.output, "report.html");
+}
+
+void merge(const MergeRequest& request) {
+  Terminal terminal(request.quiet);
+  const auto summary = run::merge(request.folders, request.output, terminal.observer());
+  terminal.note(fmt::format("Merged {} of {} in {}.", counted(summary.count, "spike"),
+                            counted(std::ssize(request.folders), "range"),
+                            readable_time(summary.seconds)));
+  const bool has_report = std::filesystem::exists(request.output.folder / "report.html");
+  terminal.point_to(request.output, has_report ? "report.html" : "");
 }
 
 void events(const Request<run::EventsOptions>& request) {

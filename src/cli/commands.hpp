@@ -4,6 +4,7 @@
 
 #include "spikefront/run/detect.hpp"
 #include "spikefront/run/events.hpp"
+#include "spikefront/run/merge.hpp"
 #include "spikefront/run/preprocess.hpp"
 #include "spikefront/run/simulate.hpp"
 #include "spikefront/run/templates.hpp"
@@ -19,8 +20,15 @@ struct Request {
   bool quiet = false;
 };
 
+struct MergeRequest {
+  std::vector<std::filesystem::path> folders;
+  run::Output output;
+  bool quiet = false;
+};
+
 void detect(const Request<run::DetectOptions>& request);
 void templates(const Request<run::TemplatesOptions>& request);
+void merge(const MergeRequest& request);
 void events(const Request<run::EventsOptions>& request);
 void preprocess(const Request<run::TracesOptions>& request);
 void simulate(const Request<run::SimulateOptions>& request);

@@ -44,6 +44,14 @@ run::Ring parse_ring(std::string_view text) {
   return {*inner, *outer};
 }
 
+run::RangePart parse_part(std::string_view text) {
+  const std::size_t slash = std::min(text.find('/'), text.size() - 1);
+  const auto index = parse_number(text.substr(0, slash), not_negative_int);
+  const auto count = parse_number(text.substr(slash + 1), not_negative_int);
+  require(index && count, "--part is '{}', but must be I/N, like 0/8", text);
+  return {*index, *count};
+}
+
 DeviceChoice parse_device(std::string_view text) {
   if (text == "auto") return {DeviceChoice::Kind::automatic};
   if (text == "cpu") return {DeviceChoice::Kind::cpu};
@@ -129,6 +137,14 @@ Flags add_run(CLI::App& command, Request<Options>& request) {
   add_threads(command, run.threads);
   speed.number("--chunk-ms", "MS", run.chunk_ms, positive,
                "Time processed at once [to suit the device]");
+  return output;
+}
+
+/// For the commands whose results `merge` joins.
+Flags add_part(Flags output, run::RunOptions& run) {
+  output.text(
+      "--part", "I/N", [&](const auto& text) { run.part = parse_part(text); },
+      "Only the I-th of N equal parts of the range, from 0,\nfor `merge` to join");
   return output;
 }
 
@@ -227,7 +243,8 @@ void add_detect(CLI::App& app, Request<run::DetectOptions>& request) {
   add_cleaning(command, options.processing);
   add_processing(command, options.processing);
   add_span(command, options.span);
-  add_run(command, request).toggle("--csv", request.output.csv, "Also write peaks.csv");
+  add_part(add_run(command, request), options.run)
+      .toggle("--csv", request.output.csv, "Also write peaks.csv");
 }
 
 void add_templates(CLI::App& app, Request<run::TemplatesOptions>& request) {
@@ -241,7 +258,20 @@ void add_templates(CLI::App& app, Request<run::TemplatesOptions>& request) {
                       "At the recording's ends: repeat a sample, or skip the spike [repeat]");
   add_cleaning(command, options.processing);
   add_processing(command, options.processing);
-  add_run(command, request);
+  add_part(add_run(command, request), options.run);
+}
+
+void add_merge(CLI::App& app, MergeRequest& request) {
+  CLI::App& command = add_command(
+      app, "merge", "Join the results of detect or templates for adjoining ranges", merge, request,
+      "  spikefront detect my_recording/ --part 0/2 -o parts/0\n"
+      "  spikefront detect my_recording/ --part 1/2 -o parts/1\n"
+      "  spikefront merge parts/* -o out");
+  Flags(command, "Ranges")
+      .paths("DIR", request.folders, "Their result folders, in any order")
+      ->required();
+  add_output(command, request.output, request.quiet)
+      .toggle("--csv", request.output.csv, "Also write peaks.csv [if a folder has one]");
 }
 
 void add_events(CLI::App& app, Request<run::EventsOptions>& request) {
@@ -326,9 +356,11 @@ int parse_and_run(int argc, char** argv) {
   Request<run::EventsOptions> events;
   Request<run::TracesOptions> preprocess;
   Request<run::SimulateOptions> simulate;
+  MergeRequest merge;
   InfoRequest info;
   add_detect(app, detect);
   add_templates(app, templates);
+  add_merge(app, merge);
   add_events(app, events);
   add_preprocess(app, preprocess);
   add_simulate(app, simulate);

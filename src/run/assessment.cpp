@@ -46,14 +46,31 @@ std::vector<std::string> verdict_words(const Plan& plan, const std::vector<std::
   return result;
 }
 
+std::vector<Quality::Verdict> verdicts_named(const std::vector<std::string>& words) {
+  std::vector<Quality::Verdict> verdicts;
+  for (const std::string& word : words) {
+    const auto* faulty = std::ranges::find_if(
+        faulty_verdicts, [&](auto verdict) { return to_string(verdict) == word; });
+    verdicts.push_back(faulty != faulty_verdicts.end() ? *faulty
+                       : word.empty()                  ? Quality::Verdict::none
+                                                       : Quality::Verdict::good);
+  }
+  return verdicts;
+}
+
 Quality quality_of(const Plan& plan, const PreprocessOptions& processing,
                    const PassFaults& faults) {
-  Quality quality{.verdicts = verdicts_of(plan, processing.columns),
-                  .judged = std::ranges::any_of(
-                      plan.verdicts, [](Verdict found) { return found != Verdict::unjudged; }),
-                  .searched_for_stretches = faults.knows_saturation,
-                  .delays_uncorrected = processing.delays.empty() &&
-                                        may_have_delays(plan.recording(), processing.columns)};
+  const bool judged =
+      std::ranges::any_of(plan.verdicts, [](Verdict found) { return found != Verdict::unjudged; });
+  return with_faults({.verdicts = verdicts_of(plan, processing.columns),
+                      .judged = judged,
+                      .delays_uncorrected = processing.delays.empty() &&
+                                            may_have_delays(plan.recording(), processing.columns)},
+                     faults);
+}
+
+Quality with_faults(Quality quality, const PassFaults& faults) {
+  quality.searched_for_stretches = faults.knows_saturation;
   add_stretches(quality, faults.blanked, true);
   add_stretches(quality, faults.unblanked, false);
   return quality;

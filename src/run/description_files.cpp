@@ -5,11 +5,6 @@
 namespace spikefront::run {
 namespace {
 
-constexpr std::string_view locations_name = "peak_locations.npy";
-constexpr std::string_view waveforms_name = "waveforms.npy";
-constexpr std::string_view features_name = "features.npy";
-constexpr std::string_view basis_name = "feature_basis.npy";
-
 /// Returns the values on the host: where they are, or in `room`.
 template <class T, class Space>
 Span<const T, Host> on_host(Context<Space>& context, Span<const T, Space> values,
@@ -44,8 +39,7 @@ DescriptionFiles::DescriptionFiles(const ResultFolder& folder, const Description
     return io::NpyWriter(folder / name, io::npy_type<float>(), {rows, plan.rows.longest_row()});
   };
   if (plan.locate) {
-    locations_.emplace(folder / locations_name,
-                       io::NpyType{{"x", "<f4"}, {"y", "<f4"}, {"z", "<f4"}});
+    locations_.emplace(folder / locations_name, location_type());
     motion_.emplace(plan.sites, *plan.locate, range, plan.sample_rate);
   }
   if (plan.waveforms) waveforms_ = of_slots(waveforms_name, plan.span.width);
@@ -80,6 +74,14 @@ Drift DescriptionFiles::close(Context<Host>& cpu) {
   Drift drift = motion_->estimate(cpu);
   if (!drift.empty()) write_motion(folder_, drift);
   return drift;
+}
+
+void settle_drift(Drift& drift, ResultFolder& folder, RunRecord& record, const Observer& observer) {
+  drift.why_none = reworded(drift.why_none, observer);
+  record.drift.set("estimated", !drift.empty());
+  record.drift.set("why_none",
+                   drift.empty() ? NamedValues::Value{drift.why_none} : NamedValues::Value{});
+  if (drift.empty()) folder.leave_out(motion_files);
 }
 
 #define SPIKEFRONT_INSTANTIATE(Space)                                 \

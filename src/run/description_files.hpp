@@ -8,9 +8,17 @@
 #include "run/describer.hpp"
 #include "run/motion.hpp"
 #include "run/result_folder.hpp"
+#include "run/run_record.hpp"
 #include "spikefront/io/npy.hpp"
 
 namespace spikefront::run {
+
+inline constexpr std::string_view locations_name = "peak_locations.npy";
+inline constexpr std::string_view waveforms_name = "waveforms.npy";
+inline constexpr std::string_view features_name = "features.npy";
+inline constexpr std::string_view basis_name = "feature_basis.npy";
+
+inline io::NpyType location_type() { return {{"x", "<f4"}, {"y", "<f4"}, {"z", "<f4"}}; }
 
 /// The files that `DescriptionFiles` may write. `motion_files` are left out if there is no drift.
 std::vector<std::string_view> description_files(bool locations, bool waveforms, bool features);
@@ -40,5 +48,8 @@ class DescriptionFiles {
   std::vector<Location<float>> latest_locations_;
   std::vector<float> latest_values_;
 };
+
+/// Records whether there is an estimate, or else why not, in the caller's words.
+void settle_drift(Drift& drift, ResultFolder& folder, RunRecord& record, const Observer& observer);
 
 }  // namespace spikefront::run

@@ -1,17 +1,18 @@
 #include "spikefront/run/detect.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 #include "run/assessment.hpp"
 #include "run/description_files.hpp"
 #include "run/detect_fits.hpp"
+#include "run/merge/notes.hpp"
 #include "run/pass.hpp"
+#include "run/peak_file.hpp"
 #include "run/processing.hpp"
+#include "run/report/excerpt_picker.hpp"
 #include "run/report/report.hpp"
 #include "run/session.hpp"
 #include "run/sites.hpp"
-#include "run/table_file.hpp"
 #include "run/template_files.hpp"
 #include "run/text.hpp"
 #include "stream/instances.hpp"
@@ -19,26 +20,10 @@
 namespace spikefront::run {
 namespace {
 
-/// SpikeInterface's record of a peak.
-struct PeakRow {
-  std::int64_t sample;
-  std::int64_t column;
-  double amplitude;
-  std::int64_t segment = 0;
-
-  static io::NpyType type() {
-    return {{"sample_index", "<i8"},
-            {"channel_index", "<i8"},
-            {"amplitude", "<f8"},
-            {"segment_index", "<i8"}};
-  }
-  auto values() const { return std::tuple(sample, column, amplitude, segment); }
-};
-
 struct Findings {
   UnitTemplates templates;
   Activity activity;
-  Excerpts excerpts;
+  ExcerptPicker picker;
   PassFaults faults{};
   Drift drift{};
 };
@@ -101,25 +86,8 @@ Searched find_spikes(
         pass_through(session, context, detector, plan.options.processing, options.preprocess, take);
   };
   if (plan.channels() > 0) with_frame_type(plan.recording(), search);
-  if (searched.spikes == 0) session.warn("no spikes were found: check --threshold and --polarity");
+  warn_if_no_peaks(searched.spikes, session.warner());
   return searched;
-}
-
-void take_peaks(const std::vector<Peak<float>>& peaks, std::span<const Location<float>> locations,
-                const std::vector<std::int32_t>& columns, TableFile<PeakRow>& file,
-                Activity& activity) {
-  constexpr std::size_t batch = 1 << 14;
-  std::vector<PeakRow> rows;
-  for (std::size_t i = 0; i < peaks.size(); ++i) {
-    const auto [sample, channel, value] = peaks[i];
-    rows.push_back({sample, columns[channel], value});
-    activity.add(sample, columns[channel], value,
-                 locations.empty() ? detail::not_a_number<float> : locations[i].y);
-    if (rows.size() < batch) continue;
-    file.append(rows);
-    rows.clear();
-  }
-  file.append(rows);
 }
 
 template <class Space>
@@ -131,7 +99,7 @@ Findings write_peaks(Session& session, Context<Space>& context, const DetectPlan
                      .ids = {columns.begin(), columns.end()},
                      .columns = columns},
                     Activity(plan.recording(), plan.range),
-                    Excerpts(plan, columns)};
+                    ExcerptPicker(plan, columns)};
   DescriptionFiles descriptions(folder, descriptions_of(plan, fits), plan.range);
   std::optional<Templates<Space>> templates;
   if (!columns.empty())
@@ -145,13 +113,12 @@ Findings write_peaks(Session& session, Context<Space>& context, const DetectPlan
     take_peaks(peaks, locations, columns, file, findings.activity);
   };
   const auto watch = [&](Traces<const float, Space> traces) {
-    findings.excerpts.take(context, traces);
+    findings.picker.take(context, traces);
   };
   findings.faults = find_spikes(session, context, plan, fits, write, watch).faults;
   if (templates) findings.templates.state = templates->state(context);
   file.close();
   findings.drift = descriptions.close(session.cpu());
-  findings.drift.why_none = reworded(findings.drift.why_none, session.observer());
   return findings;
 }
 
@@ -187,15 +154,10 @@ ResultFolder claim_folder(Session& session, const DetectPlan& plan, const Output
   std::ranges::copy(
       description_files(plan.locate.has_value(), options.waveforms, options.features > 0),
       std::back_inserter(files.names));
+  if (is_for_merge(plan, options.run)) add_merge_notes(files);
   // Users of 1.0 keep their own positions and drift under these names.
   if (!options.locate) files.unless_users = {"peak_locations.npy", "motion"};
   return session.claim_folder(output, {options.noise, options.processing.exclude}, files);
-}
-
-void record_drift(RunRecord& record, const Drift& drift) {
-  record.drift.set("estimated", !drift.empty());
-  record.drift.set("why_none",
-                   drift.empty() ? NamedValues::Value{drift.why_none} : NamedValues::Value{});
 }
 
 }  // namespace
@@ -232,24 +194,28 @@ Summary detect(const DetectPlan& plan, const Output& output, const Observer& obs
     record_settings(session.record(), plan);
     ResultFolder folder = claim_folder(session, plan, output);
     session.choose_device();
-    const DetectFits fits = session.step(
-        "noise_s", [&](auto& context) { return fit_detection(session, context, plan); });
-    const Findings findings = session.step("detect_s", [&](auto& context) {
+    const DetectFits fits =
+        session.fit([&](auto& context) { return fit_detection(session, context, plan); });
+    Findings findings = session.step("detect_s", [&](auto& context) {
       return write_peaks(session, context, plan, fits, folder);
     });
 
     const io::Recording& recording = plan.recording();
     session.record().counts.set("peaks", findings.activity.total());
-    record_drift(session.record(), findings.drift);
-    if (findings.drift.empty()) folder.leave_out(motion_files);
+    settle_drift(findings.drift, folder, session.record(), observer);
     io::write_npy(folder / "noise.npy", fits.noise);
     write_blanked(folder, findings.faults);
     write_template_files(folder, findings.templates, Slots::own_channels, recording.column_count(),
                          observer);
+    const Quality quality = quality_of(plan, plan.detector.preprocess, findings.faults);
+    const Excerpts excerpts = findings.picker.excerpts(quality);
     write_report(folder / "report.html",
                  {recording, session.record(), fits.noise, findings.activity, findings.templates,
-                  Units::channels, quality_of(plan, plan.detector.preprocess, findings.faults),
-                  &findings.excerpts, findings.drift});
+                  Units::channels, quality, excerpts, findings.drift});
+    if (folder.wants(notes_name)) {
+      write_notes(folder, notes_on(session, plan.detector.preprocess, fits.noise, findings.faults,
+                                   excerpts));
+    }
     return session.finish(folder, findings.activity.total());
   });
 }

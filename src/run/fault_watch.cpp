@@ -77,6 +77,24 @@ void warn_of_still_frames(std::vector<SampleRange> gaps, const io::Recording& re
 /// Saturated frames this near are one episode.
 constexpr std::int64_t episode_slack = 180;
 
+/// Mends those that were cut in two. Saturated ones may have up to `slack` samples between.
+void append_stretches(std::vector<Blanked>& stretches, const std::vector<Blanked>& next,
+                      std::int64_t cut, std::int64_t slack) {
+  for (const Blanked& stretch : next) {
+    const std::int64_t reach =
+        stretch.range.start - (stretch.causes == Blanked::saturated ? slack : 0);
+    const auto goes_on = [&](const Blanked& earlier) {
+      return earlier.causes == stretch.causes && earlier.range.stop >= reach;
+    };
+    const auto earlier = reach > cut ? stretches.end() : std::ranges::find_if(stretches, goes_on);
+    if (earlier == stretches.end()) {
+      stretches.push_back(stretch);
+    } else {
+      earlier->range.stop = stretch.range.stop;
+    }
+  }
+}
+
 }  // namespace
 
 template <class In, class Space>
@@ -154,17 +172,10 @@ PassFaults FaultWatch<In, Space>::finish(const Warner& warn) {
   const std::vector<SampleRange> gaps =
       left_of(left_of(still_.finish(), plan_.range, blanked), plan_.range, saturated);
 
-  if (!saturated.empty()) {
-    const auto [amount, places] = in_words(saturated, "episode", recording.sample_rate);
-    warn(fmt::format(
-        "the recording saturates in {}: {}. Peaks there are false: pass --clean, which blanks them",
-        amount, places));
-  }
-  warn_of_still_frames(gaps, recording, blanks_gaps_, warn);
-
   PassFaults faults{std::move(blanked_), {}, has_rail_ || recording.has_applied(io::Step::blank)};
   for (const SampleRange range : saturated) faults.unblanked.push_back({range, Blanked::saturated});
   for (const SampleRange range : gaps) faults.unblanked.push_back({range, Blanked::gap});
+  warn_of_faults(faults, recording, blanks_gaps_, warn);
   return faults;
 }
 
@@ -173,6 +184,28 @@ PassFaults FaultWatch<In, Space>::finish(const Warner& warn) {
   template class FaultWatch<float, Space>;
 SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
+
+void warn_of_faults(const PassFaults& faults, const io::Recording& recording, bool blanks_gaps,
+                    const Warner& warn) {
+  std::vector<SampleRange> saturated;
+  std::vector<SampleRange> gaps;
+  for (const auto [range, causes] : faults.unblanked) {
+    (causes == Blanked::saturated ? saturated : gaps).push_back(range);
+  }
+  if (!saturated.empty()) {
+    const auto [amount, places] = in_words(saturated, "episode", recording.sample_rate);
+    warn(fmt::format(
+        "the recording saturates in {}: {}. Peaks there are false: pass --clean, which blanks them",
+        amount, places));
+  }
+  warn_of_still_frames(std::move(gaps), recording, blanks_gaps, warn);
+}
+
+void append_faults(PassFaults& faults, const PassFaults& next, std::int64_t cut) {
+  append_stretches(faults.blanked, next.blanked, cut, 0);
+  append_stretches(faults.unblanked, next.unblanked, cut, episode_slack);
+  faults.knows_saturation = faults.knows_saturation || next.knows_saturation;
+}
 
 void write_blanked(const ResultFolder& folder, const PassFaults& faults) {
   if (!folder.wants("blanked.npy")) return;

@@ -60,6 +60,13 @@ class FaultWatch {
   std::vector<Blanked> blanked_;
 };
 
+/// Of what is not blanked. `blanks_gaps` says whether the run blanks gaps of zeros.
+void warn_of_faults(const PassFaults& faults, const io::Recording& recording, bool blanks_gaps,
+                    const Warner& warn);
+
+/// Adds those of the next range, which starts at `cut`.
+void append_faults(PassFaults& faults, const PassFaults& next, std::int64_t cut);
+
 /// The optional files that come of these steps.
 inline OptionalFiles files_for(const PreprocessOptions& processing) {
   if (!blanks_anything(processing)) return {};

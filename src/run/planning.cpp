@@ -25,16 +25,19 @@ void check(const io::Recording& recording) {
 SampleRange range_for(const io::Recording& recording, const RunOptions& options,
                       const Warner& warn) {
   const double rate = recording.sample_rate;
-  const SampleRange wanted{to_samples(options.start, rate),
-                           options.stop ? to_samples(*options.stop, rate) : INT64_MAX};
-  const SampleRange range = wanted.within({0, recording.samples});
+  const SampleRange range = range_to_split(recording, options);
   if (recording.samples == 0) {
     warn("the recording holds no samples");
   } else if (range.empty()) {
     warn(fmt::format("--start and --stop leave no samples of the recording, which lasts {:g} s",
                      static_cast<double>(recording.samples) / rate));
   }
-  return range;
+  if (!options.part) return range;
+  const auto [index, count] = *options.part;
+  const auto cut = [&, parts = count](std::int64_t i) {
+    return range.start + range.size() / parts * i + range.size() % parts * i / parts;
+  };
+  return {cut(index), cut(index + 1)};
 }
 
 }  // namespace
@@ -57,12 +60,23 @@ io::Recording open_paths(const Input& input) {
   return io::join(recordings);
 }
 
+SampleRange range_to_split(const io::Recording& recording, const RunOptions& options) {
+  const double rate = recording.sample_rate;
+  const SampleRange wanted{to_samples(options.start, rate),
+                           options.stop ? to_samples(*options.stop, rate) : INT64_MAX};
+  return wanted.within({0, recording.samples});
+}
+
 void open_plan(Plan& plan, const Input& input, const RunOptions& options, const Warner& warn) {
   require_not_negative("--start", options.start);
   require(options.stop.value_or(options.start) >= options.start, "--stop {} is before --start {}",
           options.stop.value_or(0), options.start);
   require_positive("--chunk-ms", options.chunk_ms.value_or(1));
   require_not_negative("--threads", options.threads);
+  const auto [index, count] = options.part.value_or(RangePart{});
+  require(index >= 0 && index < count,
+          "--part is {}/{}, but parts count from 0, so I must be 0 or more and under N", index,
+          count);
 
   plan.input = input;
   if (!input.recording) plan.input.recording = open_paths(input);

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "io/json/value.hpp"
 #include "run/files.hpp"
 
 namespace spikefront::run {
@@ -25,6 +26,51 @@ Json as_json(const NamedValues& values) {
   return object;
 }
 
+NamedValues::Value value_from(const Json& json) {
+  if (json.is_null()) return {};
+  if (json.is_boolean()) return json.get<bool>();
+  if (json.is_number_integer()) return json.get<std::int64_t>();
+  if (json.is_number()) return json.get<double>();
+  if (json.is_string()) return json.get<std::string>();
+  if (std::ranges::all_of(json, &Json::is_number_integer)) return json.get<std::vector<int>>();
+  return json.get<std::vector<double>>();
+}
+
+NamedValues values_from(const Json& object) {
+  NamedValues values;
+  for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
+    values.set(name, value_from(value));
+  }
+  return values;
+}
+
+RunRecord record_from(const Json& json) {
+  RunRecord record;
+  json.at("command").get_to(record.command);
+  json.at("amplitude_unit").get_to(record.amplitude_unit);
+  record.input = values_from(json.at("input"));
+  record.settings = values_from(json.at("settings"));
+  record.device = values_from(json.at("device"));
+  record.counts = values_from(json.at("counts"));
+  record.drift = values_from(json.value("drift", Json::object()));
+  record.timings = values_from(json.at("timings"));
+  for (const Json& verdict : json.value("channel_verdicts", Json::array())) {
+    record.channel_verdicts.push_back(verdict.is_null() ? "" : verdict.get<std::string>());
+  }
+  for (const Json& gap : json.value("gaps", Json::array())) {
+    record.gaps.push_back({gap.at("sample"), gap.at("missing")});
+  }
+  for (const Json& part : json.value("parts", Json::array())) {
+    record.parts.push_back(
+        {part.at("file").get<std::string>(), part.at("start"), part.at("samples")});
+    if (!part.at("missing").is_null())
+      record.parts.back().missing = part["missing"].get<std::int64_t>();
+  }
+  json.at("warnings").get_to(record.warnings);
+  json.at("files").get_to(record.files);
+  return record;
+}
+
 bool is_command(std::string_view name) {
   return !name.empty() && std::ranges::any_of(result_files, [&](const ResultFile& file) {
     return std::ranges::count(file.commands, name) > 0;
@@ -40,13 +86,25 @@ bool can_be_recorded(std::string_view name) {
 }  // namespace
 
 void NamedValues::set(std::string_view name, Value value) {
-  const auto known =
-      std::ranges::find(values_, name, [](auto& named) -> auto& { return named.first; });
+  const auto known = std::ranges::find(values_, name, &std::pair<std::string, Value>::first);
   if (known == values_.end()) {
     values_.emplace_back(name, std::move(value));
   } else {
     known->second = std::move(value);
   }
+}
+
+void NamedValues::erase(std::string_view name) {
+  std::erase_if(values_, [&](const auto& named) { return named.first == name; });
+}
+
+NamedValues::Value NamedValues::operator[](std::string_view name) const {
+  const auto known = std::ranges::find(values_, name, &std::pair<std::string, Value>::first);
+  return known == values_.end() ? Value{} : known->second;
+}
+
+std::string to_json(const NamedValues::Value& value) {
+  return std::visit(AsJson{}, value).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 std::string to_json(const RunRecord& record) {
@@ -74,11 +132,30 @@ std::string to_json(const RunRecord& record) {
                              {"samples", part.samples},
                              {"missing", part.missing ? Json(*part.missing) : Json()}});
   }
+  for (const NamedValues& source : record.merged_from)
+    json["merged_from"].push_back(as_json(source));
   json["warnings"] = record.warnings;
   json["timings"] = as_json(record.timings);
   json["files"] = record.files;
   // A file's name need not be UTF-8, but JSON must.
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+RunRecord read_record(const std::filesystem::path& file) {
+  const std::string text = io::internal::read_metadata_text(file);
+  // That parser has the limits and the messages, but loses the order of the keys.
+  const auto checked = io::internal::Json::parse(text, file);
+  if (checked.text_of("program") != program_name) throw io::FileError(file, "is not spikefront's");
+  if (checked["format_version"].number() != format_version) {
+    checked["format_version"].reject(
+        fmt::format("{} for this version of spikefront", format_version));
+  }
+  try {
+    return record_from(Json::parse(text));
+  } catch (const Json::exception& error) {
+    const std::string_view reason = error.what();
+    io::internal::fail(file, "is damaged:{}", reason.substr(reason.find(']') + 1));
+  }
 }
 
 EarlierRun read_earlier_run(const std::filesystem::path& record_file) {

@@ -12,6 +12,9 @@
 
 namespace spikefront::run {
 
+/// JSON keeps whole numbers up to here.
+inline constexpr std::int64_t largest_count = std::int64_t{1} << 53;
+
 /// Named values in the order in which they were first set. `std::monostate` is JSON's null.
 class NamedValues {
  public:
@@ -19,6 +22,9 @@ class NamedValues {
                              std::vector<int>, std::vector<double>>;
 
   void set(std::string_view name, Value value);
+  void erase(std::string_view name);
+  /// Null for a name that is not set.
+  Value operator[](std::string_view name) const;
 
   auto begin() const { return values_.begin(); }
   auto end() const { return values_.end(); }
@@ -40,11 +46,16 @@ struct RunRecord {
   std::vector<std::string> channel_verdicts;  ///< For each column, if any. Empty ones are null.
   std::vector<io::Gap> gaps;
   std::vector<io::Part> parts;  ///< Left out if empty.
+  std::vector<NamedValues> merged_from;  ///< Left out if empty.
   std::vector<std::string> warnings;
   std::vector<std::string> files;
 };
 
 std::string to_json(const RunRecord& record);
+std::string to_json(const NamedValues::Value& value);
+
+/// The inverse of `to_json`, but for `merged_from`. Throws `io::FileError`.
+RunRecord read_record(const std::filesystem::path& file);
 
 /// What an earlier `run.json` says. Only names that this library writes are in it.
 struct EarlierRun {

@@ -76,6 +76,15 @@ int threads_for(int wanted) {
   return wanted == 0 ? detail::usable_cores() : std::min(wanted, tbb::info::default_concurrency());
 }
 
+void commit_result(ResultFolder& folder, RunRecord& record, double seconds, double recorded,
+                   const Observer& observer) {
+  record.timings.set("total_s", seconds);
+  record.timings.set("times_real_time", recorded / seconds);
+  record.files = folder.names();
+  write_text(folder / record_name, to_json(record));
+  folder.commit(observer);
+}
+
 Session::Session(std::string_view command, const Plan& plan, const RunOptions& options,
                  const Observer& observer, std::vector<MemoryNeed> needs)
     : plan_(plan),
@@ -88,9 +97,12 @@ Session::Session(std::string_view command, const Plan& plan, const RunOptions& o
   record_.input = describe_input(plan.input);
   record_.gaps = plan.recording().gaps;
   record_.parts = plan.recording().parts;
-  record_.warnings = plan.warnings;
+  record_.warnings = lasting_warnings_ = plan.warnings;
   record_.settings.set("start_sample", plan.range.start);
   record_.settings.set("stop_sample", plan.range.stop);
+  if (const auto& part = options.part) {
+    record_.settings.set("part", fmt::format("{}/{}", part->index, part->count));
+  }
   record_.timings.set("plan_s", plan.seconds);
   record_.counts.set("samples", plan.range.size());
 }
@@ -217,11 +229,7 @@ Summary Session::finish(ResultFolder& folder, std::int64_t count) {
   const double recorded = static_cast<double>(plan_.range.size()) / plan_.recording().sample_rate;
   record_.device.set("threads", std::int64_t{threads_});
   record_.device.set("chunk_samples", chunk_frames_);
-  record_.timings.set("total_s", result.seconds);
-  record_.timings.set("times_real_time", recorded / result.seconds);
-  record_.files = folder.names();
-  write_text(folder / record_name, to_json(record_));
-  folder.commit(observer_);
+  commit_result(folder, record_, result.seconds, recorded, observer_);
   return result;
 }
 

@@ -23,6 +23,11 @@ namespace spikefront::run {
 /// 0, or more than the machine has, means the cores that this process may use.
 int threads_for(int wanted);
 
+/// Writes `run.json`, and puts the result in place. `recorded` is the length of its range, in
+/// seconds.
+void commit_result(ResultFolder& folder, RunRecord& record, double seconds, double recorded,
+                   const Observer& observer);
+
 /// What one run of a plan needs besides its own work: the device, the threads, the length of
 /// chunks, the warnings and `run.json`.
 class Session {
@@ -32,10 +37,13 @@ class Session {
           const Observer& observer, std::vector<MemoryNeed> needs = {});
 
   const Plan& plan() const { return plan_; }
+  const RunOptions& options() const { return options_; }
   const Observer& observer() const { return observer_; }
   Warner warner() { return {observer_, record_.warnings}; }
   void warn(std::string_view warning) { warner()(warning); }
   RunRecord& record() { return record_; }
+  /// Those of the plan and the fits, which a run of any other range would give too.
+  const std::vector<std::string>& lasting_warnings() const { return lasting_warnings_; }
 
   /// The threads that read and write, and without a card compute too.
   Context<Host>& cpu() { return *cpu_; }
@@ -78,6 +86,16 @@ class Session {
     } catch (const std::bad_alloc&) {
       explain_shortage("out of memory");
     }
+  }
+
+  /// The `step` that works on the noise windows.
+  template <class Work>
+  auto fit(Work work) {
+    const auto known = std::ssize(record_.warnings);
+    auto fitted = step("noise_s", work);
+    lasting_warnings_.insert(lasting_warnings_.end(), record_.warnings.begin() + known,
+                             record_.warnings.end());
+    return fitted;
   }
 
   /// Returns `work(context)` on the caller's context. If the card runs out of memory before
@@ -149,6 +167,7 @@ class Session {
   std::int64_t chunk_frames_ = 1;
   bool delivered_ = false;
   RunRecord record_;
+  std::vector<std::string> lasting_warnings_;
 };
 
 }  // namespace spikefront::run

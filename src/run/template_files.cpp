@@ -3,12 +3,21 @@
 #include <algorithm>
 #include <numeric>
 
+#include "run/array_reader.hpp"
 #include "run/planning.hpp"
 #include "run/text.hpp"
 #include "run/units.hpp"
 #include "spikefront/io/npy.hpp"
 
 namespace spikefront::run {
+namespace {
+
+std::int64_t slots_in(const std::filesystem::path& file) {
+  const std::vector<std::int64_t> shape = io::internal::read_npy_header(File(file)).shape;
+  return shape.size() == 2 ? shape[1] : 0;
+}
+
+}  // namespace
 
 TemplateOptions resolve_span(const SpanOptions& options, double sample_rate) {
   constexpr std::int64_t widest = 1 << 24;
@@ -73,6 +82,53 @@ void write_template_files(const ResultFolder& folder, const UnitTemplates& templ
   slot_columns.close();
   io::write_npy(folder / "unit_ids.npy", templates.ids);
   io::write_npy(folder / "template_counts.npy", state.counts);
+}
+
+UnitTemplates read_template_files(const std::filesystem::path& folder, Slots slots,
+                                  std::vector<std::int32_t> columns, const TemplateOptions& span) {
+  UnitTemplates templates{
+      .state = {.before = span.before, .width = span.width},
+      .ids = ArrayReader<std::int64_t>(folder / "unit_ids.npy", {any_length}).rest(),
+      .columns = {}};
+  const std::vector<std::int64_t>& ids = templates.ids;
+  const bool are_channels = slots == Slots::own_channels;
+  if (are_channels) {
+    std::erase_if(columns, [&](int column) { return !std::ranges::binary_search(ids, column); });
+  }
+  const std::int64_t units = std::ssize(ids);
+  const std::filesystem::path table = folder / "template_channels.npy";
+  const std::int64_t slot_count = slots_in(table);
+  ArrayReader<std::int64_t> slot_columns(table, {units, slot_count});
+  ArrayReader<float> means(folder / "templates.npy", {units, span.width, slot_count});
+  ArrayReader<float> deviations(folder / "templates_std.npy", {units, span.width, slot_count});
+  TemplateState<double>& state = templates.state;
+  state.counts = ArrayReader<std::int64_t>(folder / "template_counts.npy", {units}).rest();
+  require_memory({template_memory(static_cast<double>(units * slot_count), 0, span.width,
+                                  "merge on a machine with more memory")});
+
+  for (std::int64_t unit = 0; unit < units; ++unit) {
+    const std::vector<std::int64_t>& unit_columns = slot_columns.next(1);
+    const std::vector<float>& mean = means.next(1);
+    const std::vector<float>& deviation = deviations.next(1);
+    const auto count = static_cast<double>(state.counts[unit]);
+    std::vector<std::int32_t> channels;
+    for (std::int64_t slot = 0; slot < slot_count; ++slot) {
+      const auto channel = std::ranges::lower_bound(columns, unit_columns[slot]);
+      if (channel == columns.end() || *channel != unit_columns[slot]) continue;
+      channels.push_back(static_cast<std::int32_t>(channel - columns.begin()));
+      for (std::int64_t k = 0; k < span.width; ++k) {
+        const double spread = deviation[k * slot_count + slot];
+        state.means.push_back(mean[k * slot_count + slot]);
+        state.m2.push_back(spread * spread * count);
+      }
+    }
+    if (are_channels ? std::ranges::count(channels, unit) != 1 : channels.empty()) {
+      throw io::FileError(table, "is damaged, or of another run: a unit lacks its channels");
+    }
+    state.unit_channels.add_row(channels);
+  }
+  templates.columns = std::move(columns);
+  return templates;
 }
 
 }  // namespace spikefront::run

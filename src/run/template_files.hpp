@@ -32,4 +32,9 @@ MemoryNeed template_memory(double slots, double widest_unit, int width, std::str
 void write_template_files(const ResultFolder& folder, const UnitTemplates& templates, Slots slots,
                           int column_count, const Observer& observer);
 
+/// The inverse, within the rounding to `float`. `columns` has those that may be used, ascending.
+/// Throws `io::FileError` for files that are damaged.
+UnitTemplates read_template_files(const std::filesystem::path& folder, Slots slots,
+                                  std::vector<std::int32_t> columns, const TemplateOptions& span);
+
 }  // namespace spikefront::run

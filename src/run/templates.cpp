@@ -1,15 +1,18 @@
 #include "spikefront/run/templates.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 #include "run/assessment.hpp"
+#include "run/merge/notes.hpp"
 #include "run/noise_levels.hpp"
 #include "run/pass.hpp"
 #include "run/planning.hpp"
 #include "run/processing.hpp"
+#include "run/report/excerpt_picker.hpp"
 #include "run/report/report.hpp"
 #include "run/session.hpp"
+#include "run/sorted_spikes.hpp"
 #include "run/template_files.hpp"
 #include "run/text.hpp"
 #include "spikefront/stream/preprocessor.hpp"
@@ -46,28 +49,24 @@ void check_spikes_are_in_range(const TemplatesPlan& plan) {
           "the plan's sorting has spikes outside its range");
 }
 
-void warn_of_blanked_spikes(const io::Sorting& sorting, const PassFaults& faults,
-                            const Warner& warn) {
+std::int64_t blanked_spikes(const io::Sorting& sorting, const PassFaults& faults) {
   std::int64_t count = 0;
   for (const Blanked& stretch : faults.blanked) {
     count += std::ranges::lower_bound(sorting.samples, stretch.range.stop) -
              std::ranges::lower_bound(sorting.samples, stretch.range.start);
   }
-  if (count == 0) return;
-  warn(fmt::format("the sorting has {} in blanked stretches, where a waveform counts as zeros",
-                   counted(count, "spike")));
+  return count;
 }
 
-/// What the pass leaves for the report.
-struct Seen {
-  Excerpts excerpts;
-  PassFaults faults{};
+struct Averaged {
+  TemplateState<double> state;
+  PassFaults faults;
 };
 
-/// `seen` may be null.
+/// `picker` may be null.
 template <class Space>
-TemplateState<double> accumulate(Session& session, Context<Space>& context,
-                                 const TemplatesPlan& plan, Seen* seen) {
+Averaged accumulate(Session& session, Context<Space>& context, const TemplatesPlan& plan,
+                    ExcerptPicker* picker) {
   check_spikes_are_in_range(plan);
   const io::Recording& recording = plan.recording();
   const TemplateOptions& span = plan.span;
@@ -82,47 +81,28 @@ TemplateState<double> accumulate(Session& session, Context<Space>& context,
     TemplateStream<float, Space> stream(context, {context, preprocessor.channels(), units, span},
                                         needed.start);
     stream.expect(plan.sorting.samples, plan.sorting.labels);
-    if (seen) *seen = {Excerpts(plan, plan.preprocess.columns)};
+    if (picker) *picker = ExcerptPicker(plan, plan.preprocess.columns);
     const auto take = [&](Traces<const float, Space> traces) {
       stream.push_checked(context, traces);
-      if (seen) seen->excerpts.take(context, traces);
+      if (picker) picker->take(context, traces);
     };
     PassFaults faults = pass_through(session, context, preprocessor, plan.options.processing,
                                      plan.preprocess, take);
-    warn_of_blanked_spikes(plan.sorting, faults, session.warner());
-    if (seen) seen->faults = std::move(faults);
     stream.finish(context);
-    return stream.templates().state(context);
+    return Averaged{stream.templates().state(context), std::move(faults)};
   });
 }
 
-/// Returns the number of spikes that were added.
-std::int64_t count_spikes(Session& session, const TemplateState<double>& state) {
-  const std::int64_t added = std::reduce(state.counts.begin(), state.counts.end());
-  if (state.skips.spikes > 0) {
-    session.warn(fmt::format("skipped {} too near an end of the recording",
-                             counted(state.skips.spikes, "spike")));
+void write_sorted_spikes(const ResultFolder& folder, const io::Sorting& sorting) {
+  constexpr std::size_t batch = 1 << 14;
+  io::NpyWriter file(folder / sorted_spikes_name, SortedSpike::type());
+  std::vector<SortedSpike> spikes;
+  for (std::size_t i = 0; i < sorting.samples.size(); ++i) {
+    spikes.push_back({sorting.samples[i], sorting.labels[i]});
+    if (spikes.size() == batch) file.append(std::exchange(spikes, {}));
   }
-  if (added == 0)
-    session.warn("no spikes of the sorting lie in the range, so every template is zero");
-  return added;
-}
-
-/// A sorting does not say where a spike was or how large, so each takes that from its template.
-Activity activity_of(const TemplatesPlan& plan, const UnitTemplates& templates) {
-  const io::Sorting& sorting = plan.sorting;
-  std::vector<Extreme> extremes;
-  extremes.reserve(templates.ids.size());
-  for (int unit = 0; unit < templates.state.units(); ++unit) {
-    extremes.push_back(extreme_of(templates, unit));
-  }
-  Activity activity(plan.recording(), plan.range);
-  for (std::size_t spike = 0; spike < sorting.samples.size(); ++spike) {
-    const std::int32_t unit = sorting.labels[spike];
-    if (templates.state.counts.at(unit) == 0) continue;
-    activity.add(sorting.samples[spike], extremes[unit].column, extremes[unit].amplitude);
-  }
-  return activity;
+  file.append(spikes);
+  file.close();
 }
 
 void record_settings(RunRecord& record, const TemplatesPlan& plan) {
@@ -163,10 +143,10 @@ TemplateState<double> templates(Context<Space>& context, const TemplatesPlan& pl
                                 const Observer& observer) {
   return in_callers_words(observer, [&] {
     Session session("templates", plan, plan.options.run, observer, {memory_of(plan)});
-    TemplateState<double> state = session.on(
+    Averaged averaged = session.on(
         context, [&](Context<Space>&) { return accumulate(session, context, plan, nullptr); });
-    count_spikes(session, state);
-    return state;
+    count_spikes(averaged.state, blanked_spikes(plan.sorting, averaged.faults), session.warner());
+    return std::move(averaged.state);
   });
 }
 
@@ -176,18 +156,19 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
     record_settings(session.record(), plan);
     std::vector<std::filesystem::path> inputs = plan.sorting.files;
     inputs.push_back(plan.options.processing.exclude);
-    ResultFolder folder = session.claim_folder(output, inputs, files_for(plan.preprocess));
+    OptionalFiles files = files_for(plan.preprocess);
+    if (is_for_merge(plan, plan.options.run)) add_merge_notes(files);
+    ResultFolder folder = session.claim_folder(output, inputs, files);
     session.choose_device();
-    const std::vector<float> noise = session.step("noise_s", [&](auto& context) {
-      return measure_noise_levels(session, context, plan.preprocess);
-    });
-    Seen seen{Excerpts(plan, plan.preprocess.columns)};
-    const UnitTemplates result{
-        session.step("templates_s",
-                     [&](auto& context) { return accumulate(session, context, plan, &seen); }),
-        plan.sorting.unit_ids, plan.preprocess.columns};
+    const std::vector<float> noise = session.fit(
+        [&](auto& context) { return measure_noise_levels(session, context, plan.preprocess); });
+    ExcerptPicker picker(plan, plan.preprocess.columns);
+    auto [state, faults] = session.step(
+        "templates_s", [&](auto& context) { return accumulate(session, context, plan, &picker); });
+    const UnitTemplates result{std::move(state), plan.sorting.unit_ids, plan.preprocess.columns};
 
-    const std::int64_t added = count_spikes(session, result.state);
+    const std::int64_t blanked = blanked_spikes(plan.sorting, faults);
+    const std::int64_t added = count_spikes(result.state, blanked, session.warner());
     NamedValues& counts = session.record().counts;
     counts.set("units", std::ssize(result.ids));
     counts.set("spikes", added);
@@ -197,10 +178,22 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
 
     const io::Recording& recording = plan.recording();
     write_template_files(folder, result, Slots::all_columns, recording.column_count(), observer);
-    write_blanked(folder, seen.faults);
-    write_report(folder / "report.html",
-                 {recording, session.record(), noise, activity_of(plan, result), result,
-                  Units::sorted, quality_of(plan, plan.preprocess, seen.faults), &seen.excerpts});
+    write_blanked(folder, faults);
+    SortedActivity sorted(recording, plan.range, result);
+    for (std::size_t i = 0; i < plan.sorting.samples.size(); ++i) {
+      sorted.add(plan.sorting.samples[i], plan.sorting.labels[i]);
+    }
+    const Quality quality = quality_of(plan, plan.preprocess, faults);
+    const Excerpts excerpts = picker.excerpts(quality);
+    write_report(folder / "report.html", {recording, session.record(), noise, sorted.activity(),
+                                          result, Units::sorted, quality, excerpts});
+    if (folder.wants(notes_name)) {
+      MergeNotes notes =
+          notes_on(session, plan.preprocess, noise, faults, excerpts, plan.sorting.files);
+      notes.blanked_spikes = blanked;
+      write_notes(folder, notes);
+      write_sorted_spikes(folder, plan.sorting);
+    }
     return session.finish(folder, added);
   });
 }

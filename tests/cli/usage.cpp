@@ -10,7 +10,7 @@ class Usage : public ProgramTest {};
 TEST_F(Usage, EveryCommandHasHelpWithAnExample) {
   const std::string overview = succeed("--help").out;
   for (const std::string command :
-       {"detect", "templates", "events", "preprocess", "simulate", "info"}) {
+       {"detect", "templates", "merge", "events", "preprocess", "simulate", "info"}) {
     EXPECT_TRUE(holds(overview, command));
     EXPECT_TRUE(holds(succeed(command + " --help").out, "  spikefront " + command + " "));
   }

@@ -161,9 +161,8 @@ Check check_noise(const Report& report) {
       "Median noise", Grade::good, rounded(median) + " " + amplitude_unit(report),
       fmt::format("from {} to {}", rounded(quantile(noise, 0)), rounded(quantile(noise, 1)))};
   std::vector<double> course;
-  if (report.excerpts != nullptr) {
-    for (const Excerpts::Level& level : report.excerpts->levels()) course.push_back(level.median);
-  }
+  course.reserve(report.excerpts.levels.size());
+  for (const Excerpts::Level& level : report.excerpts.levels) course.push_back(level.median);
   const double quiet = quantile(course, 0.1);
   const double loud = quantile(course, 0.9);
   if (report.record.amplitude_unit == "uV" && median > high_noise_microvolts) {

@@ -1,31 +1,23 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <type_traits>
 #include <vector>
-
-#include "run/report/quality.hpp"
-#include "spikefront/core/buffer.hpp"
-#include "spikefront/run/plan.hpp"
 
 namespace spikefront::run {
 
-/// What the report shows of the traces themselves. It picks that out of the cleaned traces as they
-/// pass, at samples that are fixed in advance, so chunks and devices leave no trace in it.
-class Excerpts {
- public:
-  /// A moment of the recording, in the unit of the amplitudes.
-  struct Snapshot {
-    SampleRange samples;
-    std::vector<float> picture{};  ///< `[bins, rows]`: the sums over each bin of its start.
-    std::vector<float> lines{};    ///< `[samples, spectrum channels]`.
-    std::int64_t heard = 0;        ///< The samples that have come, and were not blanked.
-  };
+/// What the report shows of the traces themselves, in the unit of the amplitudes: a few snapshots,
+/// and the course of the noise.
+struct Excerpts {
+  static constexpr int most_levels = 60;
 
   struct Row {
     int column;
     int channel;  ///< −1 if the run has left it out.
+  };
+
+  struct Side {
+    std::vector<float> picture{};  ///< `[bins, rows]`: the sums over each bin from `start` on.
+    std::vector<float> lines{};    ///< `[snapshots, snapshot_samples, spectrum_channels]`.
   };
 
   /// The noise of the channels in a short while.
@@ -36,65 +28,17 @@ class Excerpts {
     double high;
   };
 
-  /// `columns` has the column of each channel, ascending.
-  Excerpts(const Plan& plan, const std::vector<std::int32_t>& columns);
-
-  /// Takes the next cleaned traces, which are time-major and may overlap the ones before. Waits, if
-  /// it wants any of them from a card.
-  template <class Space>
-  void take(Context<Space>& context, Traces<const float, Space> traces) {
-    for (SampleRange part; !(part = next_wanted(traces.range())).empty();) {
-      if constexpr (std::is_same_v<Space, Host>) {
-        absorb(traces.slice(part));
-      } else {
-        staging_.resize(std::max<std::size_t>(staging_.size(), part.size() * traces.channels));
-        const auto staged =
-            time_major<Host>(staging_.data(), traces.channels, part.size()).starting_at(part.start);
-        copy(context, traces.slice(part), staged);
-        context.wait();
-        absorb(staged);
-      }
-    }
-  }
-
   /// From the bottom of the first shank to the top of the last. Of very many, an even share.
-  const std::vector<Row>& rows() const { return rows_; }
-  int bin_samples() const { return bin_samples_; }
-  int bins() const { return bins_; }
-  int spectrum_channels() const { return static_cast<int>(spectrum_rows_.size()); }
-  const std::vector<Level>& levels() const { return levels_; }
-
-  /// The snapshots that no stretch touches; or the least touched one; or none, if none has a
-  /// sample.
-  std::vector<const Snapshot*> cleaned(const Quality& quality) const;
-
-  /// Reads the same samples from the recording. The picture is left empty unless it is asked for.
-  Snapshot as_recorded(SampleRange samples, bool with_picture) const;
-
- private:
-  /// The first unseen samples of `offered` that are of use, few enough to stay in cache.
-  SampleRange next_wanted(SampleRange offered) const;
-  void absorb(Traces<const float, Host> traces);
-  void add_to_level(Traces<const float, Host> traces);
-  Snapshot empty_snapshot(SampleRange samples, bool with_picture) const;
-  template <class Value>
-  void add_frame(Snapshot& snapshot, std::int64_t sample, Value value_of) const;
-
-  const Plan* plan_;
-  int channels_;
-  std::vector<Row> rows_;
-  std::vector<Row> spectrum_rows_;
-  int bin_samples_ = 1;
-  int bins_ = 0;
-  std::vector<Snapshot> snapshots_;
-
-  std::vector<SampleRange> level_spans_;  ///< Ascending and apart.
-  std::vector<float> level_sums_;         ///< Of each channel's sizes, in the span under way.
-  std::int64_t level_samples_ = 0;
-  std::vector<Level> levels_;
-
-  std::int64_t seen_ = 0;  ///< All samples before it.
-  std::vector<float> staging_;
+  std::vector<Row> rows{};
+  std::int64_t start = 0;
+  int bins = 0;
+  int bin_samples = 1;
+  int snapshots = 0;  ///< With none, the page shows no traces.
+  int snapshot_samples = 0;
+  int spectrum_channels = 0;
+  Side recorded{};
+  Side cleaned{};
+  std::vector<Level> levels{};  ///< In order.
 };
 
 }  // namespace spikefront::run

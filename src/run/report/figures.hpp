@@ -42,7 +42,7 @@ std::string waveform_figures(const Report& report);
 inline constexpr std::size_t most_waveforms = 18;
 
 inline std::string amplitude_unit(const Report& report) {
-  return report.record.amplitude_unit == "uV" ? "µV" : report.record.amplitude_unit;
+  return report.record.amplitude_unit == "uV" ? "µV" : escaped(report.record.amplitude_unit);
 }
 
 inline double seconds_at(const Report& report, std::int64_t sample) {

@@ -107,7 +107,8 @@ struct AsText {
 std::string values_section(std::string_view title, const NamedValues& values) {
   std::string html = fmt::format("<section><h2>{}</h2><dl>", title);
   for (const auto& [name, value] : values) {
-    append(html, "<div><dt>{}</dt><dd>{}</dd></div>", name, excerpt(std::visit(AsText{}, value)));
+    append(html, "<div><dt>{}</dt><dd>{}</dd></div>", excerpt(name),
+           excerpt(std::visit(AsText{}, value)));
   }
   return html + "</dl></section>\n";
 }
@@ -187,7 +188,7 @@ std::string drift_caption(const Report& report) {
 void add_trace_sections(std::string& page, const Report& report) {
   const TraceFigures figures = trace_figures(report);
   if (figures.moment.empty()) return;
-  const bool is_thinned = report.excerpts->rows().size() < report.activity.sites().all.size();
+  const bool is_thinned = report.excerpts.rows.size() < report.activity.sites().all.size();
   add_section(page, "Before and after cleaning",
               fmt::format("{}. What all show at once is common noise, which should be gone on the "
                           "right. Triangles mark "

@@ -23,8 +23,8 @@ struct Report {
   const UnitTemplates& templates;
   Units units;
   Quality quality;
-  const Excerpts* excerpts = nullptr;  ///< With none, the page shows no traces.
-  Drift drift{};                       ///< Its times count from the start of the recording.
+  const Excerpts& excerpts;
+  Drift drift{};  ///< Its times count from the start of the recording.
 };
 
 /// One page that needs no other file and no script, and stays under 5 MB. Nothing in it depends on

@@ -10,11 +10,12 @@
 
 namespace spikefront::run {
 
-std::vector<SpectralLine> spectrum_of(const std::vector<const Excerpts::Snapshot*>& snapshots,
-                                      int channels, double sample_rate) {
+std::vector<SpectralLine> spectrum_of(const Excerpts& excerpts, const Excerpts::Side& side,
+                                      double sample_rate) {
   constexpr int least_samples = 64;
   constexpr int bands_per_decade = 80;
-  const auto size = static_cast<int>(std::bit_floor<std::size_t>(snapshots.at(0)->samples.size()));
+  const int channels = excerpts.spectrum_channels;
+  const auto size = static_cast<int>(std::bit_floor<unsigned>(excerpts.snapshot_samples));
   if (size < least_samples) return {};
   const Eigen::ArrayXf window =
       Eigen::ArrayXf::LinSpaced(size, 0, std::numbers::pi_v<float>).sin().square();
@@ -23,8 +24,9 @@ std::vector<SpectralLine> spectrum_of(const std::vector<const Excerpts::Snapshot
   Eigen::ArrayXf tapered(size);
   Eigen::ArrayXcf transform(size / 2 + 1);
   Eigen::ArrayXXf power = Eigen::ArrayXXf::Zero(transform.size(), channels);
-  for (const Excerpts::Snapshot* snapshot : snapshots) {
-    const Eigen::Map<const Eigen::ArrayXXf> lines(snapshot->lines.data(), channels, size);
+  for (std::int64_t snapshot = 0; snapshot < excerpts.snapshots; ++snapshot) {
+    const Eigen::Map<const Eigen::ArrayXXf> lines(
+        &side.lines[snapshot * excerpts.snapshot_samples * channels], channels, size);
     for (int channel = 0; channel < channels; ++channel) {
       tapered = lines.row(channel);
       tapered = (tapered - tapered.mean()) * window;
@@ -34,7 +36,7 @@ std::vector<SpectralLine> spectrum_of(const std::vector<const Excerpts::Snapshot
   }
 
   const double density =
-      2 / (sample_rate * window.square().sum() * static_cast<double>(snapshots.size()));
+      2 / (sample_rate * window.square().sum() * static_cast<double>(excerpts.snapshots));
   const double growth = std::pow(10, 1.0 / bands_per_decade) - 1;
   std::vector<SpectralLine> spectrum;
   // The first two lines have lost power with the mean.

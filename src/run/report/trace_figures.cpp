@@ -12,8 +12,6 @@
 namespace spikefront::run {
 namespace {
 
-using Snapshot = Excerpts::Snapshot;
-
 constexpr int most_lines = 16;  // More channels are drawn as a picture.
 constexpr std::array<Colour, 7> voltage_palette{{{30, 20, 90},
                                                  {62, 92, 190},
@@ -31,11 +29,12 @@ struct Panel {
   double limit = 1;  ///< The size that fills the palette, or the room of a line.
 };
 
-Panel panel_of(const Excerpts& excerpts, const Snapshot& snapshot, bool is_cleaned) {
+Panel panel_of(const Excerpts& excerpts, bool is_cleaned) {
+  const Excerpts::Side& side = is_cleaned ? excerpts.cleaned : excerpts.recorded;
   Panel panel{is_cleaned ? "As this run has cleaned it" : "As recorded",
-              Eigen::Map<const Eigen::ArrayXXf>(snapshot.picture.data(),
-                                                std::ssize(excerpts.rows()), excerpts.bins()) /
-                  static_cast<float>(excerpts.bin_samples()),
+              Eigen::Map<const Eigen::ArrayXXf>(side.picture.data(), std::ssize(excerpts.rows),
+                                                excerpts.bins) /
+                  static_cast<float>(excerpts.bin_samples),
               is_cleaned};
   Eigen::ArrayXXf& values = panel.values;
   Eigen::ArrayXf sums = Eigen::ArrayXf::Zero(values.rows());
@@ -48,7 +47,7 @@ Panel panel_of(const Excerpts& excerpts, const Snapshot& snapshot, bool is_clean
   std::vector<double> sizes;
   for (int row = 0; row < values.rows(); ++row) {
     if (!std::isfinite(sums[row])) values.row(row).setZero();  // A bad column may hold anything.
-    if (excerpts.rows()[row].channel >= 0)
+    if (excerpts.rows[row].channel >= 0)
       sizes.push_back(sums[row] / static_cast<float>(values.cols()));
   }
   std::erase_if(sizes, [](double size) { return !std::isnormal(size); });
@@ -78,22 +77,22 @@ void draw_picture(std::string& svg, const Excerpts& excerpts, const Panel& panel
           .eval()
           .transpose();
   for (int row = 0; row < pixels.cols(); ++row) {
-    if (panel.is_cleaned && excerpts.rows()[row].channel < 0) pixels.col(row).setConstant(shades);
+    if (panel.is_cleaned && excerpts.rows[row].channel < 0) pixels.col(row).setConstant(shades);
   }
   append(svg, "<image x='{}' y='{}' width='{}' height='{}' preserveAspectRatio='none' href='",
          x.from, y.to, x.to - x.from, y.from - y.to);
-  svg += bitmap_uri({pixels.data(), static_cast<std::size_t>(pixels.size())}, excerpts.bins(),
-                    colours);
+  svg +=
+      bitmap_uri({pixels.data(), static_cast<std::size_t>(pixels.size())}, excerpts.bins, colours);
   svg += "'/>";
 }
 
 void draw_lines(std::string& svg, const Excerpts& excerpts, const Panel& panel, const Scale& x,
                 const Scale& y) {
   for (int row = 0; row < panel.values.rows(); ++row) {
-    if (panel.is_cleaned && excerpts.rows()[row].channel < 0) continue;
+    if (panel.is_cleaned && excerpts.rows[row].channel < 0) continue;
     std::string points;
-    for (int bin = 0; bin < excerpts.bins(); ++bin) {
-      append_point(points, std::lerp(x.from, x.to, (bin + 0.5) / excerpts.bins()),
+    for (int bin = 0; bin < excerpts.bins; ++bin) {
+      append_point(points, std::lerp(x.from, x.to, (bin + 0.5) / excerpts.bins),
                    y.clamped(row + 0.5 + panel.values(row, bin) / (2 * panel.limit)));
     }
     append(svg, "<polyline class='trace' points='{}'/>", points);
@@ -103,7 +102,7 @@ void draw_lines(std::string& svg, const Excerpts& excerpts, const Panel& panel, 
 /// Rows are labelled by shank if there are a few, else by depth, or by column if that tells more.
 void draw_row_labels(std::string& svg, const Report& report, double left, const Scale& y) {
   constexpr std::size_t most_shanks = 12;
-  const auto& rows = report.excerpts->rows();
+  const auto& rows = report.excerpts.rows;
   const auto count = static_cast<int>(rows.size());
   const auto column = [&](int row) -> auto& { return report.recording.columns[rows[row].column]; };
   const bool by_depth = report.activity.sites().on_probe && count > most_lines;
@@ -131,7 +130,7 @@ void draw_row_labels(std::string& svg, const Report& report, double left, const 
 
 void draw_panel(std::string& svg, const Report& report, const Panel& panel, const Scale& x,
                 const Scale& y, double start) {
-  const Excerpts& excerpts = *report.excerpts;
+  const Excerpts& excerpts = report.excerpts;
   draw_label(svg, x.from, 16, panel.title, "heading");
   if (panel.values.rows() > most_lines) {
     draw_inline_legend(svg, voltage_palette, {-panel.limit, panel.limit, x.to - 150, x.to}, 16, "",
@@ -149,38 +148,36 @@ void draw_panel(std::string& svg, const Report& report, const Panel& panel, cons
   draw_row_labels(svg, report, x.from, y);
   const std::vector<Quality::Verdict>& verdicts = report.quality.verdicts;
   for (int row = 0; row < panel.values.rows(); ++row) {
-    const Quality::Verdict verdict = verdicts[excerpts.rows()[row].column];
+    const Quality::Verdict verdict = verdicts[excerpts.rows[row].column];
     if (verdict == Quality::Verdict::good) continue;
     append(svg, "<path class='{}' d='M{} {:.1f}l-8 -4v8z'/>", to_string(verdict), x.from - 1,
            y(row + 0.5));
   }
 }
 
-std::string moment_figure(const Report& report, const Snapshot& recorded, const Snapshot& cleaned) {
-  const Excerpts& excerpts = *report.excerpts;
-  std::array panels{panel_of(excerpts, recorded, false), panel_of(excerpts, cleaned, true)};
+std::string moment_figure(const Report& report) {
+  const Excerpts& excerpts = report.excerpts;
+  std::array panels{panel_of(excerpts, false), panel_of(excerpts, true)};
   // One scale makes the two comparable, unless slow waves would drown the spikes in it.
   if (panels[0].limit < 2 * panels[1].limit) panels[0].limit = panels[1].limit;
-  const auto rows = static_cast<double>(excerpts.rows().size());
+  const auto rows = static_cast<double>(excerpts.rows.size());
   const Scale y{0, rows, 30 + std::clamp(50 * rows, 100.0, 384.0), 30};
   const double milliseconds =
-      1000 * seconds_at(report, std::int64_t{excerpts.bins()} * excerpts.bin_samples());
+      1000 * seconds_at(report, std::int64_t{excerpts.bins} * excerpts.bin_samples);
   std::string svg = start_figure(figure_width, y.from + 40, "The traces before and after cleaning");
   for (const Panel& panel : panels) {
     draw_panel(svg, report, panel,
                (panel.is_cleaned ? right_plot : left_plot).spanning(0, milliseconds), y,
-               seconds_at(report, cleaned.samples.start));
+               seconds_at(report, excerpts.start));
   }
   return svg + "</svg>";
 }
 
-void draw_spectra(std::string& svg, const Report& report,
-                  const std::vector<const Snapshot*>& recorded,
-                  const std::vector<const Snapshot*>& cleaned, Scale y) {
+void draw_spectra(std::string& svg, const Report& report, Scale y) {
   const double rate = report.recording.sample_rate;
-  const int channels = report.excerpts->spectrum_channels();
-  const std::array spectra{std::pair("before", spectrum_of(recorded, channels, rate)),
-                           std::pair("after", spectrum_of(cleaned, channels, rate))};
+  const Excerpts& excerpts = report.excerpts;
+  const std::array spectra{std::pair("before", spectrum_of(excerpts, excerpts.recorded, rate)),
+                           std::pair("after", spectrum_of(excerpts, excerpts.cleaned, rate))};
   if (spectra[0].second.empty()) return;
   const Scale x = left_plot.spanning(std::log10(spectra[0].second[0].hertz), std::log10(rate / 2));
   const auto [least, most] = std::ranges::minmax(spectra[0].second, {}, &SpectralLine::decibels);
@@ -203,7 +200,7 @@ void draw_spectra(std::string& svg, const Report& report,
 }
 
 void draw_levels(std::string& svg, const Report& report, Scale y) {
-  std::vector<Excerpts::Level> levels = report.excerpts->levels();
+  std::vector<Excerpts::Level> levels = report.excerpts.levels;
   std::erase_if(levels, [](const Excerpts::Level& level) { return !std::isfinite(level.high); });
   if (levels.empty()) return;
   const Scale time = time_scale(report, right_plot);
@@ -230,24 +227,12 @@ void draw_levels(std::string& svg, const Report& report, Scale y) {
 }  // namespace
 
 TraceFigures trace_figures(const Report& report) {
-  if (report.excerpts == nullptr) return {};
-  const std::vector<const Snapshot*> cleaned = report.excerpts->cleaned(report.quality);
-  if (cleaned.empty()) return {};
-  const Snapshot* shown = cleaned[cleaned.size() / 2];
-  std::vector<Snapshot> read;
-  read.reserve(cleaned.size());
-  std::vector<const Snapshot*> recorded;
-  recorded.reserve(cleaned.size());
-  for (const Snapshot* snapshot : cleaned) {
-    recorded.push_back(
-        &read.emplace_back(report.excerpts->as_recorded(snapshot->samples, snapshot == shown)));
-  }
-
+  if (report.excerpts.snapshots == 0) return {};
   const Scale y{0, 1, 230, 30};
   std::string noise = start_figure(figure_width, y.from + 40, "The spectrum, and noise over time");
-  draw_spectra(noise, report, recorded, cleaned, y);
+  draw_spectra(noise, report, y);
   draw_levels(noise, report, y);
-  return {moment_figure(report, read[cleaned.size() / 2], *shown), noise + "</svg>"};
+  return {moment_figure(report), noise + "</svg>"};
 }
 
 }  // namespace spikefront::run

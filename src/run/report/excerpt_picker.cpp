@@ -1,4 +1,4 @@
-#include "run/report/excerpts.hpp"
+#include "run/report/excerpt_picker.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -19,7 +19,6 @@ constexpr double picture_ms = 50;
 constexpr std::int64_t most_bins = 500;
 constexpr std::size_t most_rows = 384;
 constexpr std::size_t most_spectrum_channels = 8;
-constexpr std::int64_t most_levels = 60;
 constexpr std::int64_t values_in_cache = 100'000;
 
 /// At most `count` stretches of `length` samples, each in the middle of its share of the range.
@@ -49,7 +48,7 @@ bool is_blanked(std::span<const float> frame) {
 
 }  // namespace
 
-Excerpts::Excerpts(const Plan& plan, const std::vector<std::int32_t>& columns)
+ExcerptPicker::ExcerptPicker(const Plan& plan, const std::vector<std::int32_t>& columns)
     : plan_(&plan), channels_(static_cast<int>(columns.size())), level_sums_(columns.size()) {
   if (columns.empty()) return;
   std::vector<Sites::Site> sites = Sites(plan.recording()).all;
@@ -74,17 +73,18 @@ Excerpts::Excerpts(const Plan& plan, const std::vector<std::int32_t>& columns)
     snapshots_.push_back(empty_snapshot(span, true));
   }
   // Fewer channels need more samples for as steady a median.
-  level_spans_ = spread_over(plan.range, most_levels,
+  level_spans_ = spread_over(plan.range, Excerpts::most_levels,
                              std::clamp<std::int64_t>(values_in_cache / channels_, 128, 4096));
 }
 
-Excerpts::Snapshot Excerpts::empty_snapshot(SampleRange samples, bool with_picture) const {
+ExcerptPicker::Snapshot ExcerptPicker::empty_snapshot(SampleRange samples,
+                                                      bool with_picture) const {
   return {samples, std::vector<float>(with_picture ? bins_ * rows_.size() : 0),
           std::vector<float>(samples.size() * spectrum_rows_.size())};
 }
 
 template <class Value>
-void Excerpts::add_frame(Snapshot& snapshot, std::int64_t sample, Value value_of) const {
+void ExcerptPicker::add_frame(Snapshot& snapshot, std::int64_t sample, Value value_of) const {
   const std::int64_t place = sample - snapshot.samples.start;
   std::ranges::transform(spectrum_rows_, &snapshot.lines[place * spectrum_rows_.size()], value_of);
   const std::int64_t bin = place / bin_samples_;
@@ -93,7 +93,7 @@ void Excerpts::add_frame(Snapshot& snapshot, std::int64_t sample, Value value_of
   for (const Row& row : rows_) *sum++ += value_of(row);
 }
 
-SampleRange Excerpts::next_wanted(SampleRange offered) const {
+SampleRange ExcerptPicker::next_wanted(SampleRange offered) const {
   offered.start = std::max(offered.start, seen_);
   SampleRange first{INT64_MAX, INT64_MAX};
   const auto consider = [&](SampleRange wanted) {
@@ -107,7 +107,7 @@ SampleRange Excerpts::next_wanted(SampleRange offered) const {
   return {first.start, first.clamp(first.start + 1 + 2 * values_in_cache / channels_)};
 }
 
-void Excerpts::absorb(Traces<const float, Host> traces) {
+void ExcerptPicker::absorb(Traces<const float, Host> traces) {
   detail::require(traces.is_time_major() && traces.channels == channels_,
                   "the report needs time-major traces of {} channels", channels_);
   for (Snapshot& snapshot : snapshots_) {
@@ -136,7 +136,7 @@ void Excerpts::absorb(Traces<const float, Host> traces) {
   seen_ = traces.range().stop;
 }
 
-void Excerpts::add_to_level(Traces<const float, Host> traces) {
+void ExcerptPicker::add_to_level(Traces<const float, Host> traces) {
   for (std::int64_t sample = traces.range().start; sample < traces.range().stop; ++sample) {
     const std::span frame(&traces(0, sample), channels_);
     if (is_blanked(frame)) continue;
@@ -145,7 +145,7 @@ void Excerpts::add_to_level(Traces<const float, Host> traces) {
   }
 }
 
-std::vector<const Excerpts::Snapshot*> Excerpts::cleaned(const Quality& quality) const {
+std::vector<const ExcerptPicker::Snapshot*> ExcerptPicker::cleaned(const Quality& quality) const {
   std::vector<const Snapshot*> untouched;
   const Snapshot* least_touched = nullptr;
   std::int64_t least = INT64_MAX;
@@ -163,7 +163,7 @@ std::vector<const Excerpts::Snapshot*> Excerpts::cleaned(const Quality& quality)
   return untouched;
 }
 
-Excerpts::Snapshot Excerpts::as_recorded(SampleRange samples, bool with_picture) const {
+ExcerptPicker::Snapshot ExcerptPicker::as_recorded(SampleRange samples, bool with_picture) const {
   const io::Recording& recording = plan_->recording();
   Snapshot snapshot = empty_snapshot(samples, with_picture);
   std::vector<float> gains(recording.columns.size());
@@ -178,8 +178,30 @@ Excerpts::Snapshot Excerpts::as_recorded(SampleRange samples, bool with_picture)
       }
     });
   });
-  snapshot.heard = samples.size();
   return snapshot;
+}
+
+Excerpts ExcerptPicker::excerpts(const Quality& quality) const {
+  const std::vector<const Snapshot*> snapshots = cleaned(quality);
+  if (snapshots.empty()) return {.levels = levels_};
+  const Snapshot* shown = snapshots[snapshots.size() / 2];
+  Excerpts excerpts{.rows = rows_,
+                    .start = shown->samples.start,
+                    .bins = bins_,
+                    .bin_samples = bin_samples_,
+                    .snapshots = static_cast<int>(snapshots.size()),
+                    .snapshot_samples = static_cast<int>(shown->samples.size()),
+                    .spectrum_channels = static_cast<int>(spectrum_rows_.size()),
+                    .levels = levels_};
+  for (const Snapshot* snapshot : snapshots) {
+    const auto add = [&](Excerpts::Side& side, const Snapshot& values) {
+      if (snapshot == shown) side.picture = values.picture;
+      side.lines.insert(side.lines.end(), values.lines.begin(), values.lines.end());
+    };
+    add(excerpts.cleaned, *snapshot);
+    add(excerpts.recorded, as_recorded(snapshot->samples, snapshot == shown));
+  }
+  return excerpts;
 }
 
 }  // namespace spikefront::run
