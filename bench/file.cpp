@@ -1,6 +1,9 @@
 // cuda/file and cpu/file: `spikefront detect` on a cached file of 385 columns, from opening it to
 // the finished result, against the time that the same threads take only to read it. Where
 // they read faster than the bus carries, `x_upload` compares with that limit instead.
+//
+// cuda/preprocess and cpu/preprocess: `spikefront preprocess --out-dtype int16` on that file,
+// against the time that the same threads take only to write as many bytes.
 
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
@@ -19,6 +22,7 @@
 #include "spikefront/core/buffer.hpp"
 #include "spikefront/io/frame_reader.hpp"
 #include "spikefront/run/detect.hpp"
+#include "spikefront/run/preprocess.hpp"
 #include "spikefront/run/simulate.hpp"
 
 namespace spikefront::bench {
@@ -55,22 +59,39 @@ class TemporaryFolder {
   fs::path path_;
 };
 
-/// The fastest way to read: each thread takes piece after piece into a buffer that stays in cache.
-double seconds_to_read(const io::Recording& recording) {
+/// Each thread takes piece after piece of the recording, with a buffer that stays in cache, and
+/// calls `move(first frame, frames, buffer)`.
+template <class Move>
+double seconds_for_pieces(const io::Recording& recording, const Move& move) {
   const std::int64_t piece = (1 << 20) / recording.frame_bytes();
   tbb::task_arena arena(run::threads_for(settings().threads));
   const run::Stopwatch stopwatch;
-  const io::FrameReader reader(recording);
   std::atomic<std::int64_t> next = 0;
-  const auto read_pieces = [&](int) {
-    std::vector<std::int16_t> buffer(piece * recording.column_count());
+  const auto take_pieces = [&](int) {
+    std::vector<std::byte> buffer(piece * recording.frame_bytes(), std::byte{1});
     for (auto first = next.fetch_add(piece); first < recording.samples;
          first = next.fetch_add(piece)) {
-      reader.read(first, std::min(piece, recording.samples - first), buffer.data());
+      move(first, std::min(piece, recording.samples - first), buffer.data());
     }
   };
-  arena.execute([&] { tbb::parallel_for(0, arena.max_concurrency(), read_pieces); });
+  arena.execute([&] { tbb::parallel_for(0, arena.max_concurrency(), take_pieces); });
   return stopwatch.seconds();
+}
+
+double seconds_to_read(const io::Recording& recording) {
+  const io::FrameReader reader(recording);
+  return seconds_for_pieces(recording, [&](std::int64_t first, std::int64_t count, std::byte* out) {
+    reader.read_bytes(first, count, out);
+  });
+}
+
+double seconds_to_write(const io::Recording& recording, const fs::path& output) {
+  fs::create_directory(output);
+  const run::File file(output / "traces.bin", run::File::Mode::create);
+  const std::int64_t frame = recording.frame_bytes();
+  return seconds_for_pieces(recording, [&](std::int64_t first, std::int64_t count, std::byte* in) {
+    file.write(first * frame, std::span(in, count * frame));
+  });
 }
 
 /// The bus's limit: the same bytes from pinned memory to the card, in large copies.
@@ -89,12 +110,17 @@ double seconds_to_upload(const io::Recording& recording) {
   return stopwatch.seconds();
 }
 
-double seconds_to_detect(const fs::path& input, const fs::path& output, Kind device) {
-  fs::remove_all(output);
+enum class Command { detect, preprocess };
+
+double seconds_to_run(Command command, const fs::path& input, const fs::path& output, Kind device) {
+  const run::RunOptions options{.device = {device}, .threads = settings().threads};
   const run::Stopwatch stopwatch;
-  run::detect(
-      run::plan_detect({input}, {.run = {.device = {device}, .threads = settings().threads}}),
-      {output});
+  if (command == Command::detect) {
+    run::detect(run::plan_detect({input}, {.run = options}), {output});
+  } else {
+    run::preprocess(run::plan_preprocess({input}, {.run = options, .out_dtype = io::Dtype::int16}),
+                    {output});
+  }
   return stopwatch.seconds();
 }
 
@@ -103,37 +129,45 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-void measure(benchmark::State& state, Kind device) {
+void measure(benchmark::State& state, Command command, Kind device) {
   const double seconds = file_seconds();
   const TemporaryFolder folder;
-  run::simulate(run::plan_simulate({.columns = 385, .seconds = seconds}), {folder / "recording"});
-  const io::Recording recording = io::open_recording(folder / "recording");
+  const fs::path input = folder / "recording";
+  const fs::path output = folder / "out";
+  run::simulate(run::plan_simulate({.columns = 385, .seconds = seconds}), {input});
+  const io::Recording recording = io::open_recording(input);
 
-  // A first run makes the CUDA context, and loads the kernels.
-  if (device == Kind::cuda) seconds_to_detect(folder / "recording", folder / "out", device);
-  std::vector<double> reads;
-  std::vector<double> detections;
-  for (int trial = 0; trial < (device == Kind::cuda ? 5 : 3); ++trial) {
-    reads.push_back(seconds_to_read(recording));
-    detections.push_back(seconds_to_detect(folder / "recording", folder / "out", device));
+  const bool detects = command == Command::detect;
+  std::vector<double> limits;
+  std::vector<double> runs;
+  // The first trial is not counted. It makes the CUDA context, loads the kernels, and touches the
+  // memory that the page cache will take, which is slow in a virtual machine.
+  for (int trial = 0; trial <= (detects && device == Kind::cuda ? 5 : 3); ++trial) {
+    const double limit = detects ? seconds_to_read(recording) : seconds_to_write(recording, output);
+    fs::remove_all(output);
+    const double taken = seconds_to_run(command, input, output, device);
+    fs::remove_all(output);
+    if (trial == 0) continue;
+    limits.push_back(limit);
+    runs.push_back(taken);
   }
 
-  while (state.KeepRunning()) state.SetIterationTime(median(detections));
-  state.counters["x_limit"] = median(detections) / median(reads);
-  state.counters["limit_ms"] = median(reads) * 1e3;
-  state.counters["x_real_time"] = seconds / median(detections);
+  while (state.KeepRunning()) state.SetIterationTime(median(runs));
+  state.counters["x_limit"] = median(runs) / median(limits);
+  state.counters["limit_ms"] = median(limits) * 1e3;
+  state.counters["x_real_time"] = seconds / median(runs);
   if constexpr (has_cuda) {
-    if (device != Kind::cuda) return;
+    if (device != Kind::cuda || !detects) return;
     const double upload = seconds_to_upload(recording);
     state.counters["upload_ms"] = upload * 1e3;
-    state.counters["x_upload"] = median(detections) / upload;
+    state.counters["x_upload"] = median(runs) / upload;
   }
 }
 
-void file_case(benchmark::State& state, Kind device) {
+void file_case(benchmark::State& state, Command command, Kind device) {
   if (device == Kind::cuda && skip_without_gpu(state)) return;
   try {
-    measure(state, device);
+    measure(state, command, device);
   } catch (const std::exception& error) {
     state.SkipWithError(error.what());
     settings().failed = true;
@@ -145,8 +179,18 @@ constexpr auto timed_by_its_trials = [](auto* benchmark) {
   benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
 };
 
-BENCHMARK_CAPTURE(file_case, cuda, Kind::cuda)->Name("cuda/file")->Apply(timed_by_its_trials);
-BENCHMARK_CAPTURE(file_case, cpu, Kind::cpu)->Name("cpu/file")->Apply(timed_by_its_trials);
+BENCHMARK_CAPTURE(file_case, cuda, Command::detect, Kind::cuda)
+    ->Name("cuda/file")
+    ->Apply(timed_by_its_trials);
+BENCHMARK_CAPTURE(file_case, cpu, Command::detect, Kind::cpu)
+    ->Name("cpu/file")
+    ->Apply(timed_by_its_trials);
+BENCHMARK_CAPTURE(file_case, cuda, Command::preprocess, Kind::cuda)
+    ->Name("cuda/preprocess")
+    ->Apply(timed_by_its_trials);
+BENCHMARK_CAPTURE(file_case, cpu, Command::preprocess, Kind::cpu)
+    ->Name("cpu/preprocess")
+    ->Apply(timed_by_its_trials);
 
 }  // namespace
 }  // namespace spikefront::bench

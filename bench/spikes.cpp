@@ -42,8 +42,10 @@ std::vector<Site> two_columns(int channels) {
 }
 
 template <class Space>
-Measurement measure(Context<Space> context, Description wanted, Layout layout) {
-  Trial<float, Space> trial(context, {.layout = layout, .samples = settings().samples}, "");
+Measurement measure(Context<Space> context, const char* name, Description wanted, Layout layout) {
+  const bool saves = !settings().answers.empty() && layout == Layout::time_major;
+  Trial<float, Space> trial(context, {.layout = layout, .samples = settings().samples},
+                            saves ? name : "");
   const Traces<const float, Space> traces = trial.input();
   const auto heights = upload(context, std::vector(traces.channels, detail::Signal::height));
   const Neighbours neighbours(context, detail::two_column_neighbours(traces.channels));
@@ -67,17 +69,28 @@ Measurement measure(Context<Space> context, Description wanted, Layout layout) {
     }
   });
   trial.check_whole(spikes);
+  trial.save(spikes);
+  if (wanted == Description::waveforms) {
+    trial.save("output", values.span(), {spikes.capacity(), width, slots});
+  } else if (wanted == Description::features) {
+    trial.save("output", values.span().subspan(0, spikes.capacity() * components * slots),
+               {spikes.capacity(), components, slots});
+  } else {
+    trial.save("output", Span<float, Space>(&locations.data()->x, 3 * spikes.capacity()),
+               {spikes.capacity(), 3});
+  }
   return trial.measurement();
 }
 
-void time_description(benchmark::State& state, bool on_card, Description wanted, Layout layout) {
+void time_description(benchmark::State& state, bool on_card, const char* name, Description wanted,
+                      Layout layout) {
   if (on_card && skip_without_gpu(state)) return;
   try {
     const Measurement result = [&] {
 #if SPIKEFRONT_HAS_CUDA
-      if (on_card) return measure(Context<Device>(device_options()), wanted, layout);
+      if (on_card) return measure(Context<Device>(device_options()), name, wanted, layout);
 #endif
-      return measure(Context<Host>(host_options()), wanted, layout);
+      return measure(Context<Host>(host_options()), name, wanted, layout);
     }();
     while (state.KeepRunning()) state.SetIterationTime(result.seconds);
     state.counters["x_limit"] = result.seconds / result.limit_seconds;
@@ -131,8 +144,8 @@ void register_spikes() {
         const std::string full =
             detail::text("{}/{}/{}", on_card ? "cuda" : "cpu", name,
                          layout == Layout::time_major ? "time_major" : "channel_major");
-        time_once(
-            benchmark::RegisterBenchmark(full.c_str(), time_description, on_card, wanted, layout));
+        time_once(benchmark::RegisterBenchmark(full.c_str(), time_description, on_card, name,
+                                               wanted, layout));
       }
     }
   }

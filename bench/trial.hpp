@@ -12,6 +12,7 @@
 
 #include "harness.hpp"
 #include "machine.hpp"
+#include "spikefront/core/channel_rows.hpp"
 #include "spikefront/core/list.hpp"
 #include "spikefront/io/npy.hpp"
 
@@ -104,10 +105,20 @@ class Trial {
 
   /// Writes `NAME.PART.npy` into the folder for answers.
   template <class V>
-  void save(const std::string& part, Span<V, Space> values, std::vector<std::int64_t> axes = {}) {
+  void save(const std::string& part, const std::vector<V>& values,
+            std::vector<std::int64_t> axes = {}) {
     if (name_.empty()) return;
-    io::write_npy(settings().answers / (name_ + "." + part + ".npy"), download(context, values),
-                  std::move(axes));
+    io::write_npy(settings().answers / (name_ + "." + part + ".npy"), values, std::move(axes));
+  }
+
+  template <class V>
+  void save(const std::string& part, Span<V, Space> values, std::vector<std::int64_t> axes = {}) {
+    if (!name_.empty()) save(part, download(context, values), std::move(axes));
+  }
+
+  void save(const ChannelRows& rows) {
+    save("row_offsets", rows.offsets);
+    save("row_channels", rows.channels);
   }
 
   template <class V>

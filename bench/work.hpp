@@ -193,10 +193,12 @@ void time_fir(Trial<T, Space>& trial, const Case& wanted) {
   for (int channel = 0; channel < trial.shape.channels; ++channel) {
     delays[channel] = (channel / 2 % 12) / 13.0;
   }
-  const FirFilter<T, Space> filter(trial.context, wanted.call == Call::fir
-                                                      ? delay_taps(delays)
-                                                      : Taps{std::vector(45, 1.0 / 45), 45, 15});
+  const Taps taps =
+      wanted.call == Call::fir ? delay_taps(delays) : Taps{std::vector(45, 1.0 / 45), 45, 15};
+  const FirFilter<T, Space> filter(trial.context, taps);
   trial.time(Yardstick::copy, [&] { filter.apply(trial.context, trial.input(), trial.output()); });
+  trial.save("taps", taps.weights, {std::ssize(taps.weights) / taps.length, taps.length});
+  trial.save("output", trial.output());
 }
 
 /// As for whitening, each row weighs the 32 nearest channels.
@@ -206,20 +208,28 @@ void time_matrix(Trial<T, Space>& trial) {
   const ChannelMatrix<T, Space> matrix(
       trial.context, {rows, std::vector(rows.channels.size(), 0.03), trial.shape.channels});
   trial.time(Yardstick::copy, [&] { matrix.apply(trial.context, trial.input(), trial.output()); });
+  trial.save(rows);
+  trial.save("output", trial.output());
 }
 
 template <class T, class Space>
 void time_local_median(Trial<T, Space>& trial) {
-  const Rings rings(trial.context, rings_about(staggered_sites(trial.shape.channels), 30, 55));
+  const ChannelRows rows = rings_about(staggered_sites(trial.shape.channels), 30, 55);
+  const Rings rings(trial.context, rows);
   trial.time(Yardstick::copy, [&] {
     subtract_local_reference(trial.context, trial.input(), rings, trial.output());
   });
+  trial.save(rows);
+  trial.save("output", trial.output());
 }
 
 template <class T, class Space>
 void time_covariance(Trial<T, Space>& trial) {
   Covariance covariance(trial.context, trial.shape.channels);
   trial.time(Yardstick::read, [&] { covariance.add(trial.context, trial.input()); });
+  std::vector<double> means(std::int64_t{covariance.channels()} * covariance.channels());
+  covariance.write_matrix(trial.context, means.data());
+  trial.save("output", means, {covariance.channels(), covariance.channels()});
 }
 
 /// What `spikefront detect` does to a chunk: each channel is a unit, seen on its neighbours.

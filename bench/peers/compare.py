@@ -15,13 +15,20 @@ from pathlib import Path
 from typing import Any
 
 import report
-from task import LAYOUTS, Task
+from task import LAYOUTS, TF32, Task
 from worker import READY, Outcome, work
 
-CASES = ("mean", "median", "peaks", "crossings", "peaks_dedup", "templates", "filter", "noise")
+GROUPS = {
+    "core": ["mean", "median", "peaks", "crossings", "peaks_dedup", "templates", "filter", "noise"],
+    "cleaning": ["fir", "fir_long", "matrix", "local_median", "covariance"],
+    "spikes": ["waveforms", "features", "positions"],
+    "tf32": ["matrix" + TF32, "covariance" + TF32],
+}
+CASES = [case for group in GROUPS.values() for case in group]
 
-# Each peer, with the number of processes that share its tasks while they are compiled.
-PEERS = {"cuda": {"torch": 8, "cupy": 3, "jax": 3}, "cpu": {"numpy": 1}}
+# Each peer, with the number of processes that share its tasks while they are compiled. An
+# even number gives each process one layout.
+PEERS = {"cuda": {"torch": 10, "cupy": 2, "jax": 4}, "cpu": {"numpy": 1}}
 
 METHOD = (
     "Times in ms on {machine}, for 384 channels × {samples:,} samples of `float`. spikefront's is "
@@ -31,9 +38,11 @@ METHOD = (
 
 
 def run_ours(options: argparse.Namespace, answers: Path) -> tuple[dict[str, Any], list[Outcome]]:
+    # The first two save the input, and the candidates.
+    operations = {"mean", "peaks", *(case.removesuffix(TF32) for case in options.cases)}
     command = [
         options.bench,
-        f"--benchmark_filter=^{options.device}/({'|'.join(CASES)})/",
+        f"--benchmark_filter=^{options.device}/({'|'.join(operations)})/",
         "--benchmark_format=json",
         *("--samples", options.samples, "--threads", options.threads, "--answers", answers),
     ]
@@ -45,8 +54,9 @@ def run_ours(options: argparse.Namespace, answers: Path) -> tuple[dict[str, Any]
     for result in results["benchmarks"]:
         if "x_limit" not in result:
             sys.exit(f"{result['name']}: {result.get('error_message', result.get('skip_message'))}")
-        _, case, layout = result["name"].split("/")[:3]
-        outcomes.append(Outcome(report.OURS, case, layout, "", result["real_time"]))
+        _, operation, layout = result["name"].split("/")[:3]
+        cases = [case for case in options.cases if case.removesuffix(TF32) == operation]
+        outcomes += [Outcome(report.OURS, case, layout, "", result["real_time"]) for case in cases]
     return results["context"], sorted(outcomes, key=lambda outcome: CASES.index(outcome.case))
 
 
@@ -99,7 +109,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--bench", type=Path, default=built, help="the spikefront-bench program")
     parser.add_argument("--device", choices=PEERS, default="cuda")
     parser.add_argument("--peers", nargs="+", help="by default, all for the device")
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
+    parser.add_argument("--cases", nargs="+", choices=[*GROUPS, *CASES], help="or groups of them")
     parser.add_argument("--samples", type=int, default=300000)
     parser.add_argument("--threads", type=int, default=0, help="0 means all cores")
     parser.add_argument("--seconds", type=float, default=300, help="for the peers to compile in")
@@ -107,6 +117,8 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if not options.bench.is_file():
         parser.error(f"there is no {options.bench}: build it, or name it with --bench")
+    chosen = options.cases or (GROUPS if options.device == "cuda" else ["core"])
+    options.cases = [case for name in chosen for case in GROUPS.get(name, [name])]
     return options
 
 
@@ -115,7 +127,6 @@ def main() -> int:
     options.output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as answers:
         context, outcomes = run_ours(options, Path(answers))
-        outcomes = [outcome for outcome in outcomes if outcome.case in options.cases]
         outcomes += run_peers(options, Path(answers), int(context["threads"]))
 
     on_cpu = f"{context['cpu']} with {context['threads']} threads"

@@ -5,12 +5,15 @@ from typing import Any
 
 import cupy
 import numpy as np
+from cupyx.scipy.ndimage import correlate1d
 
-from recipes import ArrayLibrary, Function, Mode, Recipes, butterworth, middle_of_sorted
+from recipes import Function, Mode, Recipes, butterworth, cut, middle_of_sorted
+from recipes_cleaning import CleaningRecipes
+from recipes_spikes import SpikeRecipes
 from task import Array, Task, Way
 
 
-class Library(ArrayLibrary):
+class Library(CleaningRecipes, SpikeRecipes):
     title = f"CuPy {cupy.__version__}"
     xp = cupy
 
@@ -19,9 +22,9 @@ class Library(ArrayLibrary):
 
     def ways(self, task: Task) -> Iterator[Way]:
         self.modes = [Mode("plain")]
-        if task.case in ("peaks", "crossings", "peaks_dedup"):
+        if task.case in ("peaks", "crossings", "peaks_dedup", "fir"):
             self.modes.append(Mode("cupy.fuse", elementwise=lambda formula: cupy.fuse()(formula)))
-        return super().ways(task)
+        return super().ways(task) if task.exact else iter(())  # TF32 is for a whole process.
 
     def put(self, array: np.ndarray) -> Array:
         return cupy.asarray(array)
@@ -45,6 +48,13 @@ class Library(ArrayLibrary):
             return sosfiltfilt(sections, counts.astype(cupy.float64), axis=task.time_axis)
 
         return recipes | {"sosfiltfilt": by_recursion}, arguments
+
+    def convolutions(self, task: Task) -> dict[str, Function]:
+        def by_correlation(x: Array, taps: Array) -> Array:
+            axis, half = task.time_axis, len(taps) // 2
+            return cut(correlate1d(x, taps.reshape(-1), axis, mode="nearest"), axis, half, -half)
+
+        return {"correlate1d": by_correlation} if task.case == "fir_long" else {}
 
     def wait(self, result: Any) -> None:
         cupy.cuda.runtime.deviceSynchronize()

@@ -6,17 +6,23 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from recipes import ArrayLibrary, Function, Mode, middle_of_sorted
+from recipes import Function, Mode, middle_of_sorted
+from recipes_cleaning import CleaningRecipes
+from recipes_spikes import SpikeRecipes
 from task import Array
 
 
-class Library(ArrayLibrary):
+def by_fori_loop(step: Function, count: int) -> Function:
+    return lambda given, state: jax.lax.fori_loop(0, count, lambda _, s: step(given, s), state)
+
+
+class Library(CleaningRecipes, SpikeRecipes):
     title = f"JAX {jax.__version__}"
     xp = jnp
 
     def __init__(self, device: str, threads: int) -> None:
         jax.config.update("jax_platforms", device)  # So that it cannot fall back to the CPU.
-        self.modes = [Mode("jax.jit", jax.jit)]
+        self.modes = [Mode("jax.jit", jax.jit, repeated=by_fori_loop)]
 
     def put(self, array: np.ndarray) -> Array:
         return jnp.asarray(array)
@@ -40,6 +46,9 @@ class Library(ArrayLibrary):
 
     def sort(self, x: Array, axis: int) -> Array:
         return jnp.sort(x, axis=axis, stable=False)
+
+    def product(self, a: Array, b: Array, exact: bool) -> Array:
+        return jnp.matmul(a, b, precision="float32" if exact else "tensorfloat32")
 
     def wait(self, result: Any) -> None:
         jax.block_until_ready(result)

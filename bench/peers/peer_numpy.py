@@ -44,6 +44,8 @@ class Library:
         self.pool = ThreadPoolExecutor(threads)
 
     def ways(self, task: Task) -> Iterator[Way]:
+        if not hasattr(self, task.case):
+            return
         x = np.array(task.traces() if task.time_axis == 0 else task.traces().T, order="C")
         for name, run in getattr(self, task.case)(task, x).items():
             yield Way(name, run)

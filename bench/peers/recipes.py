@@ -23,13 +23,24 @@ def unchanged(function: Function) -> Function:
     return function
 
 
+def in_a_loop(step: Function, count: int) -> Function:
+    def run(given: Any, state: Any) -> Any:
+        for _ in range(count):
+            state = step(given, state)
+        return state
+
+    return run
+
+
 @dataclass(frozen=True)
 class Mode:
-    """How a library runs a recipe: `whole` compiles all of it, `elementwise` one formula."""
+    """How a library runs a recipe: `whole` compiles all of it, `elementwise` one formula, and
+    `repeated` a loop."""
 
     name: str
     whole: Function = unchanged
     elementwise: Function = unchanged
+    repeated: Function = in_a_loop
 
 
 def cut(x: Array, axis: int, start: int, stop: int | None) -> Array:
@@ -57,6 +68,7 @@ def is_crossing(before: Array, value: Array) -> Array:
 class ArrayLibrary(ABC):
     xp: Any
     modes: list[Mode]
+    inputs: dict[str, Array] = {}  # By layout. A process has one library, and its tasks share them.
 
     @abstractmethod
     def put(self, array: np.ndarray) -> Array: ...
@@ -78,12 +90,16 @@ class ArrayLibrary(ABC):
     def cast(self, x: Array, dtype: Any) -> Array:
         return x.astype(dtype)
 
+    def product(self, a: Array, b: Array, exact: bool) -> Array:
+        """In `float32` if it is to be exact, and else in TF32."""
+        return a @ b
+
     def ways(self, task: Task) -> Iterator[Way]:
-        x = self.put(np.array(task.traces()))
-        if task.time_axis == 1:
-            x = self.transposed(x)
+        if task.layout not in self.inputs:
+            x = self.put(np.array(task.traces()))
+            self.inputs[task.layout] = x if task.time_axis == 0 else self.transposed(x)
         for mode in self.modes:
-            recipes, arguments = getattr(self, task.case)(task, x, mode)
+            recipes, arguments = getattr(self, task.operation)(task, self.inputs[task.layout], mode)
             for name, recipe in recipes.items():
                 yield Way(f"{name}, {mode.name}", partial(mode.whole(recipe), *arguments))
 

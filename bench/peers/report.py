@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from task import TF32
 from worker import Outcome
 
 OURS = "spikefront"
@@ -34,7 +35,9 @@ def table(best: Best) -> str:
             f"{times[peer]:.{3 if times[peer] < 1 else 2}f}" if peer in times else "–"
             for peer in peers
         ]
-        lines.append([case, layout.replace("_", "-"), *cells, lead])
+        lines.append(
+            [case.replace(TF32, " in TF32, not exact"), layout.replace("_", "-"), *cells, lead]
+        )
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 

@@ -7,7 +7,7 @@ add_library(spikefront_run
   assessment.cpp describer.cpp fault_watch.cpp frames.cpp memory.cpp messages.cpp session.cpp
   file_frames.cpp simulation.cpp simulation_faults.cpp sorted_spikes.cpp still_frames.cpp text.cpp
   description_files.cpp event_order.cpp folder_lock.cpp motion.cpp result_folder.cpp run_record.cpp
-  template_files.cpp traces_file.cpp work_folder.cpp
+  copied_columns.cpp template_files.cpp traces_file.cpp work_folder.cpp
   merge/merge.cpp merge/notes.cpp merge/order.cpp merge/range_result.cpp merge/spikes.cpp
   report/activity.cpp report/bitmap.cpp report/checks.cpp report/excerpt_picker.cpp
   report/probe_figure.cpp report/report.cpp report/sites.cpp report/spectrum.cpp

@@ -84,15 +84,12 @@ std::string amplitude_unit(const EventsPlan& plan) {
 }
 
 /// Only the chosen columns go to the device, each as the signal that is to be followed.
-Frames<double> signals_of(const EventsPlan& plan) {
+template <class T>
+Frames<double> signals_from(const EventsPlan& plan, const Frames<T>& file) {
   const io::Recording& recording = plan.recording();
-  std::vector<std::int32_t> checked;
-  std::ranges::copy_if(plan.columns, std::back_inserter(checked),
-                       [&](int column) { return recording.columns.at(column).good; });
-  const Frames<double> file = frames_of<double>(plan, checked);
   const auto read = [&plan, &recording, file](SampleRange frames, double* out) {
     const std::optional<int> bit = plan.options.bit;
-    read_in_steps(file, frames, [&](SampleRange step, const double* frame) {
+    read_in_steps(file, frames, [&](SampleRange step, const T* frame) {
       for (std::int64_t sample = step.start; sample < step.stop; ++sample, frame += file.columns) {
         for (const int column : plan.columns) {
           *out++ = bit ? bit_as_signal(recording, frame[column], *bit, column, sample)
@@ -101,7 +98,20 @@ Frames<double> signals_of(const EventsPlan& plan) {
       }
     });
   };
-  return {static_cast<int>(plan.columns.size()), file.piece_frames, read};
+  // A piece costs what it has in the file, so a few columns still have to be many pieces.
+  const auto columns = static_cast<int>(plan.columns.size());
+  const auto bytes = std::max<std::int64_t>(recording.frame_bytes(), sizeof(double) * columns);
+  return {columns, file.piece_frames > 0 ? file.piece_frames : (1 << 20) / bytes, read};
+}
+
+Frames<double> signals_of(const EventsPlan& plan) {
+  const io::Recording& recording = plan.recording();
+  std::vector<std::int32_t> checked;
+  std::ranges::copy_if(plan.columns, std::back_inserter(checked),
+                       [&](int column) { return recording.columns.at(column).good; });
+  return io::size_of(recording.dtype) == 2
+             ? signals_from(plan, frames_of<std::int16_t>(plan, checked))
+             : signals_from(plan, frames_of<double>(plan, checked));
 }
 
 /// Calls `take(closed, open, the next sample)` as it goes, and returns the events that never close.
@@ -233,7 +243,10 @@ Summary events(Context<Space>& context, const EventsPlan& plan,
 
 Summary events(const EventsPlan& plan, const Output& output, const Observer& observer) {
   return in_callers_words(observer, [&] {
-    Session session("events", plan, plan.options.run, observer);
+    RunOptions run = plan.options.run;
+    // The work is nearly all reading, so a card would add the time of its start and save none.
+    if (run.device.kind == DeviceChoice::Kind::automatic) run.device = {DeviceChoice::Kind::cpu};
+    Session session("events", plan, run, observer);
     record_settings(session.record().settings, plan);
     session.record().amplitude_unit = amplitude_unit(plan);
     ResultFolder folder = session.claim_folder(output);

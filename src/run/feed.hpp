@@ -107,7 +107,10 @@ class Feed {
     // A lone thread has nobody to read ahead for it.
     const int usual = on_card ? 3 : threads_ == 1 ? 1 : 2;
     if (source_.piece_frames == 0) return usual;
-    return std::max<std::int64_t>(usual, threads_ / (slot_frames / piece_frames_));
+    // Pieces may be slow, and end out of order. The spare ones keep the threads busy while the
+    // oldest is awaited and used.
+    const std::int64_t pieces = threads_ + threads_ / 2;
+    return std::max<std::int64_t>(usual, detail::ceil_div(pieces, slot_frames / piece_frames_));
   }
 
   T* room_in(Slot& slot, SampleRange frames) {

@@ -17,6 +17,10 @@ namespace {
 constexpr std::string_view too_little_memory =
     "the channels are not judged, because there is too little memory for that";
 
+MemoryNeed judging_memory(const Plan& plan, const PreprocessOptions& processing) {
+  return window_memory(plan.recording(), processing, "judging the channels", "check --rate");
+}
+
 std::vector<std::int32_t> columns_found(const Plan& plan, Verdict verdict) {
   std::vector<std::int32_t> columns;
   for (int column = 0; column < std::ssize(plan.verdicts); ++column) {
@@ -46,6 +50,23 @@ std::vector<Verdict> verdicts_on(const Plan& plan, const ProcessingOptions& opti
   });
 }
 
+/// For a run that only warns of its verdicts, and so can do without.
+std::vector<Verdict> verdicts_if_possible(const Plan& plan, const ProcessingOptions& options,
+                                          int threads, const PreprocessOptions& processing,
+                                          const Warner& warn) {
+  try {
+    if (fits_in_memory(judging_memory(plan, processing))) {
+      return verdicts_on(plan, options, threads, processing, warn.observer());
+    }
+    warn(too_little_memory);
+  } catch (const OutOfMemory&) {
+    warn(too_little_memory);
+  } catch (const detail::AllWindowsBlanked& error) {
+    warn(fmt::format("the channels are not judged: {}", error.what()));
+  }
+  return {};
+}
+
 template <class T>
 void keep_sound(const std::vector<Verdict>& verdicts, std::vector<T>& values) {
   std::vector<T> kept;
@@ -69,22 +90,11 @@ void judge_columns(Plan& plan, const ProcessingOptions& options, int threads,
   }
   if (processing.columns.empty()) return;
 
-  try {
-    require_memory({window_memory(recording, processing, "judging the channels", "check --rate")});
-  } catch (const Error&) {
-    if (drops) throw;
-    return warn(too_little_memory);
-  }
-  std::vector<Verdict> verdicts;
-  try {
-    verdicts = verdicts_on(plan, options, threads, processing, warn.observer());
-  } catch (const detail::AllWindowsBlanked& error) {
-    if (drops) throw;
-    return warn(fmt::format("the channels are not judged: {}", error.what()));
-  } catch (const OutOfMemory&) {
-    if (drops) throw;
-    return warn(too_little_memory);
-  }
+  if (drops) require_memory({judging_memory(plan, processing)});
+  const std::vector<Verdict> verdicts =
+      drops ? verdicts_on(plan, options, threads, processing, warn.observer())
+            : verdicts_if_possible(plan, options, threads, processing, warn);
+  if (verdicts.empty()) return;
   plan.verdicts.assign(recording.columns.size(), Verdict::unjudged);
   for (std::size_t c = 0; c < verdicts.size(); ++c)
     plan.verdicts[processing.columns[c]] = verdicts[c];

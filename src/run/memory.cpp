@@ -23,7 +23,13 @@ double free_address_space() {
   return static_cast<double>(limit.rlim_cur) - pages * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
+double memory_limit() {
+  return std::max(std::min(detail::usable_memory(), free_address_space()), 0.0);
+}
+
 }  // namespace
+
+bool fits_in_memory(const MemoryNeed& need) { return need.bytes <= memory_limit(); }
 
 const MemoryNeed& largest_of(const std::vector<MemoryNeed>& needs) {
   return *std::ranges::max_element(needs, {}, &MemoryNeed::bytes);
@@ -32,7 +38,7 @@ const MemoryNeed& largest_of(const std::vector<MemoryNeed>& needs) {
 void require_memory(const std::vector<MemoryNeed>& needs) {
   double total = 0;
   for (const MemoryNeed& need : needs) total += need.bytes;
-  const double limit = std::max(std::min(detail::usable_memory(), free_address_space()), 0.0);
+  const double limit = memory_limit();
   if (total <= limit) return;
   const auto& [bytes, what, remedy] = largest_of(needs);
   throw Error(fmt::format("{} would need {} of memory{}, but this process can have {}: {}", what,

@@ -19,4 +19,6 @@ void require_memory(const std::vector<MemoryNeed>& needs);
 /// Of needs that are not none.
 const MemoryNeed& largest_of(const std::vector<MemoryNeed>& needs);
 
+bool fits_in_memory(const MemoryNeed& need);
+
 }  // namespace spikefront::run

@@ -6,13 +6,14 @@
 namespace spikefront::run {
 
 /// Pushes what a `Preprocessor` or a `Detector` needs of the recording through it, and hands each
-/// of its results to `take`.
+/// of its results to `take`. It reads `frames` if they are given, and else the plan's.
 template <class In, class Space, template <class, class> class Stream, class Take>
 PassFaults pass_through(Session& session, Context<Space>& context, Stream<In, Space>& stream,
                         const ProcessingOptions& options, const PreprocessOptions& processing,
-                        const Take& take) {
-  FaultWatch<In, Space> watch(context, session.plan(), options, processing,
-                              stream.input_range().start);
+                        const Take& take, const std::shared_ptr<const FrameSource>& frames = {}) {
+  Plan plan = session.plan();
+  if (frames) plan.input.frames = frames;
+  FaultWatch<In, Space> watch(context, plan, options, processing, stream.input_range().start);
   const auto hand_on = [&](const auto& result) {
     watch.add_blanked(stream.blanked());
     take(result);

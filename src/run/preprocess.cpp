@@ -67,17 +67,19 @@ void warn_of_lost_joins(const PreprocessPlan& plan, const Warner& warn) {
 }
 
 template <class Space>
-PassFaults stream_traces(
-    Session& session, Context<Space>& context, const PreprocessPlan& plan,
-    const PreprocessOptions& processing,
-    const detail::Given<std::function<void(Traces<const float, Space>)>>& sink) {
+PassFaults stream_traces(Session& session, Context<Space>& context, const PreprocessPlan& plan,
+                         const PreprocessOptions& processing,
+                         const detail::Given<std::function<void(Traces<const float, Space>)>>& sink,
+                         const std::shared_ptr<const FrameSource>& frames = {}) {
   return with_frame_type(plan.recording(), [&]<class In>(In) {
     Preprocessor<In, Space> preprocessor(context, plan.recording().column_count(),
                                          session.chunk_frames(), processing, plan.range);
-    return pass_through(session, context, preprocessor, plan.options.processing, processing,
-                        [&](Traces<const float, Space> traces) {
-                          if (traces.samples > 0) sink(traces);
-                        });
+    return pass_through(
+        session, context, preprocessor, plan.options.processing, processing,
+        [&](Traces<const float, Space> traces) {
+          if (traces.samples > 0) sink(traces);
+        },
+        frames);
   });
 }
 
@@ -95,27 +97,19 @@ void write_traces(Session& session, Context<Space>& context, const PreprocessPla
   const auto channels = upload(context, channel_of);
   const auto gains = upload(context, to_counts);
 
-  constexpr std::int64_t outbox_values = 1 << 22;
-  const std::int64_t outbox_frames = outbox_values / columns;
-  Buffer<Out, Space> converted(context, outbox_values);
-  Buffer<Out, Host> downloaded(context, std::same_as<Space, Device> ? outbox_values : 0);
-  TracesFile<Out> file(session, folder);
+  constexpr bool on_card = std::same_as<Space, Device>;
+  Buffer<Out, Space> converted(context, on_card ? TracesFile<Out>::outbox_values : 0);
+  TracesFile<Out> file(session, context, folder);
   const auto write = [&](Traces<const float, Space> traces) {
-    for (auto first = traces.range().start; first < traces.range().stop; first += outbox_frames) {
-      const auto part = traces.slice({first, first + outbox_frames});
-      const auto frames = time_major<Space>(converted.data(), columns, part.samples);
-      convert(context, part, frames, {.columns = channels, .gains = gains});
-      if constexpr (std::same_as<Space, Device>) {
-        const auto on_host = time_major<Host>(downloaded.data(), columns, part.samples);
-        copy(context, frames, on_host);
-        context.wait();
-        file.write(on_host.starting_at(first));
-      } else {
-        file.write(frames.starting_at(first));
-      }
-    }
+    file.write(traces.range(), [&](Traces<Out, Host> outbox) {
+      const auto frames =
+          time_major<Space>(on_card ? converted.data() : outbox.data, columns, outbox.samples);
+      convert(context, traces.slice(outbox.range()), frames, {.columns = channels, .gains = gains});
+      if constexpr (on_card) copy(context, frames, outbox);
+      context.wait();
+    });
   };
-  write_blanked(folder, stream_traces(session, context, plan, processing, write));
+  write_blanked(folder, stream_traces(session, context, plan, processing, write, file.source()));
   file.close();
 }
 

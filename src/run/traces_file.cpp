@@ -1,22 +1,26 @@
 #include "run/traces_file.hpp"
 
-#include <tbb/parallel_for.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <span>
 
 #include "cpu/arena.hpp"
-#include "run/glimpses.hpp"
 #include "run/text.hpp"
-#include "spikefront/detail/convert.hpp"
 
+void sf_mark(const char*); void sf_section(const char*); long sf_knob(const char*, long);
 namespace spikefront::run {
 namespace {
 
-/// Where nothing says what a column holds, an analogue input is told from a word by its noise.
-bool holds_words(const io::Column& column, const ColumnLook& look) {
-  return column.kind == io::Kind::sync || (column.unit == io::Unit::counts && look.changing < 0.25);
+/// Writes are quicker into blocks that are set aside. If none can be, the writes will tell.
+void set_blocks_aside([[maybe_unused]] const File& file, [[maybe_unused]] std::int64_t bytes) {
+#ifdef __linux__
+  const int descriptor = open(file.path().c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, bytes);
+  close(descriptor);
+#endif
 }
 
 }  // namespace
@@ -25,74 +29,85 @@ template <class Out>
 TracesFile<Out>::TracesFile(Session& session, const ResultFolder& folder)
     : session_(session),
       file_(folder / "traces.bin", File::Mode::create),
-      stored_(frames_of<double>(session.plan(), {})) {
-  const std::vector<io::Column>& columns = session.plan().recording().columns;
-  const std::vector<ColumnLook> looks = look_at_columns(session.plan());
-  for (int c = 0; c < std::ssize(columns); ++c) {
-    if (columns[c].kind != io::Kind::neural)
-      copied_.push_back({c, holds_words(columns[c], looks[c])});
+      copied_(std::make_shared<CopiedColumns<Out>>(session.plan())),
+      outboxes_(sf_knob("BOXES", std::min(session.cpu().threads(), 8))) {
+  const Plan& plan = session.plan();
+  if (sf_knob("FALLOC", 1)) set_blocks_aside(file_,
+                   plan.range.size() * plan.recording().column_count() * std::int64_t{sizeof(Out)});
+}
+
+template <class Out>
+TracesFile<Out>::~TracesFile() {
+  // No task may outlive its outbox.
+  for (Outbox& outbox : outboxes_) {
+    detail::arena_of(session_.cpu()).execute([&] { outbox.writing.wait(); });
   }
 }
 
 template <class Out>
-void TracesFile<Out>::write(Traces<Out, Host> frames) {
-  constexpr std::int64_t piece_values = 1 << 18;
-  const std::int64_t piece =
-      std::max<std::int64_t>(piece_values / frames.channels, stored_.piece_frames);
-  detail::arena_of(session_.cpu()).execute([&] {
-    tbb::parallel_for(
-        frames.first_sample / piece * piece, frames.range().stop, piece,
-        [&](std::int64_t first) { write_piece(frames.slice({first, first + piece})); });
-  });
+void TracesFile<Out>::write(SampleRange frames,
+                            const std::function<void(Traces<Out, Host>)>& fill) {
+  const int columns = session_.plan().recording().column_count();
+  const std::int64_t length = outbox_values / columns / sf_knob("DIV", 1);
+  for (std::int64_t first = frames.start; first < frames.stop; first += length) {
+    Outbox& outbox = outboxes_[sent_++ % outboxes_.size()];
+    wait_for(outbox);
+    const auto part =
+        time_major<Host>(outbox.values.data(), columns, std::min(length, frames.stop - first))
+            .starting_at(first);
+    fill(part);
+    copied_->move_into(part);
+    const auto send = [this, &outbox, part] {
+      const auto bytes = std::as_bytes(std::span(part.data, part.samples * part.channels));
+      const std::int64_t written = part.first_sample - session_.plan().range.start;
+      count_clipped(part);
+      try {
+        file_.write(written * part.channels * std::int64_t{sizeof(Out)}, bytes);
+      } catch (...) {
+        outbox.failure = std::current_exception();
+      }
+    };
+    detail::arena_of(session_.cpu()).execute([&] { outbox.writing.run(send); });
+  }
 }
 
 template <class Out>
-void TracesFile<Out>::write_piece(Traces<Out, Host> frames) {
-  const std::span values(frames.data, frames.samples * frames.channels);
+void TracesFile<Out>::wait_for(Outbox& outbox) {
+  detail::arena_of(session_.cpu()).execute([&] { outbox.writing.wait(); });
+  if (outbox.failure) std::rethrow_exception(outbox.failure);
+}
+
+template <class Out>
+void TracesFile<Out>::count_clipped([[maybe_unused]] Traces<const Out, Host> frames) {
   if constexpr (std::same_as<Out, std::int16_t>) {
-    clipped_ +=
-        std::ranges::count_if(values, [](Out v) { return v == INT16_MIN || v == INT16_MAX; });
-  }
-  if (!copied_.empty()) copy_columns(frames);
-  const auto frame_bytes = static_cast<std::int64_t>(frames.channels * sizeof(Out));
-  file_.write((frames.first_sample - session_.plan().range.start) * frame_bytes,
-              std::as_bytes(values));
-}
-
-template <class Out>
-void TracesFile<Out>::copy_columns(Traces<Out, Host> frames) {
-  const int centre = centre_of(session_.plan().recording().dtype);
-  std::set<std::int32_t> inexact;
-  read_in_steps(stored_, frames.range(), [&](SampleRange step, const double* frame) {
-    for (std::int64_t sample = step.start; sample < step.stop; ++sample, frame += frames.channels) {
-      for (const auto [column, is_word] : copied_) {
-        double value = frame[column];
-        // An unsigned word keeps its bits, so in `int16` bit 15 becomes the sign.
-        if (is_word) value += std::same_as<Out, std::int16_t> && value >= 0 ? -centre : centre;
-        const Out copy = frames(column, sample) = detail::narrowed<Out>(value);
-        const bool has_to_be_exact = is_word || std::same_as<Out, std::int16_t>;
-        if (has_to_be_exact && copy != value && !std::isnan(copy)) inexact.insert(column);
+    const auto is_clipped = [](Out value) { return value == INT16_MIN || value == INT16_MAX; };
+    int count = 0;  // Narrower than that of `count_if`, so a vector holds more of them.
+    for (const Out value : std::span(frames.data, frames.samples * frames.channels)) {
+      count += is_clipped(value) ? 1 : 0;
+    }
+    for (const auto& copied : copied_->columns()) {
+      for (std::int64_t t = frames.range().start; t < frames.range().stop; ++t) {
+        count -= is_clipped(frames(copied.index, t)) ? 1 : 0;
       }
     }
-  });
-  const std::scoped_lock lock(mutex_);
-  inexact_.merge(inexact);
+    clipped_ += count;
+  }
 }
 
 template <class Out>
 void TracesFile<Out>::close() {
+  for (Outbox& outbox : outboxes_) wait_for(outbox);
   file_.close();
   session_.record().counts.set("clipped_values", clipped_.load());
   if (clipped_ > 0) {
     session_.warn(fmt::format("{} reached the limits of int16: --out-dtype float32 clips nothing",
                               counted(clipped_, "value")));
   }
-  if (!inexact_.empty()) {
+  if (const std::vector<std::int32_t> inexact = copied_->inexact(); !inexact.empty()) {
     session_.warn(fmt::format(
         "{} not copied exactly, because {} cannot hold every value: take sync words and other "
         "events from the original recording",
-        columns_are({inexact_.begin(), inexact_.end()}),
-        std::same_as<Out, float> ? "float32" : "int16"));
+        columns_are(inexact), std::same_as<Out, float> ? "float32" : "int16"));
   }
 }
 

@@ -1,45 +1,61 @@
 #pragma once
 
+#include <tbb/task_group.h>
+
 #include <atomic>
 #include <cstdint>
-#include <mutex>
-#include <set>
-#include <vector>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <memory>
 
+#include "run/copied_columns.hpp"
 #include "run/files.hpp"
-#include "run/frames.hpp"
 #include "run/session.hpp"
 
 namespace spikefront::run {
 
-/// Writes `traces.bin` from frames that lack only the columns that are not neural, which it copies
-/// from the recording.
+/// Writes `traces.bin` while the pass goes on. A file system takes writes to one file in turn, so
+/// a ring of outboxes sees to it that the next is always waiting.
 template <class Out>
 class TracesFile {
  public:
-  TracesFile(Session& session, const ResultFolder& folder);
+  static constexpr std::int64_t outbox_values = (4 << 20) / sizeof(Out);
 
-  void write(Traces<Out, Host> frames);
+  /// For a card, the outboxes are pinned.
+  template <class Space>
+  TracesFile(Session& session, Context<Space>& context, const ResultFolder& folder)
+      : TracesFile(session, folder) {
+    for (Outbox& outbox : outboxes_) outbox.values = {context, outbox_values};
+  }
+  ~TracesFile();
+
+  /// What the pass has to read from, since the columns that are not neural are copied from it.
+  std::shared_ptr<const FrameSource> source() const { return copied_; }
+
+  /// Writes the next frames, whose neural columns `fill` puts into one outbox after another.
+  void write(SampleRange frames, const std::function<void(Traces<Out, Host>)>& fill);
 
   /// Records and warns of what `Out` could not hold.
   void close();
 
  private:
-  struct Copied {
-    int column;
-    bool is_word;  ///< Its bits matter, and not its distance from a centre.
+  struct Outbox {
+    Buffer<Out, Host> values;
+    tbb::task_group writing;
+    std::exception_ptr failure;
   };
 
-  void write_piece(Traces<Out, Host> frames);
-  void copy_columns(Traces<Out, Host> frames);
+  TracesFile(Session& session, const ResultFolder& folder);
+  void wait_for(Outbox& outbox);
+  void count_clipped(Traces<const Out, Host> frames);
 
   Session& session_;
   File file_;
-  Frames<double> stored_;
-  std::vector<Copied> copied_;
+  std::shared_ptr<CopiedColumns<Out>> copied_;
+  std::deque<Outbox> outboxes_;
+  std::size_t sent_ = 0;
   std::atomic<std::int64_t> clipped_ = 0;
-  std::mutex mutex_;
-  std::set<std::int32_t> inexact_;  ///< The copied columns that have lost something.
 };
 
 }  // namespace spikefront::run

@@ -1,17 +1,18 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "run/frames.hpp"
 #include "spikefront/core/buffer.hpp"
 
+void sf_mark(const char*); void sf_section(const char*); long sf_knob(const char*, long);
 namespace spikefront::run {
 
 /// Smaller uploads leave the bus idle between them, and larger ones take long to pin.
-inline constexpr std::int64_t upload_bytes = 2 << 20;
+#define upload_bytes (sf_knob("UP", 2) << 20)
 
 /// These fill the bus.
 inline constexpr int most_uploaders = 16;
@@ -22,30 +23,43 @@ class Uploaders {
  public:
   Uploaders(int device, Span<std::byte, Host> pinned) : pinned_(pinned) {
     while (size() < pinned.size() / upload_bytes) {
+      if (size() >= sf_knob("STREAMS", 99)) contexts_.emplace_back(contexts_[size() % sf_knob("STREAMS", 99)].stream(), DeviceOptions{.device = device, .tuning = {.use_cache = false}}); else
       contexts_.emplace_back(DeviceOptions{.device = device, .tuning = {.use_cache = false}});
     }
+    unpinned_.resize(size()); sf_section("pass");
   }
+  ~Uploaders() { sf_section("after"); while (!contexts_.empty()) contexts_.pop_back(); }
 
   int size() const { return static_cast<int>(contexts_.size()); }
 
   /// The frames are on the card when this returns.
   void load(int thread, const Frames<T>& source, SampleRange frames, T* destination) {
     const std::int64_t values = frames.size() * source.columns;
-    // A source's own pieces may be too large to pin one for each thread.
-    std::unique_ptr<T[]> unpinned;
-    if (values * std::int64_t{sizeof(T)} > upload_bytes) {
-      unpinned = std::make_unique_for_overwrite<T[]>(values);
+    T* const pinned = reinterpret_cast<T*>(&pinned_[thread * upload_bytes]);
+    const auto send = [&](std::int64_t first, std::int64_t count) {
+      copy(contexts_[thread], Span<T, Host>(pinned, count),
+           Span<T, Device>(destination + first, count));
+      contexts_[thread].wait();
+    };
+    const std::int64_t room = upload_bytes / std::int64_t{sizeof(T)};
+    if (values <= room) {
+      source.read(frames, pinned);
+      return send(0, values);
     }
-    T* const piece =
-        unpinned ? unpinned.get() : reinterpret_cast<T*>(&pinned_[thread * upload_bytes]);
-    source.read(frames, piece);
-    copy(contexts_[thread], Span<T, Host>(piece, values), Span<T, Device>(destination, values));
-    contexts_[thread].wait();
+    std::vector<T>& piece = unpinned_[thread];
+    if (std::ssize(piece) < values) piece.resize(values);
+    source.read(frames, piece.data());
+    for (std::int64_t first = 0; first < values; first += room) {
+      const std::int64_t count = std::min(room, values - first);
+      std::copy_n(&piece[first], count, pinned);
+      send(first, count);
+    }
   }
 
  private:
   Span<std::byte, Host> pinned_;
   std::vector<Context<Device>> contexts_;
+  std::vector<std::vector<T>> unpinned_;  ///< For a source's own pieces, which can be large.
 };
 
 }  // namespace spikefront::run

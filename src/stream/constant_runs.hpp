@@ -18,7 +18,7 @@ class ConstantRuns {
   explicit ConstantRuns(std::vector<std::int32_t> columns)
       : columns_(std::move(columns)), tracks_(columns_.size()) {}
 
-  /// Every long run holds one of the pairs of samples that are tried, so few rows are read.
+  /// Every long run holds one of the triples of samples that are tried, so few rows are read.
   void take(Traces<const In, Host> chunk) {
     const SampleRange range = chunk.range();
     if (range.empty()) return;
@@ -30,11 +30,8 @@ class ConstantRuns {
         lengthen(chunk, i);
       }
     }
-    for (auto t = range.start; t + 1 < range.stop; t += least_constant_run - 1) {
-      for (std::size_t i = 0; i < columns_.size(); ++i) {
-        const bool repeats = chunk(columns_[i], t) == chunk(columns_[i], t + 1);
-        if (repeats && t >= tracks_[i].latest.stop) open(chunk, i, t);
-      }
+    for (auto t = range.start; t + 2 < range.stop; t += least_constant_run - 2) {
+      try_triple(chunk, t);
     }
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (tracks_[i].latest.stop < range.stop) open(chunk, i, range.stop - 1);
@@ -59,6 +56,19 @@ class ConstantRuns {
     SampleRange latest{0, 0};
     In value{};  ///< Of the latest run.
   };
+
+  void try_triple(Traces<const In, Host> chunk, std::int64_t t) {
+    const In* const frame = &chunk(0, t);
+    const std::int64_t next = chunk.sample_stride();
+    const std::int64_t stride = chunk.channel_stride();
+    const std::int32_t* const columns = columns_.data();
+    for (std::size_t i = 0, count = columns_.size(); i < count; ++i) {
+      const In* const value = frame + columns[i] * stride;
+      // Two values are often equal by chance, so a branch on the first test would be costly.
+      const int repeats = int{value[0] == value[next]} + int{value[0] == value[2 * next]};
+      if (repeats == 2 && t >= tracks_[i].latest.stop) open(chunk, i, t);
+    }
+  }
 
   /// Makes the run that holds `sample` the latest.
   void open(Traces<const In, Host> chunk, std::size_t index, std::int64_t sample) {

@@ -152,6 +152,33 @@ TEST_P(Commands, APassAsksForEachPieceOfASourceOnce) {
   });
 }
 
+TEST_P(Commands, SoDoEventsAndTheFileOfPreprocessWhichCopiesItsSyncColumn) {
+  const run::Input input = simulated(385, 0.6);
+  const run::RunOptions options{.start = 0.35, .device = device(), .chunk_ms = 40};
+  const auto blocks = std::make_shared<Blocks>(input.frames, 250);
+  const auto most_reads = [&](SampleRange frames) {
+    int most = 0;
+    for (auto t = frames.start; t < frames.stop; t += 250)
+      most = std::max(most, blocks->reads[t / 250]);
+    blocks->reads.clear();
+    return most;
+  };
+  auto events = run::plan_events(input, {.run = options, .sync = true, .bit = 6});
+  events.input.frames = blocks;
+  EXPECT_EQ(run::events(events, {folder / "events"}).count, 1);
+  EXPECT_EQ(most_reads(events.range), 1);
+
+  auto traces = run::plan_preprocess(input, {.run = options, .out_dtype = io::Dtype::int16});
+  traces.input.frames = blocks;
+  run::preprocess(traces, {folder / "traces"});
+  EXPECT_EQ(most_reads({14000, 17500}), 1);  // Between two glimpses of the columns.
+  std::vector<std::int16_t> written(traces.range.size() * 385);
+  io::FrameReader(io::open_recording(folder / "traces")).read(0, traces.range.size(), written);
+  for (auto t = traces.range.start; t < traces.range.stop; ++t) {
+    ASSERT_EQ(written[(t - traces.range.start) * 385 + 384], t < 15000 ? 0 : 64) << t;
+  }
+}
+
 TEST_P(Commands, AGentleLiveFilterReportsEachSpikeOnce) {
   run::simulate(run::plan_simulate({.columns = 64, .seconds = 6, .seed = 1}), {folder});
   const auto plan = run::plan_detect({folder});

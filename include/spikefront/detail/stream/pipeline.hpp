@@ -47,8 +47,6 @@ class Pipeline {
   BlankMask<Space> blanked();
   /// The score of the latest slice, with its history; or the output, if there is no scoring.
   Traces<T, Space> score() { return links_.back().window.traces(); }
-  /// The samples by which the score trails the output.
-  std::int64_t score_lag() const { return latency() - links_[output_].latency; }
 
   /// The most samples by which the score trails the input.
   std::int64_t latency() const { return links_.back().latency; }
