@@ -41,6 +41,8 @@ endif()
 if(SPIKEFRONT_PROGRAMS)
   add_subdirectory(src/cli)
   add_subdirectory(bench)
+elseif(SPIKEFRONT_COMMAND_ALONE)  # For the Python package, which has no use for the benchmarks.
+  add_subdirectory(src/cli)
 endif()
 if(SPIKEFRONT_TESTS)
   enable_testing()

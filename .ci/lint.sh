@@ -12,9 +12,9 @@ check_python() {
   install_missing python3-venv
   python3 -m venv build-python
   build-python/bin/pip install --quiet --disable-pip-version-check -r .ci/requirements.txt
-  sources py | xargs -0 build-python/bin/ruff format --check
-  sources py | xargs -0 build-python/bin/ruff check
-  sources py | xargs -0 build-python/bin/mypy
+  sources py pyi | xargs -0 build-python/bin/ruff format --check
+  sources py pyi | xargs -0 build-python/bin/ruff check
+  sources py pyi | grep -zv '^tests/' | xargs -0 build-python/bin/mypy
 }
 
 library_flags=(-std=c++20 -Iinclude -isystem /usr/include/eigen3 -DSPIKEFRONT_HAS_CUDA=1)
@@ -31,7 +31,8 @@ translation_units() {
   local unity
   mapfile -t unity < <(sed -n 's|^ *"file": "\(.*/Unity/.*\.cxx\)".*|\1|p' build/compile_commands.json)
   printf '%s\0' "${unity[@]}"
-  sources cpp | grep -zvxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"|\1|p" "${unity[@]}")
+  sources cpp | grep -zv '^src/python/' |
+    grep -zvxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"|\1|p" "${unity[@]}")
 }
 
 # Headers and kernels are checked through the files that include them.
@@ -39,8 +40,11 @@ check_tidy() {
   install_missing clang-tidy-22
   local each=(xargs -0 -P "$cores" -I{} clang-tidy-22 --quiet {}) cuda
   read -ra cuda <<<"$(cuda_flags)"
-  translation_units | "${each[@]}" -p build --checks=-bugprone-suspicious-include \
-    --extra-arg=-Wno-unknown-warning-option
+  local as_built=(--checks=-bugprone-suspicious-include --extra-arg=-Wno-unknown-warning-option)
+  clang-tidy-22 --quiet -p build/python/cmake "${as_built[@]}" \
+    build/python/cmake/CMakeFiles/_core.dir/Unity/*.cxx &
+  translation_units | "${each[@]}" -p build "${as_built[@]}"
+  wait $!
   sources cu | "${each[@]}" -- "${library_flags[@]}" -I. -Isrc -Itests "${cuda[@]}"
 }
 

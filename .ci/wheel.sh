@@ -1,0 +1,22 @@
+# The checks of .ci/run for the Python package.
+
+check_wheel() {
+  CMAKE_EXPORT_COMPILE_COMMANDS=ON ./cmake/quickstart test-python
+  python3 -m zipfile --extract build/wheel/*.whl "$scratch/wheel"
+  local binary
+  for binary in "$scratch"/wheel/spikefront/_core*.so "$scratch"/wheel/spikefront.scripts/spikefront; do
+    ldd "$binary" >"$scratch/needed"
+    grep -q "=> $scratch/wheel/.*libtbb" "$scratch/needed" || fail "oneTBB is not inside the wheel"
+    if grep '=>' "$scratch/needed" | grep -vE "=> $scratch/wheel/|lib(c|m|dl|rt|z|pthread|resolv|gcc_s|stdc\+\+)\.so"; then
+      fail "the wheel needs libraries that are not inside it"
+    fi
+  done
+}
+
+# Takes the last commit, not the working tree, and compiles the library again, without CUDA.
+check_pip() {
+  python3 -m venv "$scratch/pip"
+  "$scratch/pip/bin/pip" install --quiet --disable-pip-version-check pytest scipy \
+    "git+file://$PWD#subdirectory=src/python" --config-settings cmake.define.SPIKEFRONT_CUDA=OFF
+  (cd "$scratch/pip" && bin/pytest --quiet "$OLDPWD/tests/python")
+}

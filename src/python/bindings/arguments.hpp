@@ -1,0 +1,138 @@
+#pragma once
+
+// From Python's arguments to the library's views and values. Only `read` needs the GIL.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "spikefront/core/channel_rows.hpp"
+#include "spikefront/core/error.hpp"
+#include "spikefront/core/reference_method.hpp"
+#include "spikefront/core/sign.hpp"
+#include "spikefront/core/site.hpp"
+#include "spikefront/core/span.hpp"
+#include "spikefront/core/traces.hpp"
+#include "spikefront/templates.hpp"
+
+namespace spikefront::python {
+
+namespace nb = nanobind;
+using detail::require;
+using Name = std::string_view;
+
+/// Any array of any library. The package has checked its device, and that an output is writable.
+using Array = nb::ndarray<nb::ro>;
+using OptionalArray = std::optional<Array>;
+
+/// A NumPy array that the package has made contiguous.
+template <class T>
+using Table = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
+using Numbers = Table<double>;
+using Integers = Table<std::int64_t>;
+
+template <class T>
+std::span<const T> values_of(const Table<T>& table) {
+  return {table.data(), table.size()};
+}
+
+template <class T>
+std::vector<T> vector_of(const Table<T>& table) {
+  return {table.data(), table.data() + table.size()};
+}
+
+std::string name_of(nb::dlpack::dtype dtype);
+
+[[noreturn]] void refuse_dtype(Name name, const Array& array,
+                               std::initializer_list<nb::dlpack::dtype> wanted);
+
+/// Calls `work(T{})` with the one of the types that `array` holds.
+template <class... T, class Work>
+void with_dtype(Name name, const Array& array, const Work& work) {
+  if (!((array.dtype() == nb::dtype<T>() && (work(T{}), true)) || ...)) {
+    refuse_dtype(name, array, {nb::dtype<T>()...});
+  }
+}
+
+struct Shape {
+  std::int64_t samples;
+  int channels;
+  Layout layout;
+  std::int64_t pitch = 0;
+};
+
+/// Refuses all but `(samples, channels)` in either layout. A single row or column, which has both,
+/// is given `preferred`.
+Shape shape_of_traces(Name name, const Array& array, nb::dlpack::dtype dtype, Layout preferred);
+
+template <class T, class Space>
+Traces<T, Space> traces_of(Name name, const Array& array, Layout preferred = Layout::time_major) {
+  const auto view = shape_of_traces(name, array, nb::dtype<T>(), preferred);
+  return {static_cast<T*>(const_cast<void*>(array.data())), view.channels, view.samples, view.pitch,
+          view.layout};
+}
+
+/// Refuses all but a contiguous array of one dimension.
+void check_span(Name name, const Array& array, nb::dlpack::dtype dtype);
+
+template <class T, class Space>
+Span<T, Space> span_of(Name name, const Array& array) {
+  check_span(name, array, nb::dtype<T>());
+  return {static_cast<T*>(const_cast<void*>(array.data())), array.shape_ptr()[0]};
+}
+
+/// Refuses a value outside `[low, high)`.
+std::vector<std::int32_t> indices_of(Name name, const Integers& table, int low, int high);
+
+/// From rows that are padded with -1.
+ChannelRows rows_of(Name name, const Integers& padded);
+
+/// From a row of `x, y, z, shank, good` for each channel.
+std::vector<Site> sites_of(const Numbers& table);
+
+/// The index of `text` among the choices.
+std::size_t choice_of(Name name, std::string_view text, std::span<const std::string_view> choices);
+
+template <class T, std::size_t Count>
+T choose(Name name, std::string_view text, const std::pair<std::string_view, T> (&choices)[Count]) {
+  std::array<std::string_view, Count> names;
+  for (std::size_t i = 0; i < Count; ++i) names[i] = choices[i].first;
+  return choices[choice_of(name, text, names)].second;
+}
+
+Reference reference_of(Name name, std::string_view text);
+Polarity polarity_of(std::string_view text);
+Direction direction_of(std::string_view text);
+Edges edges_of(std::string_view text);
+
+[[noreturn]] void refuse_option(Name name, nb::handle value);
+
+/// Sets `field` to the option of that name, unless it is absent or None. Returns whether it did.
+template <class T>
+bool read(const nb::dict& options, const char* name, T& field) {
+  const nb::object value = options.get(name, nb::none());
+  if (value.is_none()) return false;
+  if (!nb::try_cast(value, field)) refuse_option(name, value);
+  return true;
+}
+
+template <class T>
+std::optional<T> read(const nb::dict& options, const char* name) {
+  T value{};
+  return read(options, name, value) ? std::optional(std::move(value)) : std::nullopt;
+}
+
+}  // namespace spikefront::python

@@ -1,0 +1,92 @@
+#include "steps.hpp"
+
+namespace spikefront::python {
+namespace {
+
+using Stretches = std::vector<std::pair<std::int64_t, std::int64_t>>;
+
+Blanking blanking_of(const nb::dict& values) {
+  Blanking blanking;
+  read(values, "rail", blanking.rail);
+  read(values, "margin", blanking.margin);
+  read(values, "gaps", blanking.gaps);
+  read(values, "columns", blanking.columns);
+  read(values, "offsets", blanking.offsets);
+  read(values, "joins", blanking.joins);
+  for (const auto& [start, stop] : read<Stretches>(values, "excluded").value_or(Stretches{})) {
+    blanking.excluded.push_back({start, stop});
+  }
+  return blanking;
+}
+
+nb::dict to_dict(const Blanking& blanking) {
+  nb::dict values;
+  values["rail"] = blanking.rail;
+  values["margin"] = blanking.margin;
+  values["gaps"] = blanking.gaps;
+  values["columns"] = blanking.columns;
+  values["offsets"] = blanking.offsets;
+  values["joins"] = blanking.joins;
+  Stretches excluded;
+  for (const auto [start, stop] : blanking.excluded) excluded.emplace_back(start, stop);
+  values["excluded"] = excluded;
+  return values;
+}
+
+}  // namespace
+
+nb::tuple to_tuple(const ChannelRows& rows) { return nb::make_tuple(rows.offsets, rows.channels); }
+
+nb::tuple to_tuple(const ChannelWeights& matrix) {
+  return nb::make_tuple(to_tuple(matrix.rows()), matrix.weights(), matrix.inputs());
+}
+
+Band band_of(nb::handle values) {
+  return {nb::cast<double>(values[0]), nb::cast<double>(values[1]), nb::cast<double>(values[2]),
+          nb::cast<int>(values[3]), nb::cast<bool>(values[4])};
+}
+
+ChannelRows rows_of(nb::handle values) {
+  return {nb::cast<std::vector<std::int64_t>>(values[0]),
+          nb::cast<std::vector<std::int32_t>>(values[1])};
+}
+
+PreprocessOptions steps_of(const nb::dict& values) {
+  PreprocessOptions steps;
+  read(values, "columns", steps.columns);
+  read(values, "gains", steps.gains);
+  read(values, "causal", steps.causal);
+  read(values, "groups", steps.groups);
+  read(values, "delays", steps.delays);
+  if (const auto band = read<nb::object>(values, "band")) steps.band = band_of(*band);
+  if (const auto rings = read<nb::object>(values, "rings")) steps.rings = rows_of(*rings);
+  if (const auto rule = read<nb::dict>(values, "blanking")) steps.blanking = blanking_of(*rule);
+  if (const auto name = read<std::string>(values, "reference")) {
+    steps.reference = reference_of("reference", *name);
+  }
+  if (const auto matrix = read<nb::object>(values, "matrix")) {
+    steps.matrix = {rows_of((*matrix)[0]), nb::cast<std::vector<double>>((*matrix)[1]),
+                    nb::cast<int>((*matrix)[2])};
+  }
+  return steps;
+}
+
+nb::dict to_dict(const PreprocessOptions& steps) {
+  nb::dict values;
+  values["columns"] = steps.columns;
+  values["gains"] = steps.gains;
+  values["causal"] = steps.causal;
+  values["groups"] = steps.groups;
+  values["delays"] = steps.delays;
+  if (const auto& band = steps.band) {
+    values["band"] =
+        nb::make_tuple(band->sample_rate, band->low, band->high, band->order, band->gentle);
+  }
+  if (steps.rings.size() > 0) values["rings"] = to_tuple(steps.rings);
+  if (steps.blanking) values["blanking"] = to_dict(*steps.blanking);
+  if (steps.reference) values["reference"] = steps.reference == Reference::mean ? "mean" : "median";
+  if (!steps.matrix.empty()) values["matrix"] = to_tuple(steps.matrix);
+  return values;
+}
+
+}  // namespace spikefront::python

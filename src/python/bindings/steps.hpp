@@ -1,0 +1,23 @@
+#pragma once
+
+// The steps of preprocessing as a dictionary of plain values, which Python can store.
+
+#include "arguments.hpp"
+#include "spikefront/stream/options.hpp"
+
+namespace spikefront::python {
+
+/// From `(rate, low, high, order, gentle)`.
+Band band_of(nb::handle values);
+
+/// From `(offsets, channels)`.
+ChannelRows rows_of(nb::handle values);
+nb::tuple to_tuple(const ChannelRows& rows);
+
+/// To `(rows, weights, inputs)`.
+nb::tuple to_tuple(const ChannelWeights& matrix);
+
+PreprocessOptions steps_of(const nb::dict& values);
+nb::dict to_dict(const PreprocessOptions& steps);
+
+}  // namespace spikefront::python

@@ -1,0 +1,72 @@
+// What is built or fitted on the host. Results are lists, of which the package makes arrays.
+
+#include "arguments.hpp"
+#include "bindings.hpp"
+#include "spikefront/detail/matrices.hpp"
+#include "spikefront/detail/probe.hpp"
+#include "spikefront/drift.hpp"
+#include "spikefront/fir.hpp"
+#include "spikefront/local_reference.hpp"
+#include "steps.hpp"
+
+namespace spikefront::python {
+namespace {
+
+nb::tuple neighbours_of(const Numbers& table, double radius) {
+  std::vector<detail::Point> points;
+  std::vector<std::int32_t> shanks;
+  for (const Site& site : sites_of(table)) {
+    points.push_back({site.x, site.y, site.z});
+    shanks.push_back(site.shank);
+  }
+  return to_tuple(detail::neighbours_within(points, radius, shanks));
+}
+
+nb::tuple whitening_of(const Numbers& covariance, const Numbers& table, int nearest,
+                       double radius) {
+  const std::vector<Site> sites = sites_of(table);
+  require(covariance.ndim() == 2 && covariance.shape(0) == sites.size() &&
+              covariance.shape(1) == sites.size(),
+          "covariance must have a row and a column for each of the {} positions", sites.size());
+  ChannelWeights weights;
+  {
+    const nb::gil_scoped_release released;
+    weights = detail::whitening_weights(covariance.data(), sites, {nearest, radius});
+  }
+  return to_tuple(weights);
+}
+
+nb::tuple drift_of(const Numbers& times, const Numbers& depths, const Numbers& amplitudes,
+                   const Integers& shanks) {
+  Drift drift;
+  {
+    const nb::gil_scoped_release released;
+    Context<Host> cpu;
+    drift = estimate_drift(cpu, values_of(times), values_of(depths), values_of(amplitudes),
+                           indices_of("shanks", shanks, 0, max_channels));
+  }
+  return nb::make_tuple(drift.times, drift.depths, drift.displacement, drift.why_none);
+}
+
+}  // namespace
+
+void bind_tables(nb::module_& module) {
+  module.def("neighbours_within", neighbours_of)
+      .def("rings_about",
+           [](const Numbers& sites, double inner, double outer) {
+             return to_tuple(rings_about(sites_of(sites), inner, outer));
+           })
+      .def("delay_taps",
+           [](const Numbers& delays) { return delay_taps(vector_of(delays)).weights; })
+      .def("whitening_matrix", whitening_of)
+      .def("interpolation_matrix",
+           [](const Numbers& sites) {
+             return to_tuple(detail::interpolation_weights(sites_of(sites)));
+           })
+      .def(
+          "smoothing_matrix",
+          [](const Numbers& sites) { return to_tuple(detail::smoothing_weights(sites_of(sites))); })
+      .def("estimate_drift", drift_of);
+}
+
+}  // namespace spikefront::python

@@ -1,0 +1,83 @@
+"""The front end of a spike sorter, on CUDA and CPU.
+
+`detect` and `preprocess` take whole recordings. The operations take traces of the shape
+(samples, channels), in either layout, from NumPy, PyTorch, CuPy or JAX. They run where the traces
+are, on the current stream, and return arrays of the same library.
+"""
+
+from . import _core
+from ._listener import RecordingWarning
+from ._result import Result
+from ._runs import detect, preprocess
+from ._spikes import (
+    Peaks,
+    cut_waveforms,
+    deduplicate,
+    extract_features,
+    find_crossings,
+    find_extrema,
+    find_peaks,
+    locate_spikes,
+    measure_noise,
+)
+from ._streams import CausalFilter, Covariance, Detection, Detector, Templates, TemplateState
+from ._tables import (
+    Drift,
+    delay_taps,
+    estimate_drift,
+    interpolation_matrix,
+    neighbours_within,
+    rings_about,
+    smoothing_matrix,
+    whitening_matrix,
+)
+from ._traces import (
+    ChannelMatrix,
+    blank,
+    convert,
+    filter_fir,
+    filter_zero_phase,
+    find_blanked,
+    subtract_local_reference,
+    subtract_reference,
+)
+
+__version__: str = _core.version
+
+__all__ = [
+    "CausalFilter",
+    "ChannelMatrix",
+    "Covariance",
+    "Detection",
+    "Detector",
+    "Drift",
+    "Peaks",
+    "RecordingWarning",
+    "Result",
+    "TemplateState",
+    "Templates",
+    "blank",
+    "convert",
+    "cut_waveforms",
+    "deduplicate",
+    "delay_taps",
+    "detect",
+    "estimate_drift",
+    "extract_features",
+    "filter_fir",
+    "filter_zero_phase",
+    "find_blanked",
+    "find_crossings",
+    "find_extrema",
+    "find_peaks",
+    "interpolation_matrix",
+    "locate_spikes",
+    "measure_noise",
+    "neighbours_within",
+    "preprocess",
+    "rings_about",
+    "smoothing_matrix",
+    "subtract_local_reference",
+    "subtract_reference",
+    "whitening_matrix",
+]

@@ -1,0 +1,260 @@
+"""What carries a state from call to call. Each keeps it where the first array was."""
+
+import threading
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arguments import (
+    Band,
+    Numbers,
+    design_of,
+    integers,
+    integers_if_given,
+    numbers,
+    rows_of,
+    whole,
+)
+from ._call import Array, Call, begin, described
+from ._libraries import HOST, Library
+from ._spikes import Edges, Peaks, Polarity
+from ._traces import ChannelMatrix, Method
+
+
+class _Stateful:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()  # Calls release the GIL.
+        self._state = _core.State()
+        self._home: tuple[Library, int] | None = None
+        self._last: tuple[_core.Place, object] | None = None
+
+    def _begin(self, x: Array) -> tuple[Call, object]:
+        call, lent = begin(x)
+        home = call.library, call.device
+        if self._state and self._home and self._home != home:
+            raise TypeError(f"x is {described(*home)}, but the first was {described(*self._home)}")
+        self._home = home
+        return self._follow(call), lent
+
+    def _resume(self) -> Call:
+        if not (self._state and self._home):
+            raise ValueError(f"this {type(self).__name__} has been given no traces yet")
+        return self._follow(Call(*self._home))
+
+    def _follow(self, call: Call) -> Call:
+        """Waits if the last call's work is on another stream."""
+        if self._last and self._last[0] is not call.place:
+            self._last[0].wait()
+        self._last = None if call.device == HOST else (call.place, call.stream)
+        return call
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} cannot be pickled or copied: make a new one")
+
+
+class CausalFilter(_Stateful):
+    """Filters a stream forwards only, as `scipy.signal.sosfilt` does from a steady state.
+
+    The options are those of `filter_zero_phase`. `gentle` gives the low edge the order 1, so that
+    it does not ring and make a large spike count twice.
+    """
+
+    def __init__(
+        self,
+        *,
+        rate: float,
+        band: Band = (300, 6000),
+        order: int = 5,
+        gentle: bool = False,
+        columns: ArrayLike | None = None,
+        gains: Array | None = None,
+    ) -> None:
+        super().__init__()
+        self._design = design_of(rate, band, order, gentle)
+        self._columns = integers_if_given("columns", columns)
+        self._gains = gains
+
+    def apply(self, x: Array, *, out: Array | None = None) -> Array:
+        """Filters the next samples. How the stream is cut into calls changes no bit."""
+        with self._lock:
+            call, lent = self._begin(x)
+            gains = call.values("gains", self._gains)
+            given = call.lend_out(out)
+            _core.filter(call, lent, self._design, self._columns, gains, None, given, self._state)
+            return call.result()
+
+
+class Covariance(_Stateful):
+    """The mean of `x[t, i] * x[t, j]` over all samples that are added. No mean is subtracted."""
+
+    def add(self, x: Array) -> None:
+        """Takes in more samples."""
+        with self._lock:
+            call, lent = self._begin(x)
+            self._channels = _core.add_to_covariance(call, lent, self._state)
+            call.results()
+
+    def matrix(self) -> Numbers:
+        """The covariance so far, on the host, for `whitening_matrix`. Waits."""
+        with self._lock:
+            call = self._resume()
+            means = np.empty((self._channels, self._channels))
+            _core.read_covariance(call, self._state, means)
+            return means
+
+
+class TemplateState(NamedTuple):
+    """What `Templates` holds, beside the traces that it was given."""
+
+    mean: Array
+    """float64, (units, width, slots), with 0 in unused slots."""
+    std: Array
+    """The standard deviation, in the same form."""
+    counts: Array
+    """The spikes of each unit."""
+    skipped: int
+    """The spikes with no such unit, outside the traces, or skipped at an edge."""
+
+
+class Templates(_Stateful):
+    """A running mean and deviation of each unit's waveforms.
+
+    `units` is their number, and then each has all channels; or a row of channels for each, padded
+    with -1. The other options are those of `cut_waveforms`.
+    """
+
+    def __init__(
+        self,
+        units: int | ArrayLike,
+        *,
+        before: int = 30,
+        width: int = 90,
+        edges: Edges = "repeat",
+    ) -> None:
+        super().__init__()
+        self._options = (
+            integers("units", units).copy(),
+            whole("before", before),
+            whole("width", width),
+            edges,
+        )
+
+    def add(self, x: Array, samples: Array, labels: Array, *, first_sample: int = 0) -> None:
+        """Adds the waveform at each of `samples` (int64) to the unit in `labels` (int32)."""
+        with self._lock:
+            call, lent = self._begin(x)
+            spikes = call.lend("samples", samples), call.lend("labels", labels)
+            first = whole("first_sample", first_sample)
+            _core.add_to_templates(call, lent, self._state, *spikes, first, *self._options)
+            call.results()
+
+    def state(self, *, ddof: int = 0) -> TemplateState:
+        """The templates so far. Waits."""
+        with self._lock:
+            call = self._resume()
+            skipped = _core.read_templates(call, self._state, whole("ddof", ddof))
+            mean, std, counts = call.results()
+            return TemplateState(mean, std, counts, skipped)
+
+
+class Detection(NamedTuple):
+    """What a push has made final. The arrays are the caller's to keep."""
+
+    peaks: Peaks
+    """Numbered from the stream's first sample."""
+    traces: Array
+    """Preprocessed. They cover `before` and `after` about each peak."""
+    first_sample: int
+    """The number of the first row of `traces`."""
+
+
+class Detector(_Stateful):
+    """Preprocesses a stream, and finds the spikes that one array of all of it would give.
+
+    `heights` has a value for each channel, or one for all, in the unit that `gains` give. Chunks
+    are int16, float32 or float64, of up to `max_chunk` samples: by default as many as the first.
+
+    Each step is off unless it is named. In their order they are:
+
+    - `blank`: gaps, and saturation at `rail`, as for `find_blanked`;
+    - `columns`, `gains`, and with `rate` the `band`, as for `filter_zero_phase`. `causal` filters
+      as a gentle `CausalFilter` does, and so waits for no later samples;
+    - `delays`, as for `delay_taps`;
+    - `reference`, within `groups` or `rings`;
+    - `matrix`, as for `ChannelMatrix`;
+    - `polarity`, `neighbours` and `window`, as for `find_peaks` and `deduplicate`.
+    """
+
+    def __init__(
+        self,
+        heights: ArrayLike,
+        *,
+        max_chunk: int | None = None,
+        blank: bool = False,
+        rail: float | None = None,
+        columns: ArrayLike | None = None,
+        gains: ArrayLike | None = None,
+        rate: float | None = None,
+        band: Band | None = None,
+        order: int = 5,
+        causal: bool = False,
+        delays: ArrayLike | None = None,
+        reference: Method | None = None,
+        groups: ArrayLike | None = None,
+        rings: ArrayLike | None = None,
+        matrix: ArrayLike | None = None,
+        polarity: Polarity = "negative",
+        neighbours: ArrayLike | None = None,
+        window: int = 30,
+        before: int = 30,
+        after: int = 60,
+    ) -> None:
+        super().__init__()
+        if (rate is None) != (band is None):
+            raise ValueError("a filter needs both rate and band")
+        if rail is not None and not blank:
+            raise ValueError("rail is given, but blank is not")
+        self._heights = numbers("heights", heights).copy()
+        self._max_chunk = None if max_chunk is None else whole("max_chunk", max_chunk)
+        self._options: dict[str, Any] = dict(
+            blanking={"rail": rail} if blank else None,
+            causal=bool(causal),
+            reference=reference,
+            polarity=polarity,
+            window=window,
+            before=before,
+            after=after,
+        )
+        if rate is not None and band is not None:
+            self._options["band"] = design_of(rate, band, order, gentle=causal)
+        if matrix is not None:
+            self._options["matrix"] = ChannelMatrix(matrix)._as_step()
+        for name, values, form in (
+            ("columns", columns, integers),
+            ("gains", gains, numbers),
+            ("delays", delays, numbers),
+            ("groups", groups, integers),
+        ):
+            self._options[name] = None if values is None else form(name, values).ravel().tolist()
+        for name, rows in (("rings", rings), ("neighbours", neighbours)):
+            self._options[name] = None if rows is None else rows_of(name, rows)
+
+    def push(self, x: Array) -> Detection:
+        """Takes the next samples, and returns the spikes that are now final. Waits."""
+        with self._lock:
+            call, lent = self._begin(x)
+            options = self._heights, self._max_chunk, self._options
+            return _detection(call, _core.push(call, lent, self._state, *options))
+
+    def finish(self) -> Detection:
+        """Ends the stream, and returns the rest. Waits."""
+        with self._lock:
+            call = self._resume()
+            return _detection(call, _core.finish(call, self._state))
+
+
+def _detection(call: Call, first_sample: int) -> Detection:
+    *peaks, traces = call.results()
+    return Detection(Peaks(*peaks), traces, first_sample)

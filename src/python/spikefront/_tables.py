@@ -1,0 +1,115 @@
+"""What is built or fitted on the host, as NumPy arrays.
+
+`positions` has a row of two or three coordinates in µm for each channel, and `shanks` a number.
+`bad` lists channels. No table joins two shanks, or reads a bad channel.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arguments import Integers, Numbers, Rows, integers, numbers, sites_of, whole
+from ._listener import warn
+
+
+class Drift(NamedTuple):
+    """How far the tissue has moved along the probe."""
+
+    times: Numbers
+    """The centre of each bin, in seconds."""
+    depths: Numbers
+    """The centre of each window, in µm."""
+    displacement: Numbers
+    """(times, depths), in µm: positive where spikes have moved to larger y."""
+
+
+def _padded(rows: Rows) -> Integers:
+    lengths = np.diff(rows[0])
+    table = np.full((len(lengths), lengths.max(initial=0)), -1, np.int64)
+    table[np.arange(table.shape[1]) < lengths[:, None]] = rows[1]
+    return table
+
+
+def _dense(matrix: tuple[Rows, list[float], int]) -> Numbers:
+    (offsets, channels), weights, inputs = matrix
+    dense = np.zeros((len(offsets) - 1, inputs))
+    dense[np.repeat(np.arange(len(dense)), np.diff(offsets)), np.array(channels, int)] = weights
+    return dense
+
+
+def neighbours_within(
+    positions: ArrayLike, radius: float, *, shanks: ArrayLike | None = None
+) -> Integers:
+    """For each channel, a row of those within `radius` µm, itself among them, padded with -1."""
+    return _padded(_core.neighbours_within(sites_of(positions, shanks), radius))
+
+
+def rings_about(
+    positions: ArrayLike,
+    inner: float,
+    outer: float,
+    *,
+    shanks: ArrayLike | None = None,
+    bad: ArrayLike = (),
+) -> Integers:
+    """For each channel, a row of those with `inner < distance <= outer`, padded with -1.
+
+    If they are fewer than five, it is the five nearest beyond `inner`.
+    """
+    return _padded(_core.rings_about(sites_of(positions, shanks, bad), inner, outer))
+
+
+def delay_taps(delays: ArrayLike) -> Numbers:
+    """Taps for `filter_fir` that undo each channel's being sampled late by a part of a sample."""
+    late = numbers("delays", delays).ravel()
+    return np.reshape(_core.delay_taps(late), (late.size, -1))
+
+
+def whitening_matrix(
+    covariance: ArrayLike,
+    positions: ArrayLike,
+    *,
+    shanks: ArrayLike | None = None,
+    bad: ArrayLike = (),
+    nearest: int = 32,
+    radius: float | None = None,
+) -> Numbers:
+    """Whitens each channel against its `nearest` ones, or against all within `radius` µm."""
+    sites = sites_of(positions, shanks, bad)
+    by_columns = numbers("covariance", covariance).T.copy()
+    return _dense(_core.whitening_matrix(by_columns, sites, whole("nearest", nearest), radius or 0))
+
+
+def interpolation_matrix(
+    positions: ArrayLike, *, bad: ArrayLike, shanks: ArrayLike | None = None
+) -> Numbers:
+    """Copies the good channels, and fills each bad one in from those within 72 µm."""
+    return _dense(_core.interpolation_matrix(sites_of(positions, shanks, bad)))
+
+
+def smoothing_matrix(
+    positions: ArrayLike, *, shanks: ArrayLike | None = None, bad: ArrayLike = ()
+) -> Numbers:
+    """Sums the channels within 75 µm, with the weights `exp(-distance / 25 µm)`."""
+    return _dense(_core.smoothing_matrix(sites_of(positions, shanks, bad)))
+
+
+def estimate_drift(
+    times: ArrayLike, depths: ArrayLike, amplitudes: ArrayLike, *, shanks: ArrayLike | None = None
+) -> Drift | None:
+    """The drift, from each spike's time in seconds, its point source's y in µm, and its shank.
+
+    If the spikes give no estimate, a warning says why, and the result is None.
+    """
+    bins, windows, displacement, why_none = _core.estimate_drift(
+        numbers("times", times),
+        numbers("depths", depths),
+        numbers("amplitudes", amplitudes),
+        integers("shanks", () if shanks is None else shanks),
+    )
+    if not displacement:
+        warn(f"there is no estimate of the drift: {why_none}")
+        return None
+    return Drift(np.array(bins), np.array(windows), np.reshape(displacement, (len(bins), -1)))
