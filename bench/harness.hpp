@@ -11,10 +11,14 @@
 
 namespace spikefront::bench {
 
+/// 10 s and 2 s at 30 kHz.
+inline constexpr std::int64_t usual_samples = 300000;
+inline constexpr std::int64_t batch_samples = 60000;
+
 /// The program's own flags.
 struct Settings {
   int threads = 0;
-  std::int64_t samples = 300000;  ///< Of the usual buffer, which has 384 channels.
+  std::int64_t samples = usual_samples;  ///< Of the usual buffer, which has 384 channels.
   bool use_cache = true;
   std::filesystem::path answers;  ///< If given, receives the cases' inputs and results.
   bool failed = false;            ///< No flag: a case that went wrong sets it, for the exit status.

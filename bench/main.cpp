@@ -41,7 +41,7 @@ CLI::App* add_tune_command(CLI::App& app, TuneCommand& command) {
   tune->footer("Example:\n  spikefront-bench tune --channels 64 --samples 30000");
   tune->add_option("--channels", command.channels, "Channels of a buffer")
       ->check(CLI::Range(1, max_channels));
-  tune->add_option("--samples", command.samples, "Samples of a buffer")
+  tune->add_option("--samples", command.samples, "Samples of a buffer, or of several")
       ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 40));
   tune->add_option("--device", command.device, "auto, cpu, cuda or cuda:N");
   tune->add_option("--threads", settings().threads, "CPU threads; 0 means all cores")

@@ -40,7 +40,9 @@ std::vector<Case> main_cases(BackEnd back_end, const Shape& usual) {
       {"matrix", Call::matrix, usual},
       {"local_median", Call::local_median, usual},
       {"covariance", Call::covariance, usual},
-      {"chain", Call::chain, usual}};
+      {"chain", Call::chain, usual},
+      {"chain_clean", Call::chain_clean, usual},
+      {"chain_matched", Call::chain_matched, usual}};
   if (back_end == BackEnd::cuda) {
     cases.push_back({"median_rank_count", Call::median, usual, MedianAlgorithm::rank_count});
     cases.push_back({"median_bitonic", Call::median, usual, MedianAlgorithm::bitonic});
@@ -49,6 +51,18 @@ std::vector<Case> main_cases(BackEnd back_end, const Shape& usual) {
   cases.push_back({"median_outliers", Call::median, with(Texture::outliers)});
   cases.push_back({"filter_zeros", Call::filter, with(Texture::zeros)});
   return cases;
+}
+
+/// A sorter's batch of 2 s, at which a card has little to hide its latencies behind.
+std::vector<Case> batch_cases(Layout layout) {
+  const Shape batch{.layout = layout, .samples = batch_samples};
+  return {{"batch/median", Call::median, batch},
+          {"batch/peaks_dedup", Call::peaks_dedup, batch},
+          {"batch/filter", Call::filter, batch},
+          {"batch/noise", Call::noise, batch},
+          {"batch/chain", Call::chain, batch},
+          {"batch/chain_clean", Call::chain_clean, batch},
+          {"batch/chain_matched", Call::chain_matched, batch}};
 }
 
 std::vector<Case> five_operations(const Shape& shape) {
@@ -164,6 +178,9 @@ void register_operations() {
     for (const Layout layout : {Layout::channel_major, Layout::time_major}) {
       Shape usual{.layout = layout, .samples = settings().samples};
       for (const Case& wanted : main_cases(back_end, usual)) add_case(back_end, wanted);
+      if (back_end == BackEnd::cuda) {
+        for (const Case& wanted : batch_cases(layout)) add_case(back_end, wanted);
+      }
       for (const Case& wanted : size_cases(usual)) add_case(back_end, wanted);
       if (back_end == BackEnd::cpu) usual.samples /= 2;  // Ten times that has to fit in memory.
       for (const Growth& growth : scaling_cases(usual)) {

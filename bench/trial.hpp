@@ -22,7 +22,7 @@ namespace spikefront::bench {
 struct Shape {
   Layout layout = Layout::time_major;
   int channels = 384;
-  std::int64_t samples = 300000;
+  std::int64_t samples = usual_samples;
   int values_per_spike = detail::Signal::usual_values_per_spike;
   Texture texture = Texture::usual;
   bool unaligned = false;  ///< The rows start one value late, and lie one value further apart.

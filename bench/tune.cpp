@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <numeric>
 #include <string_view>
 
 #include "harness.hpp"
@@ -49,32 +50,47 @@ void print_operation(const TunedOperation& tuned, bool all_candidates) {
 }
 
 template <class Space>
-void tune_on(Context<Space> context, const TuneCommand& command) {
-  fmt::print("Tuning {} channels x {} samples of {} on {}\n\n", command.channels, command.samples,
+TuneReport tune_size(Context<Space>& context, const TuneCommand& command, std::int64_t samples) {
+  fmt::print("Tuning {} channels x {} samples of {} on {}\n\n", command.channels, samples,
              command.in_double ? "double" : "float", context.name());
   std::fflush(stdout);
+  // The time that a size needs grows with its samples.
+  const double all = std::accumulate(command.samples.begin(), command.samples.end(), 0.0);
+  const std::chrono::duration<double> budget(command.seconds * static_cast<double>(samples) / all);
   const TuneRequest request{.channels = command.channels,
-                            .samples = command.samples,
-                            .budget = std::chrono::ceil<std::chrono::milliseconds>(
-                                std::chrono::duration<double>(command.seconds))};
-  const TuneReport report =
+                            .samples = samples,
+                            .budget = std::chrono::ceil<std::chrono::milliseconds>(budget)};
+  TuneReport report =
       command.in_double ? tune<double>(context, request) : tune<float>(context, request);
   fmt::print("{:<10} {:<14} {:>10} {:>10} {:>6}  {}\n", "operation", "layout", "default ms",
              "tuned ms", "gain", "choice");
-  bool any_tuned = false;
   for (const TunedOperation& tuned : report.operations) {
     print_operation(tuned, command.all_candidates);
-    any_tuned |= !tuned.candidates.empty();
   }
-  if (!any_tuned) return fmt::print("\nThere is nothing to store.\n");
+  fmt::print("\n");
+  return report;
+}
+
+template <class Space>
+void tune_on(Context<Space> context, const TuneCommand& command) {
+  bool any_tuned = false;
+  bool stored = true;
+  for (const std::int64_t samples : command.samples) {
+    const TuneReport report = tune_size(context, command, samples);
+    for (const TunedOperation& tuned : report.operations) {
+      any_tuned |= !tuned.candidates.empty();
+      stored &= tuned.candidates.empty() || report.stored;
+    }
+  }
+  if (!any_tuned) return fmt::print("There is nothing to store.\n");
   const fs::path file = tuning_cache_file();
-  if (!report.stored) {
+  if (!stored) {
     throw Error(
         detail::text("cannot store the choices{}: set SPIKEFRONT_CACHE to a folder that "
                      "you can write to",
                      file.empty() ? "" : " in " + file.string()));
   }
-  fmt::print("\nStored in {}\n", file.string());
+  fmt::print("Stored in {}\n", file.string());
 }
 
 int card_named(std::string_view device) {

@@ -2,6 +2,9 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
+
+#include "harness.hpp"
 
 namespace spikefront::bench {
 
@@ -9,7 +12,7 @@ namespace spikefront::bench {
 struct TuneCommand {
   std::string device = "auto";
   int channels = 384;
-  std::int64_t samples = 300000;
+  std::vector<std::int64_t> samples{usual_samples, batch_samples};
   double seconds = 15;
   bool in_double = false;
   bool all_candidates = false;

@@ -2,11 +2,11 @@
 
 // The calls that the cases time, written once for both back ends.
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 
-#include "spikefront/convert.hpp"
+#include "case.hpp"
+#include "chain.hpp"
 #include "spikefront/covariance.hpp"
 #include "spikefront/crossings.hpp"
 #include "spikefront/dedup.hpp"
@@ -19,43 +19,8 @@
 #include "spikefront/peaks.hpp"
 #include "spikefront/reference.hpp"
 #include "spikefront/templates.hpp"
-#include "trial.hpp"
 
 namespace spikefront::bench {
-
-enum class Call {
-  mean,
-  median,
-  peaks,
-  crossings,
-  peaks_dedup,
-  templates,
-  filter,
-  noise,
-  chain,
-  fir,
-  fir_long,
-  matrix,
-  local_median,
-  covariance
-};
-
-struct Case {
-  std::string name;
-  Call call;
-  Shape shape;
-  MedianAlgorithm algorithm = MedianAlgorithm::automatic;
-  bool shanks = false;
-  Order order = Order::by_time;
-  int units = 256;
-  bool skewed = false;  ///< Half of the spikes are in one unit.
-  bool in_double = false;
-  std::int64_t spikes = 0;  ///< For templates; by default as many as the recording holds.
-
-  std::int64_t spike_count() const {
-    return spikes != 0 ? spikes : shape.samples * shape.channels / shape.values_per_spike;
-  }
-};
 
 /// Four shanks whose channels alternate in blocks, as on Neuropixels 2.0, less three bad channels.
 inline std::vector<std::int32_t> four_shanks(int channels) {
@@ -68,21 +33,6 @@ inline std::vector<std::int32_t> four_shanks(int channels) {
 template <class T, class Space>
 Buffer<T, Space> same_for_all(Trial<T, Space>& trial, double value) {
   return upload(trial.context, std::vector<T>(trial.shape.channels, static_cast<T>(value)));
-}
-
-/// Room to spare, as a caller who does not know the count would leave.
-template <class T, class Space>
-std::int64_t list_capacity(const Trial<T, Space>& trial) {
-  const int busier = detail::Signal::usual_values_per_spike / trial.shape.values_per_spike;
-  return detail::usual_capacity(trial.input()) * std::max(1, busier);
-}
-
-/// The recording as an acquisition system stores it.
-template <class T, class Space>
-OwnedTraces<std::int16_t, Space> as_counts(Trial<T, Space>& trial) {
-  OwnedTraces<std::int16_t, Space> counts(trial.context, trial.shape);
-  convert(trial.context, trial.input(), counts.view());
-  return counts;
 }
 
 template <class T, class Space>
@@ -178,21 +128,10 @@ void time_noise(Trial<T, Space>& trial) {
   trial.save("output", noise.span());
 }
 
-/// The staggered sites of Neuropixels 1.0.
-inline std::vector<Site> staggered_sites(int channels) {
-  constexpr double columns[] = {43, 11, 59, 27};
-  std::vector<Site> sites(channels);
-  for (int c = 0; c < channels; ++c) sites[c] = {.x = columns[c % 4], .y = 10.0 * (c - c % 2)};
-  return sites;
-}
-
 /// The delays of Neuropixels 1.0, or 45 taps that all channels share.
 template <class T, class Space>
 void time_fir(Trial<T, Space>& trial, const Case& wanted) {
-  std::vector<double> delays(trial.shape.channels);
-  for (int channel = 0; channel < trial.shape.channels; ++channel) {
-    delays[channel] = (channel / 2 % 12) / 13.0;
-  }
+  const std::vector<double> delays = multiplexer_delays(trial.shape.channels);
   const Taps taps =
       wanted.call == Call::fir ? delay_taps(delays) : Taps{std::vector(45, 1.0 / 45), 45, 15};
   const FirFilter<T, Space> filter(trial.context, taps);
@@ -230,36 +169,6 @@ void time_covariance(Trial<T, Space>& trial) {
   std::vector<double> means(std::int64_t{covariance.channels()} * covariance.channels());
   covariance.write_matrix(trial.context, means.data());
   trial.save("output", means, {covariance.channels(), covariance.channels()});
-}
-
-/// What `spikefront detect` does to a chunk: each channel is a unit, seen on its neighbours.
-template <class T, class Space>
-void time_chain(Trial<T, Space>& trial) {
-  Context<Space>& context = trial.context;
-  const auto counts = as_counts(trial);
-  const auto traces = trial.output();
-  const Butterworth band_pass(Band{});
-  const auto preprocess = [&] {
-    filter_zero_phase(context, counts.view(), band_pass, traces);
-    subtract_reference(context, traces, traces);
-  };
-  preprocess();
-  std::vector<T> levels = measure_noise(context, traces.slice({0, 30000}));
-  for (T& level : levels) level *= 5;
-
-  const auto heights = upload(context, levels);
-  const Neighbours neighbours(context, detail::two_column_neighbours(traces.channels));
-  const PeakList<T, Space> candidates(context, list_capacity(trial));
-  const PeakList<T, Space> spikes(context, candidates.capacity());
-  const Span<const std::int32_t, Space> labels(spikes.ref().channels, spikes.capacity());
-  Templates<Space> templates(context, traces.channels, neighbours.rows());
-  trial.time(Yardstick::copy, [&] {
-    preprocess();
-    find_peaks(context, traces, heights, candidates);
-    deduplicate(context, candidates, neighbours, spikes, {.window = 30});
-    templates.add(context, traces, spikes, labels);
-  });
-  trial.check_whole(spikes);
 }
 
 template <class T, class Space>
@@ -302,7 +211,9 @@ Measurement measure(Context<Space>& context, const Case& wanted, const std::stri
       time_covariance(trial);
       break;
     case Call::chain:
-      time_chain(trial);
+    case Call::chain_clean:
+    case Call::chain_matched:
+      if constexpr (std::same_as<T, float>) time_chain(trial, wanted.call);
       break;
   }
   return trial.measurement();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "common/pack.cuh"
 #include "common/warp.cuh"
 #include "spikefront/detail/blanking.hpp"
 
@@ -10,25 +11,46 @@ namespace spikefront::kernels {
 /// Enough loads in flight to hide the wait for them, and few enough for a live chunk to be quick.
 inline constexpr int frames_per_warp = 8;
 
-/// Time-major. A warp takes a few frames, with its lanes across the columns.
+template <class In>
+__device__ int is_railed(In value, In lowest, In highest) {
+  return int{value < lowest} | int{value > highest};
+}
+
+/// Time-major. A warp takes a few frames, with its lanes across the columns. The frames lie a pack's
+/// size apart, so that their packs start at the same columns whatever the pitch.
 template <class In>
 __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job) {
+  constexpr int pack = pack_size<In>;
   const Traces<const In, Device>& stored = job.stored;
-  const std::int64_t first = grid_index() / warp_size * frames_per_warp;
+  const std::int64_t warp = grid_index() / warp_size;
+  const std::int64_t first = warp / pack * pack * frames_per_warp + warp % pack;
   if (first >= stored.samples) return;
-  const int last =
-      static_cast<int>(lesser<std::int64_t>(frames_per_warp, stored.samples - first)) - 1;
+  const auto last =
+      static_cast<int>(lesser<std::int64_t>(frames_per_warp - 1, (stored.samples - 1 - first) / pack));
   const In* const frames = stored.data + first * stored.pitch;
   int railed[frames_per_warp] = {};
-#pragma unroll 2
-  for (int c = lane_index(); job.lowest != nullptr && c < stored.channels; c += warp_size) {
-    const In lowest = job.lowest[c];
-    const In highest = job.highest[c];
+  const auto count = [&]<int Width>(int column) {
+    Pack<In, Width> values[frames_per_warp];
 #pragma unroll
     for (int i = 0; i < frames_per_warp; ++i) {
-      const In value = frames[lesser(i, last) * stored.pitch + c];
-      railed[i] += value < lowest || value > highest ? 1 : 0;
+      values[i] = Pack<In, Width>::load(frames + lesser(i, last) * pack * stored.pitch + column);
     }
+#pragma unroll
+    for (int j = 0; j < Width; ++j) {
+      const In lowest = job.lowest[column + j];
+      const In highest = job.highest[column + j];
+#pragma unroll
+      for (int i = 0; i < frames_per_warp; ++i) railed[i] += is_railed(values[i][j], lowest, highest);
+    }
+  };
+  const int columns = job.lowest == nullptr ? 0 : stored.channels;
+  const int head = lesser(columns, (pack - misalignment(frames)) % pack);
+  const int packed = (columns - head) / pack * pack;
+  if (lane_index() < columns - packed) {
+    count.template operator()<1>(lane_index() < head ? lane_index() : packed + lane_index());
+  }
+  for (int c = lane_index() * pack; c < packed; c += warp_size * pack) {
+    count.template operator()<pack>(head + c);
   }
   int own = 0;
 #pragma unroll
@@ -36,21 +58,36 @@ __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job)
     const int total = warp_sum(railed[i]);
     if (lane_index() == i) own = total;
   }
-  if (lane_index() <= last) job.flag(stored.first_sample + first + lane_index(), own);
+  if (lane_index() <= last) job.flag(stored.first_sample + first + lane_index() * pack, own);
 }
 
-/// Channel-major. A thread for each frame.
+/// Half a pack, since whole ones would leave too few threads.
 template <class In>
-__global__ void flag_frames_by_thread(const detail::FlagFramesJob<In, Device> job) {
-  if (grid_index() >= job.stored.samples) return;
-  int railed = 0;
+inline constexpr int frames_per_thread = pack_size<In> / 2;
+
+template <int Width, class In>
+__device__ void flag_adjoining_frames(const detail::FlagFramesJob<In, Device>& job,
+                                      std::int64_t first) {
+  int railed[Width] = {};
   const int columns = job.lowest == nullptr ? 0 : job.stored.channels;
-#pragma unroll 8
+#pragma unroll 16
   for (int c = 0; c < columns; ++c) {
-    const In value = job.stored.data[c * job.stored.pitch + grid_index()];
-    railed += int{value < job.lowest[c]} | int{value > job.highest[c]};
+    const auto values = Pack<In, Width>::load(job.stored.data + c * job.stored.pitch + first);
+#pragma unroll
+    for (int i = 0; i < Width; ++i) railed[i] += is_railed(values[i], job.lowest[c], job.highest[c]);
   }
-  job.flag(job.stored.first_sample + grid_index(), railed);
+#pragma unroll
+  for (int i = 0; i < Width; ++i) job.flag(job.stored.first_sample + first + i, railed[i]);
+}
+
+/// Channel-major. The first `packs` threads take several frames each, and the others one.
+template <class In>
+__global__ void flag_frames_by_thread(const detail::FlagFramesJob<In, Device> job,
+                                      std::int64_t packs) {
+  constexpr int width = frames_per_thread<In>;
+  if (grid_index() < packs) return flag_adjoining_frames<width>(job, grid_index() * width);
+  const std::int64_t frame = packs * width + grid_index() - packs;
+  if (frame < job.stored.samples) flag_adjoining_frames<1>(job, frame);
 }
 
 /// A thread for each sample.

@@ -6,7 +6,8 @@
 #include <cstdint>
 #include <cub/block/block_scan.cuh>
 
-#include "common/warp.cuh"
+#include "common/overlap.cuh"
+#include "common/share.cuh"
 #include "spikefront/detail/dedup.hpp"
 
 namespace spikefront::kernels {
@@ -16,31 +17,23 @@ inline constexpr int dedup_threads = 256;
 /// What a block reports if its share is not ordered by time.
 inline constexpr std::int64_t unordered_share = -1;
 
-struct Share {
-  std::int64_t start;
-  std::int64_t stop;
-
-  __device__ explicit Share(std::int64_t size) {
-    const std::int64_t each =
-        warp_size * detail::ceil_div(size, std::int64_t{gridDim.x} * warp_size);
-    start = lesser(size, blockIdx.x * each);
-    stop = lesser(size, start + each);
-  }
-};
-
+/// A few lanes share the rivals of each candidate, since the longest walk sets the kernel's time.
 template <class T>
 __global__ __launch_bounds__(dedup_threads) void judge_candidates(
-    const detail::DedupJob<T, Device> job, std::int64_t* survivors_of_block) {
+    const detail::DedupJob<T, Device> job, std::int64_t* survivors_of_block, int judges) {
+  await_previous_kernel();
   const std::int64_t size = job.candidates.size();
   const Share share(size);
+  const int judge = thread_index() % judges;
   std::int64_t survivors = 0;
   bool descends = false;
-  for (std::int64_t first = share.start; first < share.stop; first += dedup_threads) {
-    const std::int64_t index = first + thread_index();
-    bool survives = false;
-    if (index < share.stop) {
+  for (std::int64_t first = share.start; first < share.stop; first += dedup_threads / judges) {
+    const std::int64_t index = first + thread_index() / judges;
+    const bool fails = index >= share.stop || !job.survives(index, size, {judge + 1, judges});
+    const unsigned vetoes = __ballot_sync(all_lanes, fails) >> lane_index() & ((1U << judges) - 1);
+    const bool survives = judge == 0 && vetoes == 0;
+    if (judge == 0 && index < share.stop) {
       descends |= index > 0 && job.candidates.samples[index - 1] > job.candidates.samples[index];
-      survives = job.survives(index, size);
       job.flags[index] = survives ? 1 : 0;
       if (job.masks != nullptr) job.write_mask(index, size);
     }
@@ -55,6 +48,7 @@ __global__ __launch_bounds__(dedup_threads) void list_survivors(
     const detail::DedupJob<T, Device> job, const std::int64_t* survivors_of_block) {
   using Scan = cub::BlockScan<std::int64_t, dedup_threads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage scan_storage;
+  await_previous_kernel();
   const std::int64_t size = job.candidates.size();
   const Share share(size);
   const bool writes_counts = blockIdx.x == gridDim.x - 1;

@@ -1,303 +1,278 @@
 #pragma once
 
-// The zero-phase filter runs a thread for each channel and block of the grid. Its forward pass is
-// too long to keep on the chip, and storing it would double the traffic. So it keeps only the state
-// at the start of each segment, and works a segment out again just before going back over it.
+// The zero-phase filter. Each channel of each block of the grid is a long chain of dependent steps,
+// so a team of four warps takes 32 of them as an assembly line: one reads a segment, the next
+// filters it forwards, the third backwards, and the last writes it.
+//
+// The forward pass is too long to keep on the chip, and storing it would double the traffic. So the
+// team first goes up the run and keeps only the state at the start of each segment. On the way down
+// it works each segment out again.
 
+#include <climits>
 #include <cstdint>
 
 #include "common/shared_memory.cuh"
-#include "common/warp.cuh"
-#include "filter_strips.cuh"
+#include "filter_tiles.cuh"
+
+#ifndef UNROLL
+#define UNROLL 1
+#endif
 
 namespace spikefront::kernels {
 
-/// Samples that a thread has in shared memory, and the pitch that spreads its packs over the banks.
+/// In the order in which they get a segment.
+enum class Role { read, forwards, backwards, write };
+
+inline constexpr int roles = 4;
+inline constexpr int team_threads = roles * warp_size;
+inline constexpr int max_teams = 4;
+
 template <class T>
-inline constexpr int segment_size = 4 * strip_size<T>;
+using TeamTiles = FilterTile<T>[roles];
+
 template <class T>
-inline constexpr int segment_pitch = segment_size<T> + pack_size<T>;
+struct alignas(pack_bytes) SectionState : detail::CascadeState<T, 1> {};
 
-inline constexpr int max_filter_threads = 128;
+/// Each section is a sample behind the one before it, so that none waits for another within a step.
+/// A result therefore comes `Size - 1` steps late, which the backward pass makes up for.
+template <class T, int Size>
+struct StaggeredCascade {
+  SectionState<T> sections[Size] = {};
 
-/// `holds_padded` as a bit for each sample, so that a strip with none costs one load.
-struct HeldBits {
-  std::uint32_t* words;  ///< Null if nothing is blanked.
-  SampleRange range;     ///< Whole segments, which cover every run.
-};
-
-/// A thread for each sample, in whole warps.
-template <class In, class T>
-__global__ void pack_held_bits(const __grid_constant__ detail::ZeroPhaseJob<In, T, Device> job,
-                               HeldBits held, std::int64_t first_run) {
-  if (grid_index() >= held.range.size()) return;
-  const std::int64_t sample = held.range.start + grid_index();
-  const unsigned word = __ballot_sync(all_lanes, sample < first_run || job.holds_padded(sample));
-  if (lane_index() == 0) held.words[grid_index() / warp_size] = word;
-}
-
-/// One channel of one block. Positions count from the start of the first segment with output.
-template <class In, class T, int Size>
-class BlockFilter {
- public:
-  using Job = detail::ZeroPhaseJob<In, T, Device>;
-  using State = detail::CascadeState<T, Size>;
-
-  /// If `warp_rows` is not 0, the warp has one block of adjoining channel-major rows, and writes
-  /// together those of its lanes that it marks.
-  __device__ BlockFilter(const Job& job, const HeldBits& held, std::int64_t block, int channel,
-                         int column, unsigned warp_rows)
-      : job_(job), held_(held), column_(column), warp_rows_(warp_rows), scale_(job.scale(channel)) {
-    const SampleRange wanted = job.grid.block(block).within(job.output.range());
-    const SampleRange run = job.grid.run_of(block, job.input.range());
-    origin_ = detail::floor_div(wanted.start, segment_size<T>) * segment_size<T>;
-    wanted_ = relative(wanted);
-    run_ = relative(run);
-    unpadded_ = relative(run.within(job.input.range()));
-    input_ = &job.input(column, origin_);
-    output_ = &job.output(warp_rows == 0 ? channel : channel / warp_size * warp_size, origin_);
+  __device__ void rest_at(T value) {
+    *this = {};
+    sections[0].input = value;
   }
 
-  /// `checkpoints` has this thread's values `stride` apart.
-  __device__ void run(T* checkpoints, std::int64_t stride) {
-    const int first = static_cast<int>(detail::floor_div(run_.start, segment_size<T>));
-    const int last = (run_.stop - 1) / segment_size<T>;
-    const auto checkpoint = [&](int segment, int index) -> T& {
-      return checkpoints[(std::int64_t{segment} * state_values<Size> + index) * stride];
-    };
-    State state = State::resting_at(sample_at(run_.start));
-    State waiting{};  // That of the other direction.
-    start_loading(first * segment_size<T>);
-
-    // Forwards up to the last segment; from there down, each segment forwards and then backwards.
-    // It is all one loop, because two copies of the cascade would not fit the instruction cache.
-    bool ascending = first < last;
-    bool backwards = false;
-    for (int segment = first; ascending || segment >= 0;) {
-      if (ascending && segment >= 0) {
-        for_each_state_value(state, [&](T& value, int i) { checkpoint(segment, i) = value; });
-      }
-      filter_segment(state, segment, backwards, ascending ? segment + 1 : segment - 1);
-      if (ascending) {
-        ascending = ++segment < last;
-        continue;
-      }
-      const State paused = state;
-      state = !backwards && segment == last ? rest_at_end() : waiting;
-      if (backwards) {
-        waiting = paused;
-        if (warp_rows_ != 0) write_together(segment);
-        --segment;
-      } else if (segment > 0) {
-        for_each_state_value(waiting, [&](T& value, int i) { value = checkpoint(segment - 1, i); });
-      }
-      backwards = !backwards;
+  __device__ T step(const detail::Cascade<T>& cascade, T value, bool held = false) {
+#pragma unroll
+    for (int i = Size - 1; i >= 0; --i) {
+      const detail::Cascade<T> alone{.sections = {cascade.sections[i]}};
+      sections[i].step(alone, i == 0 ? value : sections[i - 1].output[0], i == 0 && held);
     }
+    return sections[Size - 1].output[0];
+  }
+
+  /// In memory, the states of a warp's lanes are interleaved.
+  __device__ void store(SectionState<T>* own) const {
+#pragma unroll
+    for (int i = 0; i < Size; ++i) own[i * warp_size] = sections[i];
+  }
+
+  __device__ void load(const SectionState<T>* own) {
+#pragma unroll
+    for (int i = 0; i < Size; ++i) sections[i] = own[i * warp_size];
+  }
+};
+
+/// Where the forward pass of a run that stops at `stop` leaves its last result.
+__host__ __device__ inline int last_result(int stop, int sections) { return stop + sections - 2; }
+
+/// A bit for each sample of a segment, set if the forward pass holds it.
+using HeldBits = __uint128_t;
+
+/// A warp for each segment of each block.
+template <class In, class T>
+__global__ void pack_held_bits(const __grid_constant__ detail::ZeroPhaseJob<In, T, Device> job,
+                               const FilterPlan plan, HeldBits* held) {
+  const std::int64_t warp = grid_index() / warp_size;
+  const std::int64_t block = warp / plan.segments;
+  if (block >= plan.blocks) return;
+  const std::int64_t first = plan.origin(job.grid, block) + warp % plan.segments * segment_size<T>;
+  const SampleRange run = job.grid.run_of(plan.first_block + block, job.input.range());
+  HeldBits bits = 0;
+  for (int i = 0; i < segment_size<T>; i += warp_size) {
+    const std::int64_t sample = first + i + lane_index();
+    bits |= HeldBits{__ballot_sync(all_lanes, sample < run.start || job.holds_padded(sample))} << i;
+  }
+  if (lane_index() == 0) held[warp] = bits;
+}
+
+/// Replaces each value of the lane's segment with `step(value)`.
+///
+/// Both passes share one loop, so that it stays in the smallest instruction cache. For that, each
+/// reverses the values within a pack, and they differ only in the order of the packs.
+template <int Unroll, class T, class Step>
+__device__ void step_through(FilterTile<T>& tile, bool backwards, Step step) {
+  const int stride = backwards ? -warp_size : warp_size;
+  Pack<T>* place = &tile.own_pack(backwards ? segment_packs - 1 : 0);
+  Pack<T> values = *place;
+#pragma unroll Unroll
+  for (int left = segment_packs; left > 0; --left, place += stride) {
+    Pack<T> results;
+#ifdef EARLY
+    const auto now = values;
+    if (left > 1) values = place[stride];
+#pragma unroll
+    for (int i = 0; i < pack_size<T>; ++i) results[pack_size<T> - 1 - i] = step(now[i]);
+#else
+#pragma unroll
+    for (int i = 0; i < pack_size<T>; ++i) results[pack_size<T> - 1 - i] = step(values[i]);
+    if (left > 1) values = place[stride];
+#endif
+    *place = results;
+  }
+}
+
+/// The segments from `first` to `last`.
+struct Segments {
+  int first = INT_MAX;
+  int last = -1;
+
+  __device__ bool contain(int segment) const { return first <= segment && segment <= last; }
+};
+
+/// The order in which a team visits its segments: up to the top, and from there down.
+struct Route {
+  int start;
+  int top;
+  int bottom;
+
+  __device__ int visits() const { return (top - start) + (top - bottom) + 1; }
+  __device__ bool descends(int visit) const { return start + visit >= top; }
+  __device__ int segment(int visit) const { return top - abs(start + visit - top); }
+};
+
+/// One lane's part in each of the roles. Its route may pass segments that only other lanes need,
+/// and it then filters whatever its part of the tile holds.
+template <class In, class T, int Size>
+class FilterLane {
+ public:
+  using Job = detail::ZeroPhaseJob<In, T, Device>;
+
+  __device__ FilterLane(const Job& job, const FilterPlan& plan, int team, std::int64_t index)
+      : job_(job), plan_(plan), team_(team), index_(index), task_(job, plan, index) {
+    if (task_.input != nullptr) {
+      const int last = last_result(task_.run.stop, Size) / segment_size<T>;
+      run_ = {task_.run.start / segment_size<T>, last};
+      descent_ = {task_.wanted.start / segment_size<T>, last};
+    }
+    const auto least = [](int value) { return static_cast<int>(warp_min(static_cast<std::uint32_t>(value))); };
+    const int top = plan.segments - least(plan.segments - max(run_.last, 0));
+    route_ = {least(min(run_.first, top)), top, least(min(descent_.first, top))};
+  }
+
+  __device__ void read() const {
+    const std::int64_t stride = job_.input.sample_stride();
+    take_part(Role::read, [&](int visit, FilterTile<T>& tile) {
+#ifndef NOPREFETCH
+      prefetch_segment(task_, stride, route_.segment(visit + 1));
+#endif
+      const int segment = route_.segment(visit);
+      if (run_.contain(segment)) read_segment(task_, stride, segment, tile);
+    });
+  }
+
+  /// `held` is null if nothing is blanked.
+  __device__ void filter(Role role, const HeldBits* held, SectionState<T>* checkpoints) const {
+    const bool backwards = role == Role::backwards;
+    const T factor = backwards ? job_.scale(task_.channel) : job_.cascade.gain;
+    const int resting_segment = backwards ? run_.last : run_.first;
+    const auto held_in = [&](int segment) -> HeldBits {
+      if (held == nullptr || backwards || !run_.contain(segment)) return 0;
+      return held[task_.block * plan_.segments + segment];
+    };
+    checkpoints += index_ / warp_size * plan_.checkpoints * Size * warp_size + lane_index();
+    const auto checkpoint = [&](int segment) {
+      return checkpoints + (segment - descent_.first) * Size * warp_size;
+    };
+    StaggeredCascade<T, Size> state;
+    // What a visit needs from memory is loaded during the one before.
+    StaggeredCascade<T, Size> next_state;
+    HeldBits next_bits = held_in(route_.start);
+
+    take_part(role, [&](int visit, FilterTile<T>& tile) {
+      const int segment = route_.segment(visit);
+      const bool descends = route_.descends(visit);
+      if (backwards && !descends) return;
+      if (!backwards && descends && segment < route_.top) state = next_state;
+      if (__any_sync(all_lanes, segment == resting_segment)) {
+        if (segment == resting_segment) state.rest_at(backwards ? fill_after_run(tile) : tile.own(0));
+      }
+      if (!backwards && !descends && descent_.contain(segment)) state.store(checkpoint(segment));
+      if (!backwards && descends && descent_.contain(segment - 1)) next_state.load(checkpoint(segment - 1));
+      HeldBits bits = next_bits;
+      const bool holds = __any_sync(all_lanes, bits != 0);
+      next_bits = held_in(route_.segment(visit + 1));
+      if (!holds) {
+        step_through<UNROLL>(tile, backwards,
+                             [&](T x) { return state.step(job_.cascade, x) * factor; });
+      } else {
+        step_through<1>(tile, false, [&](T x) {
+          const bool is_held = (bits & 1) != 0;
+          bits >>= 1;
+          return state.step(job_.cascade, x, is_held) * factor;
+        });
+      }
+    });
+  }
+
+  __device__ void write() const {
+#pragma unroll 1
+    for (int i = task_.wanted.start; task_.input == nullptr && i < task_.wanted.stop; ++i) {
+      task_.output[i * job_.output.sample_stride()] = 0;
+    }
+    take_part(Role::write, [&](int visit, FilterTile<T>& tile) {
+      if (route_.descends(visit)) write_segment(task_, job_.output, route_.segment(visit), tile);
+    });
   }
 
  private:
-  struct Positions {
-    int start;
-    int stop;
-    __device__ bool hold_strip(int first) const {
-      return first >= start && first + strip_size<T> <= stop;
+  /// Fills the rest of the last segment with the forward pass's last result, and returns that.
+  __device__ T fill_after_run(FilterTile<T>& tile) const {
+    const auto result = [&](int index) -> T& { return tile.own(index ^ (pack_size<T> - 1)); };
+    const int end = last_result(task_.run.stop, Size) % segment_size<T>;
+    const T last = result(end);
+#pragma unroll 1
+    for (int i = end + 1; i < segment_size<T>; ++i) result(i) = last;
+    return last;
+  }
+
+  /// Calls `work(visit, tile)` for each visit of the route, one beat behind the role before.
+  template <class Work>
+  __device__ void take_part(Role role, Work work) const {
+    TeamTiles<T>& tiles = dynamic_shared<TeamTiles<T>>()[team_];
+    const int delay = static_cast<int>(role);
+#pragma unroll 1
+    for (int beat = 0; beat < delay; ++beat) end_beat();
+#pragma unroll 1
+    for (int visit = 0; visit < route_.visits(); ++visit) {
+      work(visit, tiles[visit % roles]);
+      end_beat();
     }
-  };
-
-  __device__ Positions relative(SampleRange range) const {
-    return {static_cast<int>(range.start - origin_), static_cast<int>(range.stop - origin_)};
-  }
-
-  __device__ static T* segment_values() {
-    return dynamic_shared<T>() + thread_index() * segment_pitch<T>;
-  }
-
-  /// Repeating the run's first sample before it leaves a resting state exactly as it is.
-  __device__ T sample_at(int position) const {
-    const int inside = lesser(greater(position, run_.start), run_.stop - 1);
-    return detail::padded_sample<T>(job_.input, column_, origin_ + inside);
-  }
-
-  /// One strip ahead does not quite hide the wait for memory. Two fit a warp's limit on loads in
-  /// flight only if they come in packs, along channel-major rows.
-  __device__ bool loads_pairs() const { return !job_.input.is_time_major(); }
-
-  __device__ void start_loading(int position) {
-    const std::int64_t stride = job_.input.sample_stride();
-    if (unpadded_.hold_strip(position)) loader_.start(input_ + position * stride, stride);
-    position += strip_size<T>;
-    if (loads_pairs() && unpadded_.hold_strip(position)) second_loader_.start(input_ + position, 1);
-  }
-
-  __device__ void filter_segment(State& state, int segment, bool backwards, int next_segment) {
 #pragma unroll 1
-    for (int done = 0; done < segment_size<T>; done += strip_size<T>) {
-      const int offset = backwards ? segment_size<T> - strip_size<T> - done : done;
-      T* const strip = segment_values() + offset;
-      T values[strip_size<T>];
-      if (backwards) {
-        load_strip(strip, values);
-        reverse_and_scale(values, job_.cascade.gain);
-      } else {
-        const std::uint32_t held = held_bits(segment * segment_size<T> + offset);
-        take_input(segment, offset, next_segment, values);
-        if (held != 0) {
-          store_strip(values, strip);
-#pragma unroll 1
-          for (int i = 0; i < strip_size<T>; ++i) {
-            strip[i] = state.step(job_.cascade, strip[i], (held >> i & 1) != 0);
-          }
-          continue;
-        }
-      }
-#pragma unroll
-      for (T& value : values) value = state.step(job_.cascade, value);
-      if (backwards) {
-        reverse_and_scale(values, scale_);
-        put_output(segment * segment_size<T> + offset, strip, values);
-      } else {
-        store_strip(values, strip);
-      }
-    }
+    for (int beat = delay + 1; beat < roles; ++beat) end_beat();
   }
 
-  /// From the strip's first sample up.
-  __device__ std::uint32_t held_bits(int position) const {
-    if (held_.words == nullptr) return 0;
-    const std::uint64_t index = origin_ + position - held_.range.start;
-    return held_.words[index / warp_size] >> index % warp_size;
-  }
-
-  __device__ void take_input(int segment, int offset, int next_segment,
-                             T (&values)[strip_size<T>]) {
-    const int position = segment * segment_size<T> + offset;
-    T* const strip = segment_values() + offset;
-    if (loads_pairs() && offset / strip_size<T> % 2 == 1) {
-      load_strip(strip, values);
-    } else {
-      if (loads_pairs()) {
-        second_loader_.finish(values);
-        store_strip(values, strip + strip_size<T>);
-      }
-      loader_.finish(values);
-      const int taken = (loads_pairs() ? 2 : 1) * strip_size<T>;
-      start_loading(offset + taken < segment_size<T> ? position + taken
-                                                     : next_segment * segment_size<T>);
-    }
-    if (unpadded_.hold_strip(position)) return;
-#pragma unroll 1
-    for (int i = 0; i < strip_size<T>; ++i) strip[i] = sample_at(position + i);
-    load_strip(strip, values);
-  }
-
-  /// Fills the last segment with the run's last result, on which the backward pass then rests.
-  __device__ State rest_at_end() const {
-    T* const values = segment_values();
-    const int end = (run_.stop - 1) % segment_size<T>;
-#pragma unroll 1
-    for (int i = end + 1; i < segment_size<T>; ++i) values[i] = values[end];
-    return State::resting_at(values[end] * job_.cascade.gain);
-  }
-
-  __device__ void put_output(int position, T* strip, const T (&values)[strip_size<T>]) const {
-    if (position >= wanted_.stop) return;
-    const std::int64_t stride = job_.output.sample_stride();
-    T* output = output_ + position * stride;
-    if (warp_rows_ == 0 && wanted_.hold_strip(position)) {
-      if (stride == 1 && misalignment(output) == 0) return store_strip(values, output);
-#pragma unroll
-      for (int i = 0; i < strip_size<T>; ++i, output += stride) *output = values[i];
-      return;
-    }
-    store_strip(values, strip);
-    if (warp_rows_ != 0) return;
-    const int stop = lesser(strip_size<T>, wanted_.stop - position);
-#pragma unroll 1
-    for (int i = greater(0, wanted_.start - position); i < stop; ++i) output[i * stride] = strip[i];
-  }
-
-  /// Lanes that each wrote their own row would touch 32 cache lines at a time.
-  __device__ void write_together(int segment) const {
-    const int first = segment * segment_size<T>;
-    if (first >= wanted_.stop) return;
-    const T* const values = segment_values() - lane_index() * segment_pitch<T>;
-    T* output = output_ + first;
-    const std::int64_t pitch = job_.output.pitch;
+  /// Each team has a barrier of its own.
+  __device__ void end_beat() const {
     __syncwarp();
-    if (warp_rows_ == all_lanes && first >= wanted_.start &&
-        first + segment_size<T> <= wanted_.stop && misalignment(output) == 0 &&
-        pitch % pack_size<T> == 0) {
-      static_assert(segment_size<T> == warp_size * pack_size<T>);
-      const int own = lane_index() * pack_size<T>;
-#pragma unroll 8
-      for (int row = 0; row < warp_size; ++row, output += pitch) {
-        Pack<T>::load(values + row * segment_pitch<T> + own).store(output + own);
-      }
-    } else {
-#pragma unroll 4
-      for (int row = 0; row < warp_size; ++row, output += pitch) {
-#pragma unroll
-        for (int part = 0; part < segment_size<T>; part += warp_size) {
-          const int i = part + lane_index();
-          if ((warp_rows_ >> row & 1) != 0 && first + i >= wanted_.start &&
-              first + i < wanted_.stop) {
-            output[i] = values[row * segment_pitch<T> + i];
-          }
-        }
-      }
-    }
-    __syncwarp();
+    asm volatile("barrier.sync %0, %1;" : : "r"(team_), "n"(team_threads) : "memory");
   }
 
   const Job& job_;
-  const HeldBits& held_;
-  int column_;
-  unsigned warp_rows_;
-  T scale_;
-  std::int64_t origin_;
-  Positions wanted_;
-  Positions run_;
-  Positions unpadded_;
-  const In* input_;
-  T* output_;
-  StripLoader<In, T> loader_;
-  StripLoader<In, T> second_loader_;
+  const FilterPlan& plan_;
+  int team_;
+  std::int64_t index_;
+  FilterTask<In, T> task_;
+  Segments run_;
+  Segments descent_;  ///< Those that the backward pass needs.
+  Route route_;
 };
 
-/// Whether each warp takes adjoining channels of one block, to write their rows together.
-template <class T>
-__host__ __device__ bool writes_together(const Traces<T, Device>& output) {
-  return !output.is_time_major() && output.channels >= warp_size / 2;
-}
-
-/// Threads for each block of the grid: the channels, filled up to whole warps if need be.
-template <class T>
-__host__ __device__ int threads_across(const Traces<T, Device>& output) {
-  const int whole_warps = (output.channels + warp_size - 1) / warp_size * warp_size;
-  return writes_together(output) ? whole_warps : output.channels;
-}
-
 template <class In, class T, int Size>
-__global__ __launch_bounds__(max_filter_threads) void filter_zero_phase(
+__global__ __launch_bounds__(max_teams* team_threads, 1) void filter_zero_phase(
     const __grid_constant__ detail::ZeroPhaseJob<In, T, Device> job,
-    const __grid_constant__ HeldBits held, std::int64_t first_block, std::int64_t threads,
-    T* checkpoints) {
-  if (grid_index() >= threads) return;
-  const int across = threads_across(job.output);
-  const int place = static_cast<int>(grid_index() % across);
-  const int channel = lesser(place, job.output.channels - 1);
-  const std::int64_t block = first_block + grid_index() / across;
-  const int column = detail::column_of(job.columns, channel, job.input.channels);
-  if (column < 0 && place == channel) {
-    const SampleRange wanted = job.grid.block(block).within(job.output.range());
-    for (std::int64_t t = wanted.start; t < wanted.stop; ++t) job.output(channel, t) = 0;
-  }
-  // A lane with nothing to filter still has to help its warp write.
-  const bool has_work = column >= 0 && place == channel;
-  const unsigned warp_rows = writes_together(job.output) ? __ballot_sync(all_lanes, has_work) : 0;
-  if (!has_work && warp_rows == 0) return;
-  BlockFilter<In, T, Size>(job, held, block, channel, greater(column, 0), warp_rows)
-      .run(checkpoints + grid_index(), grid_threads());
+    const __grid_constant__ FilterPlan plan, const HeldBits* held, SectionState<T>* checkpoints) {
+  // The shuffle tells the compiler that all lanes take the same branches.
+  const int teams = block_threads() / team_threads;
+  const int team = __shfl_sync(all_lanes, warp_index() % teams, 0);
+  const int turn = __shfl_sync(all_lanes, warp_index() / teams, 0);
+  const FilterLane<In, T, Size> lane(
+      job, plan, team, (std::int64_t{blockIdx.x} * teams + team) * warp_size + lane_index());
+  // Warps go to the four schedulers in turn, and this order spreads the arithmetic over them.
+  if (turn < 2) return lane.filter(turn == 0 ? Role::forwards : Role::backwards, held, checkpoints);
+  turn == 2 ? lane.write() : lane.read();
 }
 
 }  // namespace spikefront::kernels

@@ -4,9 +4,28 @@
 
 #include "common/shared_memory.cuh"
 #include "common/warp.cuh"
-#include "filter_strips.cuh"
+#include "spikefront/detail/filter.hpp"
 
 namespace spikefront::kernels {
+
+/// Samples that a thread has in registers at a time.
+template <class T>
+inline constexpr int strip_size = 128 / sizeof(T);
+
+template <int Size>
+inline constexpr int state_values = 1 + 3 * Size;
+
+/// Calls `visit(value, index)` for each value of a cascade's state.
+template <class T, int Size, class Visit>
+__device__ void for_each_state_value(detail::CascadeState<T, Size>& state, Visit visit) {
+  visit(state.input, 0);
+#pragma unroll
+  for (int i = 0; i < Size; ++i) {
+    visit(state.difference[i], 3 * i + 1);
+    visit(state.change[i], 3 * i + 2);
+    visit(state.output[i], 3 * i + 3);
+  }
+}
 
 /// A thread for each channel. The state is `[causal_state_rows, channels]`.
 template <class In, class T, int Size>

@@ -1,11 +1,13 @@
 #pragma once
 
-// The exact median of each channel's magnitudes, by radix selection. Each pass reads the traces
-// once, and counts the next digit of the values that share the digits found so far.
+// The exact median of each channel's magnitudes, by radix selection. Each pass counts the next digit
+// of the values that share the digits found so far. Once those are few, each thread notes its own
+// in a short list, and reads that in place of the traces.
 
 #include <cstdint>
 #include <cub/block/block_scan.cuh>
 
+#include "common/overlap.cuh"
 #include "common/shared_memory.cuh"
 #include "common/warp.cuh"
 #include "spikefront/detail/math.hpp"
@@ -20,7 +22,7 @@ inline constexpr int digit_values = 1 << max_digit_bits;
 inline constexpr int max_histogram_count = 0xffff;
 
 /// One channel's progress. It starts as zeros.
-struct DigitSearch {
+struct alignas(16) DigitSearch {
   Tally prefix;    ///< The digits found so far.
   Tally below;     ///< How many values have a lower prefix.
   Tally not_next;  ///< The complement of the least value with a higher prefix.
@@ -47,13 +49,23 @@ struct HistogramTiling {
   }
 };
 
+/// For each thread, the values that may still be a middle one. The threads' lists are interleaved.
+template <class T>
+struct Shortlists {
+  T* values;
+  int* ends;  ///< The size plus one, or 0 if the thread has no list.
+  int room;   ///< Of each list, in this pass.
+};
+
 template <class T>
 __global__ void count_digits(const Traces<const T, Device> traces, DigitSearch* searches,
-                             const Digit digit, const HistogramTiling tiling) {
+                             const Digit digit, const HistogramTiling tiling,
+ const Shortlists<T> lists) {
   const auto [columns, tile_channels, channel_tiles, work] = tiling;
   auto* const histograms = dynamic_shared<std::uint32_t>();
   for (int i = thread_index(); i < tiling.words(digit); i += block_threads()) histograms[i] = 0;
   __syncthreads();
+  await_previous_kernel();
 
   const int column = thread_index() % columns;
   const int channel =
@@ -69,7 +81,16 @@ __global__ void count_digits(const Traces<const T, Device> traces, DigitSearch* 
                        lesser<std::int64_t>(work, detail::ceil_div(traces.samples - first, step)));
   const T* source =
       traces.data + channel * traces.channel_stride() + first * traces.sample_stride();
-  const std::int64_t stride = step * traces.sample_stride();
+  std::int64_t stride = step * traces.sample_stride();
+  T* const list = lists.values + grid_index();
+  if (const int end = lists.ends[grid_index()]; end != 0) {
+    source = list, stride = grid_threads(), left = end - 1;
+  }
+  int listed = 0;
+  const auto note = [&](Bits<T> bits) {
+    if (listed < lists.room) list[listed * grid_threads()] = from_bits(bits);
+    ++listed;
+  };
 
   const auto start = static_cast<Bits<T>>(search.prefix << digit.prefix_shift);
   const Bits<T> span = Bits<T>{1} << digit.prefix_shift;
@@ -80,19 +101,28 @@ __global__ void count_digits(const Traces<const T, Device> traces, DigitSearch* 
     greatest = greater(greatest, bits);
     least_beyond = lesser<Bits<T>>(least_beyond, bits - start - span);
     if (bits - start >= span) return;
+    note(bits);
     const auto bin = static_cast<unsigned>((bits - start) >> digit.shift);
     atomicAdd(&histograms[bin / 2 * tiling.columns + column], 1U << (bin % 2 * 16));
   };
   constexpr int in_flight = 64 / sizeof(T);
-  for (; left >= in_flight; left -= in_flight) {
+  const auto count_next = [&](int size) {
     T values[in_flight];
 #pragma unroll
-    for (int i = 0; i < in_flight; ++i, source += stride) values[i] = *source;
+    for (int i = 0; i < in_flight; ++i, source += stride) {
+      if (i < size) values[i] = *source;
+    }
 #pragma unroll
-    for (int i = 0; i < in_flight; ++i) count(values[i]);
-  }
-  for (; left > 0; --left, source += stride) count(*source);
+    for (int i = 0; i < in_flight; ++i) {
+      if (i < size) count(values[i]);
+    }
+  };
+  for (; left >= in_flight; left -= in_flight) count_next(in_flight);
+  count_next(left);
 
+  // The upper middle may be the least of the higher values.
+  if (least_beyond < sign_bit<T>) note(start + span + least_beyond);
+  lists.ends[grid_index()] = listed <= lists.room ? listed + 1 : 0;
   if (greatest > to_bits(detail::infinity<T>)) atomicMax(&search.has_nan, Tally{1});
   if (digit.shift == 0 && least_beyond < sign_bit<T>) {
     const Tally not_next = ~Tally{start + span + least_beyond};
@@ -119,18 +149,18 @@ __global__ __launch_bounds__(choice_threads) void choose_digit(DigitSearch* sear
   using Scan = cub::BlockScan<Tally, choice_threads>;
   __shared__ typename Scan::TempStorage scan_storage;
   __shared__ Tally middles[2];
+  await_previous_kernel();
   DigitSearch& search = searches[blockIdx.x];
   const Tally prefix = search.prefix << (digit.prefix_shift - digit.shift);
   const Tally earlier = search.below;
   if (thread_index() == 0) middles[0] = middles[1] = ~search.not_next;
 
+  Tally* const stored = search.counts + thread_index() * per_thread;
+  const bool has_bins = thread_index() * per_thread < 1 << (digit.prefix_shift - digit.shift);
   Tally counts[per_thread];
   Tally own = 0;
-  for (int i = 0; i < per_thread; ++i) {
-    Tally& count = search.counts[thread_index() * per_thread + i];
-    own += counts[i] = count;
-    count = 0;
-  }
+  for (int i = 0; i < per_thread; ++i) own += counts[i] = has_bins ? stored[i] : 0;
+  for (int i = 0; i < per_thread && own != 0; ++i) stored[i] = 0;
   Tally below = 0;
   Scan(scan_storage).ExclusiveSum(own, below);
   __syncthreads();

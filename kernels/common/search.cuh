@@ -1,8 +1,8 @@
 #pragma once
 
 // The skeleton that peaks and crossings share, in both layouts and both orders. `mark_hits` reads
-// the traces once and sets a bit for each hit, in a bitmap that is in the list's order. The counts
-// of the bitmap's segments are scanned, and `list_hits` has a thread find the bit of each entry.
+// the traces once and sets a bit for each hit, in a bitmap that is in the list's order. `list_hits`
+// adds up the counts of the bitmap's segments, and has a thread find the bit of each entry.
 //
 // A rule gives:
 //   traces()                          the samples to read
@@ -13,22 +13,23 @@
 
 #include <cstdint>
 #include <cub/block/block_scan.cuh>
+#include <cub/thread/thread_search.cuh>
 
+#include "overlap.cuh"
 #include "pack.cuh"
+#include "share.cuh"
 #include "spikefront/detail/list.hpp"
 #include "spikefront/detail/math.hpp"
 #include "warp.cuh"
 
 namespace spikefront::kernels {
 
-using Count = unsigned long long;  // The type that atomicAdd takes.
-
 inline constexpr int segment_words = 32;
 inline constexpr int segment_bits = 32 * segment_words;
 
 struct Marks {
   std::uint32_t* words;
-  Count* counts;  ///< Per segment, and a last one that stays zero. Scanned in place.
+  int* counts;  ///< Per segment.
   std::int64_t segments;
   SampleRange range;
   int channels;
@@ -44,7 +45,34 @@ struct Marks {
     if (!range.contains(sample)) return;
     const std::int64_t bit = bit_of(channel, sample);
     atomicOr(&words[bit / 32], 1U << (bit % 32));
-    atomicAdd(&counts[bit / segment_bits], Count{1});
+    atomicAdd(&counts[bit / segment_bits], 1);
+  }
+
+  /// The hits before a bit in its segment.
+  __device__ int rank_of(std::int64_t bit) const {
+    int rank = bit % 32 == 0 ? 0 : __popc(words[bit / 32] << (32 - bit % 32));
+    for (std::int64_t w = bit / segment_bits * segment_words; w < bit / 32; ++w) {
+      rank += __popc(words[w]);
+    }
+    return rank;
+  }
+
+  /// The bit of the hit that has `rank` others before it in the segment.
+  __device__ std::int64_t bit_at(std::int64_t segment, int rank) const {
+    int position = 0;
+    std::uint32_t word = 0;
+    int rank_in_word = 0;
+#pragma unroll
+    for (int w = 0; w < segment_words; w += pack_size<std::uint32_t>) {
+      const auto pack = Pack<std::uint32_t>::load(words + segment * segment_words + w);
+#pragma unroll
+      for (int i = 0; i < pack_size<std::uint32_t>; ++i) {
+        if (rank >= 0) position = w + i, word = pack[i], rank_in_word = rank;
+        rank -= __popc(pack[i]);
+      }
+    }
+    for (; rank_in_word > 0; --rank_in_word) word &= word - 1;
+    return (segment * segment_words + position) * 32 + __ffs(static_cast<int>(word)) - 1;
   }
 };
 
@@ -113,6 +141,7 @@ __device__ void load_packs(const Traces<const T, Device>& traces, const PackWalk
 template <class Rule>
 __global__ void mark_hits(const Rule rule, const Marks marks, const Sweep sweep) {
   using T = typename Rule::Sample;
+  admit_next_kernel();
   const Traces<const T, Device> traces = rule.traces();
   const bool time_major = traces.is_time_major();
   for (std::int64_t channel = grid_index(); channel < traces.channels; channel += grid_threads()) {
@@ -151,80 +180,82 @@ __global__ void mark_hits(const Rule rule, const Marks marks, const Sweep sweep)
   }
 }
 
-/// The bitmap with the number of hits before each segment.
-struct RankedMarks {
-  const std::uint32_t* words;
-  const Count* before;
-  std::int64_t segments;
-
-  __device__ std::int64_t total() const { return static_cast<std::int64_t>(before[segments]); }
-
-  __device__ std::int64_t hits_before(std::int64_t bit) const {
-    auto hits = static_cast<std::int64_t>(before[bit / segment_bits]);
-    for (std::int64_t w = bit / segment_bits * segment_words; w < bit / 32; ++w) {
-      hits += __popc(words[w]);
-    }
-    return bit % 32 == 0 ? hits : hits + __popc(words[bit / 32] << (32 - bit % 32));
-  }
-
-  __device__ std::int64_t bit_of_hit(std::int64_t hit) const {
-    std::int64_t segment = 0;
-    for (std::int64_t end = segments; end - segment > 1;) {
-      const std::int64_t middle = (segment + end) / 2;
-      (before[middle] <= static_cast<Count>(hit) ? segment : end) = middle;
-    }
-    int to_skip = static_cast<int>(hit - static_cast<std::int64_t>(before[segment]));
-    int position = 0;
-    std::uint32_t word = 0;
-    int skip_in_word = 0;
-#pragma unroll
-    for (int w = 0; w < segment_words; w += pack_size<std::uint32_t>) {
-      const auto pack = Pack<std::uint32_t>::load(words + segment * segment_words + w);
-#pragma unroll
-      for (int i = 0; i < pack_size<std::uint32_t>; ++i) {
-        if (to_skip >= 0) position = w + i, word = pack[i], skip_in_word = to_skip;
-        to_skip -= __popc(pack[i]);
-      }
-    }
-    for (; skip_in_word > 0; --skip_in_word) word &= word - 1;
-    return (segment * segment_words + position) * 32 + __ffs(static_cast<int>(word)) - 1;
-  }
-};
-
 inline constexpr int list_threads = 256;
+using HitScan = cub::BlockScan<std::int64_t, list_threads, cub::BLOCK_SCAN_WARP_SCANS>;
 
-/// With fewer segments than this each block scans the counts itself, which saves two launches.
-inline constexpr int few_segments = list_threads;
+/// The hits before a block's share of the segments. Each block posts its own number plus one in
+/// `posted`, which starts as zeros, and waits for those of the blocks that started before it.
+__device__ inline std::int64_t hits_before(const Share& share, const Marks& marks,
+                                           volatile std::int64_t* posted,
+                                           HitScan::TempStorage& scan_storage) {
+  if (gridDim.x == 1) return 0;
+  std::int64_t own = 0;
+  std::int64_t total = 0;
+  for (std::int64_t s = share.start + thread_index(); s < share.stop; s += list_threads) {
+    own += marks.counts[s];
+  }
+  HitScan(scan_storage).ExclusiveSum(own, own, total);
+  if (thread_index() == 0) posted[blockIdx.x] = total + 1;
+  __syncthreads();
+
+  std::int64_t earlier = 0;
+  for (unsigned block = threadIdx.x; block < blockIdx.x; block += list_threads) {
+    std::int64_t post = 0;
+    while (post == 0) post = posted[block];
+    earlier += post - 1;
+  }
+  HitScan(scan_storage).ExclusiveSum(earlier, earlier, total);
+  return total;
+}
 
 template <class Rule>
 __global__ __launch_bounds__(list_threads) void list_hits(
-    const Rule rule, const Marks marks,
+    const Rule rule, const Marks marks, std::int64_t* posted,
     const detail::SearchOutput<typename Rule::Value, Device> output) {
-  using Scan = cub::BlockScan<Count, list_threads>;
-  __shared__ typename Scan::TempStorage scan_storage;
-  __shared__ Count scanned[few_segments];
-  RankedMarks ranked{marks.words, marks.counts, marks.segments};
-  if (marks.segments < few_segments) {
-    const Count count = thread_index() < marks.segments ? marks.counts[thread_index()] : 0;
-    Scan(scan_storage).ExclusiveSum(count, scanned[thread_index()]);
+  __shared__ HitScan::TempStorage scan_storage;
+  __shared__ int before[list_threads];  // For each segment of a round, the round's earlier hits.
+  await_previous_kernel();
+  const auto& [list, order, channel_offsets] = output;
+  const std::int64_t samples = marks.range.size();
+  const Share share(marks.segments);
+  std::int64_t listed = hits_before(share, marks, posted, scan_storage);
+
+  for (std::int64_t first = share.start; first < share.stop; first += list_threads) {
+    const int segments = static_cast<int>(lesser<std::int64_t>(list_threads, share.stop - first));
+    std::int64_t count = thread_index() < segments ? marks.counts[first + thread_index()] : 0;
+    std::int64_t hits = 0;
     __syncthreads();
-    ranked.before = scanned;
+    HitScan(scan_storage).ExclusiveSum(count, count, hits);
+    before[thread_index()] = static_cast<int>(count);
+    __syncthreads();
+
+    for (int hit = thread_index(); hit < lesser(hits, list.capacity - listed); hit += list_threads) {
+      const int segment = cub::UpperBound(before, segments, hit) - 1;
+      const std::int64_t bit = marks.bit_at(first + segment, hit - before[segment]);
+      const std::int64_t inner = marks.by_time ? marks.channels : samples;
+      const std::int64_t major = bit / inner;
+      const std::int64_t minor = bit - major * inner;
+      const int channel = static_cast<int>(marks.by_time ? minor : major);
+      const std::int64_t sample = marks.range.start + (marks.by_time ? major : minor);
+      list.set(listed + hit, {sample, channel, rule.value_at(channel, sample)});
+    }
+    if (!channel_offsets.empty()) {
+      for (std::int64_t c = detail::ceil_div(first * segment_bits, samples) + thread_index();
+           c < marks.channels && c * samples < (first + segments) * segment_bits;
+           c += list_threads) {
+        const int hit = before[c * samples / segment_bits - first] + marks.rank_of(c * samples);
+        channel_offsets[c] = lesser(listed + hit, list.capacity);
+      }
+    }
+    listed += hits;
   }
 
-  const ListCounts counts = detail::counts_for(ranked.total(), output.list.capacity);
-  if (grid_index() == 0) *output.list.counts = counts;
-  const std::int64_t samples = marks.range.size();
-  for (std::int64_t c = grid_index(); c < output.channel_offsets.size(); c += grid_threads()) {
-    output.channel_offsets[c] = lesser(ranked.hits_before(c * samples), counts.stored);
-  }
-  for (std::int64_t hit = grid_index(); hit < counts.stored; hit += grid_threads()) {
-    const std::int64_t bit = ranked.bit_of_hit(hit);
-    const std::int64_t inner = marks.by_time ? marks.channels : samples;
-    const std::int64_t major = bit / inner;
-    const std::int64_t minor = bit - major * inner;
-    const int channel = static_cast<int>(marks.by_time ? minor : major);
-    const std::int64_t sample = marks.range.start + (marks.by_time ? major : minor);
-    output.list.set(hit, {sample, channel, rule.value_at(channel, sample)});
+  if (blockIdx.x != gridDim.x - 1) return;
+  const ListCounts counts = detail::counts_for(listed, list.capacity);
+  if (thread_index() == 0) *list.counts = counts;
+  for (int c = (samples == 0 ? 0 : marks.channels) + thread_index(); c < channel_offsets.size();
+       c += list_threads) {
+    channel_offsets[c] = counts.stored;
   }
 }
 

@@ -6,12 +6,15 @@ namespace spikefront::detail {
 template <class In>
 void run(Context<Device>& context, const FlagFramesJob<In, Device>& job) {
   if (job.stored.is_time_major()) {
-    const std::int64_t warps = ceil_div(job.stored.samples, kernels::frames_per_warp);
+    constexpr int pack = kernels::pack_size<In>;
+    const std::int64_t warps = ceil_div(job.stored.samples, kernels::frames_per_warp * pack) * pack;
     launch(context, "flag_frames_by_warp", kernels::flag_frames_by_warp<In>,
            covering(warps * kernels::warp_size), job);
   } else {
+    constexpr int width = kernels::frames_per_thread<In>;
+    const std::int64_t packs = kernels::rows_are_aligned(job.stored) ? job.stored.samples / width : 0;
     launch(context, "flag_frames_by_thread", kernels::flag_frames_by_thread<In>,
-           covering(job.stored.samples), job);
+           covering(job.stored.samples - packs * (width - 1), 64), job, packs);
   }
 }
 

@@ -93,7 +93,8 @@ int usable_device(int device, Stream stream = nullptr) {
   }
   if (device != detail::current_device()) detail::open_device(device);
   const DeviceScope scope(device);
-  const cudaError_t status = detail::probe_kernels();
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = detail::probe_kernels(attributes);
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
       status == cudaErrorUnsupportedPtxVersion) {
     cudaGetLastError();
@@ -104,6 +105,14 @@ int usable_device(int device, Stream stream = nullptr) {
   }
   check_cuda(status, "loading the kernels");
   return device;
+}
+
+/// A card may be running code that was compiled for an earlier one.
+bool runs_code_for_sm_90(int device) {
+  const DeviceScope scope(device);
+  cudaFuncAttributes attributes{};
+  check_cuda(detail::probe_kernels(attributes), "loading the kernels");
+  return attributes.ptxVersion >= 90;
 }
 
 }  // namespace
@@ -125,6 +134,7 @@ Context<Device>::Context(Stream stream, const DeviceOptions& options)
   state_->card_shared_bytes =
       attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device) - detail::declared_shared_bytes;
   state_->max_shared_bytes = state_->card_shared_bytes;
+  state_->kernels_overlap = runs_code_for_sm_90(device);
   resources_.memory = options.allocator != nullptr
                           ? detail::borrowed(options.allocator)
                           : std::make_shared<CudaAllocator>(device, Memory::device);
@@ -199,9 +209,17 @@ void launch_kernel(Context<Device>& context, const char* name, const void* kerne
                                     static_cast<int>(state.card_shared_bytes)),
                name);
   }
-  check_cuda(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(shape.blocks)),
-                              dim3(shape.threads), arguments, shape.shared_bytes, state.stream),
-             name);
+  cudaLaunchAttribute overlap{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  // A graph can hold an overlap only from CUDA 12.3 on.
+  const bool overlaps = shape.overlaps && state.kernels_overlap && !is_capturing(context);
+  const cudaLaunchConfig_t config{.gridDim = dim3(static_cast<unsigned>(shape.blocks)),
+                                  .blockDim = dim3(shape.threads),
+                                  .dynamicSmemBytes = shape.shared_bytes,
+                                  .stream = state.stream,
+                                  .attrs = &overlap,
+                                  .numAttrs = overlaps ? 1U : 0U};
+  check_cuda(cudaLaunchKernelExC(&config, kernel, arguments), name);
 }
 
 void run(Context<Device>& context, const CopyJob& job) {

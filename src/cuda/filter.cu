@@ -4,10 +4,10 @@
 
 namespace spikefront::detail {
 
-constinit const TuningTable TuningOf<Device>::filter{
-    .operation = "filter",
-    .time_major = {.usual = {.threads = 128}, .threads = {32, 64}},
-    .channel_major = {.usual = {.threads = 128}, .threads = {32, 64}}};
+// Each four warps of a block are a team.
+constinit const TuningTable TuningOf<Device>::filter{.operation = "filter",
+                                                     .time_major = {.threads = {128, 256, 512}},
+                                                     .channel_major = {.threads = {128, 256, 512}}};
 
 namespace {
 
@@ -19,47 +19,57 @@ void with_size(const Cascade<T>& cascade, Use use) {
   use(std::integral_constant<int, max_filter_order>{});
 }
 
+template <class In, class T>
+kernels::FilterPlan plan_of(const ZeroPhaseJob<In, T, Device>& job) {
+  constexpr int segment = kernels::segment_size<T>;
+  const auto [length, warm_up, padding] = job.grid;
+  const SampleRange wanted = job.output.range();
+  const std::int64_t first_block = floor_div(wanted.start, length);
+  // A run that is not padded then starts with a segment.
+  const auto lead = static_cast<int>(ceil_div(padding, segment) * segment + warm_up);
+  const auto stop = static_cast<int>(lead + length + warm_up + padding);
+  const int segments = kernels::last_result(stop, job.cascade.size) / segment + 1;
+  const std::int64_t longest_descent =
+      job.input.range().stop - wanted.start + padding + job.cascade.size;
+  return {.first_block = first_block,
+          .blocks = floor_div(wanted.stop - 1, length) - first_block + 1,
+          .lead = lead,
+          .segments = segments,
+          .checkpoints = static_cast<int>(std::min<std::int64_t>(
+              segments - lead / segment, ceil_div(longest_descent, segment) + 1))};
+}
+
+/// Unless the variant says otherwise, the teams are spread over all multiprocessors.
 template <class T>
-SampleRange whole_segments(SampleRange range) {
-  constexpr int size = kernels::segment_size<T>;
-  return {floor_div(range.start, size) * size, (floor_div(range.stop - 1, size) + 1) * size};
+int teams_per_block(const DeviceState& device, const Variant& variant, std::int64_t teams) {
+  const int wanted =
+      chosen(variant.threads / kernels::team_threads,
+             std::min<std::int64_t>(ceil_div(teams, device.multiprocessors), kernels::max_teams));
+  const auto fitting = static_cast<int>(device.max_shared_bytes / sizeof(kernels::TeamTiles<T>));
+  return std::max(1, std::min({wanted, fitting, kernels::max_teams}));
 }
 
 }  // namespace
 
 template <class In, class T>
 void run(Context<Device>& context, const ZeroPhaseJob<In, T, Device>& job) {
-  const Problem problem = problem_of(TuningOf<Device>::filter, job.output);
-  const Variant variant = choose_variant(context, problem);
-  constexpr std::size_t thread_bytes = kernels::segment_pitch<T> * sizeof(T);
-  int threads = std::min(chosen(variant.threads, problem.policy().usual.threads),
-                         kernels::max_filter_threads);
-  while (threads * thread_bytes > context.state().max_shared_bytes) threads /= 2;
-
-  const SampleRange wanted = job.output.range();
-  const std::int64_t first_block = floor_div(wanted.start, job.grid.length);
-  const std::int64_t blocks = floor_div(wanted.stop - 1, job.grid.length) - first_block + 1;
-  const std::int64_t tasks = blocks * kernels::threads_across(job.output);
-  const LaunchShape shape{ceil_div(tasks, threads), threads, threads * thread_bytes};
-  const std::int64_t longest_run =
-      std::min(job.grid.length + job.grid.warm_up, job.input.range().stop - wanted.start) +
-      job.grid.padding;
-  const std::int64_t segments = ceil_div(longest_run, kernels::segment_size<T>);
-  const SampleRange runs{job.grid.run_of(first_block, job.input.range()).start,
-                         job.grid.run_of(first_block + blocks - 1, job.input.range()).stop};
-  kernels::HeldBits held{nullptr,
-                         job.blanked.samples == 0 ? SampleRange{0, 0} : whole_segments<T>(runs)};
+  using namespace kernels;
+  const Variant variant = choose_variant(context, problem_of(TuningOf<Device>::filter, job.output));
+  const FilterPlan plan = plan_of(job);
+  const std::int64_t tasks = plan.blocks * job.output.channels;
+  const int teams = teams_per_block<T>(context.state(), variant, ceil_div(tasks, warp_size));
+  const LaunchShape shape{ceil_div(tasks, teams * warp_size), teams * team_threads,
+                          teams * sizeof(TeamTiles<T>)};
+  const std::int64_t held_segments = job.blanked.samples == 0 ? 0 : plan.blocks * plan.segments;
+  const auto [checkpoints, held] = scratch_arrays<SectionState<T>, HeldBits>(
+      context, shape.blocks * teams * warp_size * plan.checkpoints * job.cascade.size, held_segments);
+  if (held_segments > 0) {
+    launch(context, "pack_held_bits", pack_held_bits<In, T>, covering(held_segments * warp_size),
+           job, plan, held);
+  }
   with_size(job.cascade, [&](auto size) {
-    const auto [checkpoints, words] = scratch_arrays<T, std::uint32_t>(
-        context, segments * kernels::state_values<size> * shape.blocks * threads,
-        held.range.size() / kernels::warp_size);
-    if (!held.range.empty()) {
-      held.words = words;
-      launch(context, "pack_held_bits", kernels::pack_held_bits<In, T>, covering(held.range.size()),
-             job, held, runs.start);
-    }
-    launch(context, "filter_zero_phase", kernels::filter_zero_phase<In, T, size>, shape, job, held,
-           first_block, tasks, checkpoints);
+    launch(context, "filter_zero_phase", kernels::filter_zero_phase<In, T, size>, shape, job, plan,
+           held_segments > 0 ? held : nullptr, checkpoints);
   });
 }
 

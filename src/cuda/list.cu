@@ -14,8 +14,7 @@ void check_pinned(const void* memory) {
 
 }  // namespace
 
-cudaError_t probe_kernels() {
-  cudaFuncAttributes attributes{};
+cudaError_t probe_kernels(cudaFuncAttributes& attributes) {
   return cudaFuncGetAttributes(&attributes, kernels::copy_list<float>);
 }
 

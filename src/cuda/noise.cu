@@ -24,6 +24,7 @@ namespace {
 
 /// Bounds the scratch memory, which is 16 kB a channel.
 constexpr int channels_at_once = 2048;
+constexpr std::size_t most_list_bytes = 64 << 20;
 
 template <class T>
 void select_noise(Context<Device>& context, const Traces<const T, Device>& traces, T* noise,
@@ -53,18 +54,25 @@ void select_noise(Context<Device>& context, const Traces<const T, Device>& trace
   tiling.work = std::clamp(chosen(variant.work, std::min<std::int64_t>(usual_work, most_work)), 16,
                            most_work);
 
-  const auto [searches] = scratch_arrays<DigitSearch>(context, traces.channels);
-  run(context, ZeroJob{searches, traces.channels * sizeof(DigitSearch)});
+  const std::int64_t grid = tiling.channel_tiles * ceil_div(steps, tiling.work);
+  // A first digit leaves up to 5% of Gaussian noise.
+  const std::int64_t lists = std::max<std::int64_t>(1, grid * threads);
+  const auto room = static_cast<int>(
+      std::min<std::int64_t>(tiling.work / 8 + 16, most_list_bytes / sizeof(T) / lists));
+  const auto [searches, ends, values] =
+      scratch_arrays<DigitSearch, int, T>(context, traces.channels, lists, lists * room);
+  const auto bytes = reinterpret_cast<char*>(values) - reinterpret_cast<char*>(searches);
+  run(context, ZeroJob{searches, static_cast<std::size_t>(bytes)});
   int bits_left = 8 * sizeof(T) - 1;
   for (int passes = static_cast<int>(ceil_div(bits_left, max_digit_bits)); passes > 0; --passes) {
     const Digit digit{bits_left - static_cast<int>(ceil_div(bits_left, passes)), bits_left};
     bits_left = digit.shift;
+    const bool makes_lists = digit.prefix_shift < 8 * int{sizeof(T)} - 1 && passes > 1;
     if (steps > 0) {
-      launch(context, "count_digits", count_digits<T>,
-             {tiling.channel_tiles * ceil_div(steps, tiling.work), threads, shared_bytes(digit)},
-             traces, searches, digit, tiling);
+      launch(context, "count_digits", count_digits<T>, {.blocks = grid, .threads = threads, .shared_bytes = shared_bytes(digit), .overlaps = true}, traces,
+             searches, digit, tiling, {values, ends, makes_lists ? room : 0});
     }
-    launch(context, "choose_digit", choose_digit<T>, {traces.channels, choice_threads}, searches,
+    launch(context, "choose_digit", choose_digit<T>, {.blocks = traces.channels, .threads = choice_threads, .overlaps = true}, searches,
            digit, traces.samples, noise);
   }
 }

@@ -4,7 +4,6 @@
 
 #include "kernels/common/search.cuh"
 #include "launch.cuh"
-#include "scan.hpp"
 #include "spikefront/detail/memory.hpp"
 
 namespace spikefront::detail {
@@ -41,28 +40,26 @@ void search(Context<Device>& context, const TuningTable& table, const Rule& rule
   const Variant variant = choose_variant(context, problem_of(table, rule.job.traces));
   const Variant& usual = table.in(rule.job.traces.layout).usual;
   const std::int64_t segments = ceil_div(traces.samples * traces.channels, kernels::segment_bits);
-  PrefixSum prefix_sum(context, segments + 1);
-  const auto [words, counts, scan_scratch] = scratch_arrays<std::uint32_t, kernels::Count, char>(
-      context, segments * kernels::segment_words, segments + 1, prefix_sum.scratch_bytes());
+  constexpr int least_share = 64;
+  const std::int64_t list_blocks = std::clamp<std::int64_t>(
+      segments / least_share, 1, std::int64_t{4} * context.state().multiprocessors);
+  const auto [words, counts, posted] = scratch_arrays<std::uint32_t, int, std::int64_t>(
+      context, segments * kernels::segment_words, segments, list_blocks);
   const kernels::Marks marks{words,          counts,          segments,
                              traces.range(), traces.channels, output.order == Order::by_time};
 
   if (segments > 0) {
-    run(context,
-        ZeroJob{words, static_cast<std::size_t>(scan_scratch - reinterpret_cast<char*>(words))});
-    const bool is_small = segments < kernels::few_segments;
+    const auto bytes =
+        reinterpret_cast<char*>(posted + list_blocks) - reinterpret_cast<char*>(words);
+    run(context, ZeroJob{words, static_cast<std::size_t>(bytes)});
+    const bool is_small = segments < 256;
     const kernels::Sweep sweep =
         plan_sweep(traces, chosen(variant.work, is_small ? 1 : usual.work));
     launch(context, "mark_hits", kernels::mark_hits<Rule>,
            covering(sweep.threads, chosen(variant.threads, usual.threads)), rule, marks, sweep);
-    if (!is_small) prefix_sum(scan_scratch, counts);
   }
-  const std::int64_t entries = std::max(output.list.capacity, output.channel_offsets.size());
-  const std::int64_t blocks =
-      std::clamp<std::int64_t>(ceil_div(entries, kernels::list_threads), 1,
-                               std::int64_t{4} * context.state().multiprocessors);
-  launch(context, "list_hits", kernels::list_hits<Rule>, {blocks, kernels::list_threads}, rule,
-         marks, output);
+  launch(context, "list_hits", kernels::list_hits<Rule>, {.blocks = list_blocks, .threads = kernels::list_threads, .overlaps = true}, rule,
+         marks, posted, output);
 }
 
 }  // namespace spikefront::detail

@@ -71,6 +71,7 @@ struct DeviceState {
   int multiprocessors = 0;
   std::size_t max_shared_bytes = 0;   ///< That one block may ask for at its launch.
   std::size_t card_shared_bytes = 0;  ///< `max_shared_bytes` before any `limit_shared_memory`.
+  bool kernels_overlap = false;  ///< Whether the code that the card runs is for sm_90 or later.
   cudaStream_t stream = nullptr;
   bool owns_stream = false;
 
@@ -83,13 +84,14 @@ struct LaunchShape {
   std::int64_t blocks;
   int threads;
   std::size_t shared_bytes = 0;
+  bool overlaps = false;  ///< Only for a kernel that calls `await_previous_kernel`.
 };
 
 /// The part of `launch` that is the same for all kernels.
 void launch_kernel(Context<Device>& context, const char* name, const void* kernel,
                    LaunchShape shape, void** arguments);
 
-/// Whether the current device can run this build's kernels.
-cudaError_t probe_kernels();
+/// Whether the current device can run this build's kernels, and the attributes of one of them.
+cudaError_t probe_kernels(cudaFuncAttributes& attributes);
 
 }  // namespace spikefront::detail

@@ -2,7 +2,7 @@
 
 #include "kernels/templates.cuh"
 #include "launch.cuh"
-#include "scan.hpp"
+#include "sort.hpp"
 #include "spikefront/core/span.hpp"
 
 namespace spikefront::detail {
@@ -28,7 +28,8 @@ using kernels::warp_size;
 template <class Job>
 std::pair<const std::int64_t*, const UnitSpikes*> group_spikes(Context<Device>& context,
                                                                const Job& job) {
-  constexpr std::int64_t most_to_pick_from = std::int64_t{1} << 25;
+  // Picking costs by the entry and sorting by the capacity, of which a list seldom fills much.
+  const std::int64_t most_to_pick_from = std::int64_t{1} << (job.counts == nullptr ? 25 : 27);
   const std::int64_t size = job.capacity;
   const std::int64_t groups = std::int64_t{job.units} + 1;
   const std::int64_t entries = std::int64_t{job.units} + kernels::busy_places;

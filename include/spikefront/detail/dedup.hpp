@@ -24,6 +24,12 @@ SPIKEFRONT_HD int position_in(Span<const std::int32_t, Space> row, std::int32_t 
   return row[low] == channel ? low : -1;
 }
 
+/// The distances in the list at which a walk looks for rivals. Several walks can share them out.
+struct Steps {
+  int first = 1;
+  int stride = 1;
+};
+
 /// Both back ends judge each candidate with `survives`, and list the survivors in order. If the
 /// samples of `candidates` ever descend they report `counts_if_unordered` instead.
 template <class T, class Space>
@@ -56,7 +62,7 @@ struct DedupJob {
   /// Calls `visit(rival, position in the row)` for the rivals of a candidate that has a row, until
   /// it returns false. Returns whether it never did.
   template <class Visit>
-  SPIKEFRONT_HD bool all_rivals(std::int64_t index, std::int64_t size, Visit visit) const {
+  SPIKEFRONT_HD bool all_rivals(std::int64_t index, std::int64_t size, Steps steps, Visit visit) const {
     const std::int64_t sample = candidates.samples[index];
     const auto row = neighbours[candidates.channels[index]];
     const std::int32_t lowest = row[0];
@@ -68,7 +74,7 @@ struct DedupJob {
       return position < 0 || visit(other, position);
     };
     // Outwards on both sides at once: a stronger rival is most often a near one.
-    for (std::int64_t step = 1;; ++step) {
+    for (std::int64_t step = steps.first;; step += steps.stride) {
       const bool left = index >= step && within_window(candidates.samples[index - step], sample);
       const bool right =
           index + step < size && within_window(sample, candidates.samples[index + step]);
@@ -84,11 +90,11 @@ struct DedupJob {
            within_window(candidates.samples[index], candidates.samples[size - 1]);
   }
 
-  SPIKEFRONT_HD bool survives(std::int64_t index, std::int64_t size) const {
+  SPIKEFRONT_HD bool survives(std::int64_t index, std::int64_t size, Steps steps = {}) const {
     const std::int64_t sample = candidates.samples[index];
     if (!range.contains(sample) || !has_row(index) || undecided(index, size)) return false;
     const T own = strength(index);
-    return all_rivals(index, size, [&](std::int64_t rival, int) {
+    return all_rivals(index, size, steps, [&](std::int64_t rival, int) {
       const T other = strength(rival);
       if (other != own) return !(other > own);
       if (candidates.samples[rival] != sample) return candidates.samples[rival] > sample;
@@ -106,7 +112,7 @@ struct DedupJob {
     };
     const std::int32_t channel = candidates.channels[index];
     mark(index, position_in(neighbours[channel], channel));
-    all_rivals(index, size, mark);
+    all_rivals(index, size, {}, mark);
   }
 
   /// After a cut list, `found` also counts every candidate that is undecided or missing: it is then

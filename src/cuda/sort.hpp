@@ -1,6 +1,6 @@
 #pragma once
 
-// The device-wide algorithms taken from CUB, compiled once because they are slow to compile.
+// CUB's device-wide sort, in a file of its own because it is slow to compile.
 
 #include <cstddef>
 #include <cstdint>
@@ -8,19 +8,6 @@
 #include "spikefront/core/context.hpp"
 
 namespace spikefront::detail {
-
-/// An exclusive prefix sum, in place.
-class PrefixSum {
- public:
-  PrefixSum(Context<Device>& context, std::int64_t size);
-  std::int64_t scratch_bytes() const { return static_cast<std::int64_t>(bytes_); }
-  void operator()(void* scratch, unsigned long long* values);
-
- private:
-  Context<Device>& context_;
-  int size_;
-  std::size_t bytes_ = 0;
-};
 
 /// A stable sort of values by the low bits of their keys.
 class SortByKey {

@@ -1,24 +1,11 @@
 #include <cub/device/device_radix_sort.cuh>
-#include <cub/device/device_scan.cuh>
 
-#include "scan.hpp"
+#include "sort.hpp"
 #include "state.hpp"
 
 namespace spikefront::detail {
 
 // Called without scratch memory, CUB only says how much it needs.
-
-PrefixSum::PrefixSum(Context<Device>& context, std::int64_t size)
-    : context_(context), size_(static_cast<int>(size)) {
-  (*this)(nullptr, nullptr);
-}
-
-void PrefixSum::operator()(void* scratch, unsigned long long* values) {
-  const DeviceScope scope(context_.device());
-  check_cuda(
-      cub::DeviceScan::ExclusiveSum(scratch, bytes_, values, values, size_, context_.stream()),
-      "cub::DeviceScan");
-}
 
 SortByKey::SortByKey(Context<Device>& context, std::int64_t size, int key_bits)
     : context_(context), size_(static_cast<int>(size)), key_bits_(key_bits) {

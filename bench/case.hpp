@@ -1,0 +1,83 @@
+#pragma once
+
+// What a case asks for, and the inputs that several calls share.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "spikefront/convert.hpp"
+#include "spikefront/core/site.hpp"
+#include "spikefront/reference.hpp"
+#include "trial.hpp"
+
+namespace spikefront::bench {
+
+enum class Call {
+  mean,
+  median,
+  peaks,
+  crossings,
+  peaks_dedup,
+  templates,
+  filter,
+  noise,
+  chain,
+  chain_clean,
+  chain_matched,
+  fir,
+  fir_long,
+  matrix,
+  local_median,
+  covariance
+};
+
+struct Case {
+  std::string name;
+  Call call;
+  Shape shape;
+  MedianAlgorithm algorithm = MedianAlgorithm::automatic;
+  bool shanks = false;
+  Order order = Order::by_time;
+  int units = 256;
+  bool skewed = false;  ///< Half of the spikes are in one unit.
+  bool in_double = false;
+  std::int64_t spikes = 0;  ///< For templates; by default as many as the recording holds.
+
+  std::int64_t spike_count() const {
+    return spikes != 0 ? spikes : shape.samples * shape.channels / shape.values_per_spike;
+  }
+};
+
+/// Room to spare, as a caller who does not know the count would leave.
+template <class T, class Space>
+std::int64_t list_capacity(const Trial<T, Space>& trial) {
+  const int busier = detail::Signal::usual_values_per_spike / trial.shape.values_per_spike;
+  return detail::usual_capacity(trial.input()) * std::max(1, busier);
+}
+
+/// The recording as an acquisition system stores it.
+template <class T, class Space>
+OwnedTraces<std::int16_t, Space> as_counts(Trial<T, Space>& trial) {
+  OwnedTraces<std::int16_t, Space> counts(trial.context, trial.shape);
+  convert(trial.context, trial.input(), counts.view());
+  return counts;
+}
+
+/// The staggered sites of Neuropixels 1.0.
+inline std::vector<Site> staggered_sites(int channels) {
+  constexpr double columns[] = {43, 11, 59, 27};
+  std::vector<Site> sites(channels);
+  for (int c = 0; c < channels; ++c) sites[c] = {.x = columns[c % 4], .y = 10.0 * (c - c % 2)};
+  return sites;
+}
+
+/// The delays of Neuropixels 1.0.
+inline std::vector<double> multiplexer_delays(int channels) {
+  std::vector<double> delays(channels);
+  for (int channel = 0; channel < channels; ++channel) delays[channel] = (channel / 2 % 12) / 13.0;
+  return delays;
+}
+
+}  // namespace spikefront::bench
