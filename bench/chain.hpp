@@ -74,9 +74,10 @@ MatchedFits fit_matched(Context<Space>& context, OwnedTraces<std::int16_t, Space
   const std::vector<std::int16_t> values = download(context, counts.buffer().span());
   const auto [data, channels, samples, pitch, layout, first] = counts.view();
   const Traces<const std::int16_t, Host> stored{values.data(), channels, samples, pitch, layout};
-  const spikefront::Source<std::int16_t> source{.columns = channels,
-                                    .samples = samples,
-                                    .read = [&](SampleRange range) { return stored.slice(range); }};
+  const spikefront::Source<std::int16_t> source{
+      .columns = channels, .samples = samples, .read = [&](SampleRange range) {
+        return stored.slice(range);
+      }};
   const auto noise = estimate_noise(context, source, options.preprocess);
   const SpikeShape shape = fit_spike_shape(context, source, noise.heights(8), options);
   return {fit_matching(context, source, options.preprocess, staggered_sites(channels), shape),

@@ -16,8 +16,8 @@ __device__ int is_railed(In value, In lowest, In highest) {
   return int{value < lowest} | int{value > highest};
 }
 
-/// Time-major. A warp takes a few frames, with its lanes across the columns. The frames lie a pack's
-/// size apart, so that their packs start at the same columns whatever the pitch.
+/// Time-major. A warp takes a few frames, with its lanes across the columns. The frames lie a
+/// pack's size apart, so that their packs start at the same columns whatever the pitch.
 template <class In>
 __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job) {
   constexpr int pack = pack_size<In>;
@@ -25,8 +25,8 @@ __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job)
   const std::int64_t warp = grid_index() / warp_size;
   const std::int64_t first = warp / pack * pack * frames_per_warp + warp % pack;
   if (first >= stored.samples) return;
-  const auto last =
-      static_cast<int>(lesser<std::int64_t>(frames_per_warp - 1, (stored.samples - 1 - first) / pack));
+  const auto last = static_cast<int>(
+      lesser<std::int64_t>(frames_per_warp - 1, (stored.samples - 1 - first) / pack));
   const In* const frames = stored.data + first * stored.pitch;
   int railed[frames_per_warp] = {};
   const auto count = [&]<int Width>(int column) {
@@ -40,7 +40,8 @@ __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job)
       const In lowest = job.lowest[column + j];
       const In highest = job.highest[column + j];
 #pragma unroll
-      for (int i = 0; i < frames_per_warp; ++i) railed[i] += is_railed(values[i][j], lowest, highest);
+      for (int i = 0; i < frames_per_warp; ++i)
+        railed[i] += is_railed(values[i][j], lowest, highest);
     }
   };
   const int columns = job.lowest == nullptr ? 0 : stored.channels;
@@ -74,7 +75,8 @@ __device__ void flag_adjoining_frames(const detail::FlagFramesJob<In, Device>& j
   for (int c = 0; c < columns; ++c) {
     const auto values = Pack<In, Width>::load(job.stored.data + c * job.stored.pitch + first);
 #pragma unroll
-    for (int i = 0; i < Width; ++i) railed[i] += is_railed(values[i], job.lowest[c], job.highest[c]);
+    for (int i = 0; i < Width; ++i)
+      railed[i] += is_railed(values[i], job.lowest[c], job.highest[c]);
   }
 #pragma unroll
   for (int i = 0; i < Width; ++i) job.flag(job.stored.first_sample + first + i, railed[i]);

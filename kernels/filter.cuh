@@ -147,7 +147,9 @@ class FilterLane {
       run_ = {task_.run.start / segment_size<T>, last};
       descent_ = {task_.wanted.start / segment_size<T>, last};
     }
-    const auto least = [](int value) { return static_cast<int>(warp_min(static_cast<std::uint32_t>(value))); };
+    const auto least = [](int value) {
+      return static_cast<int>(warp_min(static_cast<std::uint32_t>(value)));
+    };
     const int top = plan.segments - least(plan.segments - max(run_.last, 0));
     route_ = {least(min(run_.first, top)), top, least(min(descent_.first, top))};
   }
@@ -187,10 +189,12 @@ class FilterLane {
       if (backwards && !descends) return;
       if (!backwards && descends && segment < route_.top) state = next_state;
       if (__any_sync(all_lanes, segment == resting_segment)) {
-        if (segment == resting_segment) state.rest_at(backwards ? fill_after_run(tile) : tile.own(0));
+        if (segment == resting_segment)
+          state.rest_at(backwards ? fill_after_run(tile) : tile.own(0));
       }
       if (!backwards && !descends && descent_.contain(segment)) state.store(checkpoint(segment));
-      if (!backwards && descends && descent_.contain(segment - 1)) next_state.load(checkpoint(segment - 1));
+      if (!backwards && descends && descent_.contain(segment - 1))
+        next_state.load(checkpoint(segment - 1));
       HeldBits bits = next_bits;
       const bool holds = __any_sync(all_lanes, bits != 0);
       next_bits = held_in(route_.segment(visit + 1));

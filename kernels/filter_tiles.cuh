@@ -86,7 +86,8 @@ struct FilterTask {
     const std::int64_t origin = plan.origin(job.grid, block);
     const auto positions_of = [&](SampleRange range) {
       range = range.within({origin, origin + plan.segments * segment_size<T>});
-      return Positions{static_cast<int>(range.start - origin), static_cast<int>(range.stop - origin)};
+      return Positions{static_cast<int>(range.start - origin),
+                       static_cast<int>(range.stop - origin)};
     };
     output = &job.output(channel, origin);
     wanted = positions_of(job.grid.block(plan.first_block + block).within(job.output.range()));

@@ -1,8 +1,8 @@
 #pragma once
 
-// The exact median of each channel's magnitudes, by radix selection. Each pass counts the next digit
-// of the values that share the digits found so far. Once those are few, each thread notes its own
-// in a short list, and reads that in place of the traces.
+// The exact median of each channel's magnitudes, by radix selection. Each pass counts the next
+// digit of the values that share the digits found so far. Once those are few, each thread notes its
+// own in a short list, and reads that in place of the traces.
 
 #include <cstdint>
 #include <cub/block/block_scan.cuh>
@@ -60,7 +60,7 @@ struct Shortlists {
 template <class T>
 __global__ void count_digits(const Traces<const T, Device> traces, DigitSearch* searches,
                              const Digit digit, const HistogramTiling tiling,
- const Shortlists<T> lists) {
+                             const Shortlists<T> lists) {
   const auto [columns, tile_channels, channel_tiles, work] = tiling;
   auto* const histograms = dynamic_shared<std::uint32_t>();
   for (int i = thread_index(); i < tiling.words(digit); i += block_threads()) histograms[i] = 0;

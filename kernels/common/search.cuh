@@ -229,7 +229,8 @@ __global__ __launch_bounds__(list_threads) void list_hits(
     before[thread_index()] = static_cast<int>(count);
     __syncthreads();
 
-    for (int hit = thread_index(); hit < lesser(hits, list.capacity - listed); hit += list_threads) {
+    for (int hit = thread_index(); hit < lesser(hits, list.capacity - listed);
+         hit += list_threads) {
       const int segment = cub::UpperBound(before, segments, hit) - 1;
       const std::int64_t bit = marks.bit_at(first + segment, hit - before[segment]);
       const std::int64_t inner = marks.by_time ? marks.channels : samples;

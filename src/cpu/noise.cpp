@@ -9,7 +9,9 @@
 #include "cpu/tiles-inl.hpp"
 #include "spikefront/detail/noise.hpp"
 
-void sf_mark(const char*); void sf_section(const char*); long sf_knob(const char*, long);
+void sf_mark(const char*);
+void sf_section(const char*);
+long sf_knob(const char*, long);
 HWY_BEFORE_NAMESPACE();
 namespace spikefront::detail::HWY_NAMESPACE {
 namespace {
@@ -48,8 +50,8 @@ void execute(Context<Host>& context, const NoiseJob<T, Host>& job) {
   const std::int64_t wanted =
       traces.is_time_major() ? choose_tile(context, table, traces, usual) : usual;
   const std::int64_t allowed = std::min<std::int64_t>(traces.channels, most_scratch / row_bytes);
-  const int width =
-      static_cast<int>(std::clamp<std::int64_t>(allowed / context.threads(), 1, sf_knob("NW", wanted)));
+  const int width = static_cast<int>(
+      std::clamp<std::int64_t>(allowed / context.threads(), 1, sf_knob("NW", wanted)));
   const Team team(context, ceil_div(traces.channels, width), 2 * row_bytes * width);
   const auto [tiles] = scratch_arrays<T>(context, width * pitch * team.size());
   team.for_each([&](std::int64_t strip, int worker) {

@@ -12,7 +12,8 @@ void run(Context<Device>& context, const FlagFramesJob<In, Device>& job) {
            covering(warps * kernels::warp_size), job);
   } else {
     constexpr int width = kernels::frames_per_thread<In>;
-    const std::int64_t packs = kernels::rows_are_aligned(job.stored) ? job.stored.samples / width : 0;
+    const std::int64_t packs =
+        kernels::rows_are_aligned(job.stored) ? job.stored.samples / width : 0;
     launch(context, "flag_frames_by_thread", kernels::flag_frames_by_thread<In>,
            covering(job.stored.samples - packs * (width - 1), 64), job, packs);
   }

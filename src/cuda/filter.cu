@@ -62,7 +62,8 @@ void run(Context<Device>& context, const ZeroPhaseJob<In, T, Device>& job) {
                           teams * sizeof(TeamTiles<T>)};
   const std::int64_t held_segments = job.blanked.samples == 0 ? 0 : plan.blocks * plan.segments;
   const auto [checkpoints, held] = scratch_arrays<SectionState<T>, HeldBits>(
-      context, shape.blocks * teams * warp_size * plan.checkpoints * job.cascade.size, held_segments);
+      context, shape.blocks * teams * warp_size * plan.checkpoints * job.cascade.size,
+      held_segments);
   if (held_segments > 0) {
     launch(context, "pack_held_bits", pack_held_bits<In, T>, covering(held_segments * warp_size),
            job, plan, held);

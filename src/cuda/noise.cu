@@ -69,10 +69,15 @@ void select_noise(Context<Device>& context, const Traces<const T, Device>& trace
     bits_left = digit.shift;
     const bool makes_lists = digit.prefix_shift < 8 * int{sizeof(T)} - 1 && passes > 1;
     if (steps > 0) {
-      launch(context, "count_digits", count_digits<T>, {.blocks = grid, .threads = threads, .shared_bytes = shared_bytes(digit), .overlaps = true}, traces,
-             searches, digit, tiling, {values, ends, makes_lists ? room : 0});
+      launch(context, "count_digits", count_digits<T>,
+             {.blocks = grid,
+              .threads = threads,
+              .shared_bytes = shared_bytes(digit),
+              .overlaps = true},
+             traces, searches, digit, tiling, {values, ends, makes_lists ? room : 0});
     }
-    launch(context, "choose_digit", choose_digit<T>, {.blocks = traces.channels, .threads = choice_threads, .overlaps = true}, searches,
+    launch(context, "choose_digit", choose_digit<T>,
+           {.blocks = traces.channels, .threads = choice_threads, .overlaps = true}, searches,
            digit, traces.samples, noise);
   }
 }

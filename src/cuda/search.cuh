@@ -58,8 +58,9 @@ void search(Context<Device>& context, const TuningTable& table, const Rule& rule
     launch(context, "mark_hits", kernels::mark_hits<Rule>,
            covering(sweep.threads, chosen(variant.threads, usual.threads)), rule, marks, sweep);
   }
-  launch(context, "list_hits", kernels::list_hits<Rule>, {.blocks = list_blocks, .threads = kernels::list_threads, .overlaps = true}, rule,
-         marks, posted, output);
+  launch(context, "list_hits", kernels::list_hits<Rule>,
+         {.blocks = list_blocks, .threads = kernels::list_threads, .overlaps = true}, rule, marks,
+         posted, output);
 }
 
 }  // namespace spikefront::detail

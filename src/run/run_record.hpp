@@ -45,7 +45,7 @@ struct RunRecord {
   NamedValues timings;
   std::vector<std::string> channel_verdicts;  ///< For each column, if any. Empty ones are null.
   std::vector<io::Gap> gaps;
-  std::vector<io::Part> parts;  ///< Left out if empty.
+  std::vector<io::Part> parts;           ///< Left out if empty.
   std::vector<NamedValues> merged_from;  ///< Left out if empty.
   std::vector<std::string> warnings;
   std::vector<std::string> files;

@@ -9,7 +9,9 @@
 #include "cpu/arena.hpp"
 #include "run/text.hpp"
 
-void sf_mark(const char*); void sf_section(const char*); long sf_knob(const char*, long);
+void sf_mark(const char*);
+void sf_section(const char*);
+long sf_knob(const char*, long);
 namespace spikefront::run {
 namespace {
 
@@ -32,8 +34,9 @@ TracesFile<Out>::TracesFile(Session& session, const ResultFolder& folder)
       copied_(std::make_shared<CopiedColumns<Out>>(session.plan())),
       outboxes_(sf_knob("BOXES", std::min(session.cpu().threads(), 8))) {
   const Plan& plan = session.plan();
-  if (sf_knob("FALLOC", 1)) set_blocks_aside(file_,
-                   plan.range.size() * plan.recording().column_count() * std::int64_t{sizeof(Out)});
+  if (sf_knob("FALLOC", 1))
+    set_blocks_aside(
+        file_, plan.range.size() * plan.recording().column_count() * std::int64_t{sizeof(Out)});
 }
 
 template <class Out>

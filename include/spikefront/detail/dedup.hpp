@@ -62,7 +62,8 @@ struct DedupJob {
   /// Calls `visit(rival, position in the row)` for the rivals of a candidate that has a row, until
   /// it returns false. Returns whether it never did.
   template <class Visit>
-  SPIKEFRONT_HD bool all_rivals(std::int64_t index, std::int64_t size, Steps steps, Visit visit) const {
+  SPIKEFRONT_HD bool all_rivals(std::int64_t index, std::int64_t size, Steps steps,
+                                Visit visit) const {
     const std::int64_t sample = candidates.samples[index];
     const auto row = neighbours[candidates.channels[index]];
     const std::int32_t lowest = row[0];
