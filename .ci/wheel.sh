@@ -2,9 +2,11 @@
 
 check_wheel() {
   CMAKE_EXPORT_COMPILE_COMMANDS=ON ./cmake/quickstart test-python
-  python3 -m zipfile --extract build/wheel/*.whl "$scratch/wheel"
+  build/python/tools/bin/pip install --quiet --disable-pip-version-check --no-deps \
+    --target "$scratch/wheel" build/wheel/*.whl
+  PYTHONPATH=$scratch/wheel "$scratch/wheel/bin/spikefront" --version
   local binary
-  for binary in "$scratch"/wheel/spikefront/_core*.so "$scratch"/wheel/spikefront.scripts/spikefront; do
+  for binary in "$scratch"/wheel/spikefront/_core*.so "$scratch"/wheel/spikefront/bin/spikefront; do
     ldd "$binary" >"$scratch/needed"
     grep -q "=> $scratch/wheel/.*libtbb" "$scratch/needed" || fail "oneTBB is not inside the wheel"
     if grep '=>' "$scratch/needed" | grep -vE "=> $scratch/wheel/|lib(c|m|dl|rt|z|pthread|resolv|gcc_s|stdc\+\+)\.so"; then

@@ -17,10 +17,12 @@ inline constexpr int dedup_threads = 256;
 /// What a block reports if its share is not ordered by time.
 inline constexpr std::int64_t unordered_share = -1;
 
-/// A few lanes share the rivals of each candidate, since the longest walk sets the kernel's time.
+/// The lanes that share the rivals of a candidate, since the longest walk sets the kernel's time.
+inline constexpr int judges = 4;
+
 template <class T>
 __global__ __launch_bounds__(dedup_threads) void judge_candidates(
-    const detail::DedupJob<T, Device> job, std::int64_t* survivors_of_block, int judges) {
+    const detail::DedupJob<T, Device> job, std::int64_t* survivors_of_block) {
   await_previous_kernel();
   const std::int64_t size = job.candidates.size();
   const Share share(size);

@@ -14,10 +14,6 @@
 #include "common/shared_memory.cuh"
 #include "filter_tiles.cuh"
 
-#ifndef UNROLL
-#define UNROLL 1
-#endif
-
 namespace spikefront::kernels {
 
 /// In the order in which they get a segment.
@@ -100,16 +96,9 @@ __device__ void step_through(FilterTile<T>& tile, bool backwards, Step step) {
 #pragma unroll Unroll
   for (int left = segment_packs; left > 0; --left, place += stride) {
     Pack<T> results;
-#ifdef EARLY
-    const auto now = values;
-    if (left > 1) values = place[stride];
-#pragma unroll
-    for (int i = 0; i < pack_size<T>; ++i) results[pack_size<T> - 1 - i] = step(now[i]);
-#else
 #pragma unroll
     for (int i = 0; i < pack_size<T>; ++i) results[pack_size<T> - 1 - i] = step(values[i]);
     if (left > 1) values = place[stride];
-#endif
     *place = results;
   }
 }
@@ -157,9 +146,7 @@ class FilterLane {
   __device__ void read() const {
     const std::int64_t stride = job_.input.sample_stride();
     take_part(Role::read, [&](int visit, FilterTile<T>& tile) {
-#ifndef NOPREFETCH
       prefetch_segment(task_, stride, route_.segment(visit + 1));
-#endif
       const int segment = route_.segment(visit);
       if (run_.contain(segment)) read_segment(task_, stride, segment, tile);
     });
@@ -199,8 +186,7 @@ class FilterLane {
       const bool holds = __any_sync(all_lanes, bits != 0);
       next_bits = held_in(route_.segment(visit + 1));
       if (!holds) {
-        step_through<UNROLL>(tile, backwards,
-                             [&](T x) { return state.step(job_.cascade, x) * factor; });
+        step_through<3>(tile, backwards, [&](T x) { return state.step(job_.cascade, x) * factor; });
       } else {
         step_through<1>(tile, false, [&](T x) {
           const bool is_held = (bits & 1) != 0;

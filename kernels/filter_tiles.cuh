@@ -9,18 +9,7 @@
 #include "common/warp.cuh"
 #include "spikefront/detail/filter.hpp"
 
-#ifndef FLIGHT
-#define FLIGHT 48
-#endif
-#ifndef WUNROLL
-#define WUNROLL 2
-#endif
-#ifndef PIECE
-#define PIECE 64
-#endif
-
 namespace spikefront::kernels {
-constexpr int wunroll = WUNROLL;
 
 /// Four tiles then take 48 kB, so that every card has room for one team, and most for several.
 inline constexpr int segment_packs = 24;
@@ -136,7 +125,7 @@ __device__ void fill_segment(FilterTile<T>& tile, Next next) {
 template <class In, class T>
 __device__ void read_segment(const FilterTask<In, T>& task, std::int64_t stride, int segment,
                              FilterTile<T>& tile) {
-  constexpr int in_flight = FLIGHT / 4;
+  constexpr int in_flight = 12;
   int position = segment * segment_size<T>;
   const In* source = task.input + position * stride;
   if (!task.stores_all_of(segment)) {
@@ -150,8 +139,11 @@ __device__ void read_segment(const FilterTask<In, T>& task, std::int64_t stride,
       return Pack<T, 1>{place == end ? value : T(2) * (place < end ? first : last) - value};
     });
   } else if (stride == 1 && misalignment(source) == 0) {
-    fill_segment<in_flight, pack_size<In>>(
-        tile, [&] { return Pack<In>::load((source += pack_size<In>)-pack_size<In>); });
+    fill_segment<in_flight, pack_size<In>>(tile, [&] {
+      const Pack<In> values = Pack<In>::load(source);
+      source += pack_size<In>;
+      return values;
+    });
   } else {
     fill_segment<in_flight, 1>(tile, [&] {
       const Pack<In, 1> value{*source};
@@ -178,7 +170,7 @@ __device__ void prefetch_segment(const FilterTask<In, T>& task, std::int64_t str
 template <int Width, class T>
 __device__ void write_along_rows(FilterTile<T>& tile, Positions wanted, T* data,
                                  std::int64_t offset) {
-  constexpr int piece = PIECE / sizeof(T);
+  constexpr int piece = 64 / sizeof(T);
   constexpr int lanes_in_row = piece / Width;
   const int first = lane_index() % lanes_in_row * Width;
 #pragma unroll 1
@@ -213,16 +205,12 @@ __device__ void write_segment(const FilterTask<In, T>& task, const Traces<T, Dev
       write_along_rows<1>(tile, wanted, output.data, target - output.data);
     }
   } else if (wanted.size() == segment_size<T>) {
-#pragma unroll wunroll
+#pragma unroll 2
     for (int i = 0; i < segment_packs; ++i) {
       const Pack<T> pack = tile.own_pack(i);
 #pragma unroll
       for (int j = 0; j < pack_size<T>; ++j, target += output.pitch) {
-#ifdef CS
-        __stcs(target, pack[j]);
-#else
         *target = pack[j];
-#endif
       }
     }
   } else {

@@ -82,6 +82,8 @@ __global__ void count_digits(const Traces<const T, Device> traces, DigitSearch* 
   const T* source =
       traces.data + channel * traces.channel_stride() + first * traces.sample_stride();
   std::int64_t stride = step * traces.sample_stride();
+  // The pass before has left its last values in L2.
+  if (lists.room > 0) source += (left - 1) * stride, stride = -stride;
   T* const list = lists.values + grid_index();
   if (const int end = lists.ends[grid_index()]; end != 0) {
     source = list, stride = grid_threads(), left = end - 1;

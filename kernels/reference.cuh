@@ -210,8 +210,9 @@ __device__ void subtract_in_tile(const detail::ReferenceJob<T, Device>& job, con
 template <class T, class Estimator>
 __global__ __launch_bounds__(Estimator::max_threads) void subtract_reference(
     const detail::ReferenceJob<T, Device> job, const TilePlan plan) {
+  // Backwards, to start on what the step before has left in L2, and leave the start for the next.
   subtract_in_tile<Estimator, true>(job, plan, dynamic_shared<T>(),
-                                    std::int64_t{blockIdx.x} * plan.samples);
+                                    std::int64_t{gridDim.x - 1 - blockIdx.x} * plan.samples);
 }
 
 /// For more channels than shared memory holds: each block keeps its tile in scratch memory.

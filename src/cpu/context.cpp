@@ -19,65 +19,6 @@
 #include "spikefront/core/error.hpp"
 #include "spikefront/detail/variant.hpp"
 
-#include <chrono>
-#include <cstdio>
-#include <map>
-#include <thread>
-#include <vector>
-extern char __executable_start;
-namespace {
-struct E {
-  double pre = 0, wall = 0, busy = 0;
-  long n = 0, order = 0;
-};
-std::map<std::tuple<const char*, const void*, bool>, E> table;
-const char* section = "start";
-double now() {
-  return std::chrono::duration<double, std::milli>(
-             std::chrono::steady_clock::now().time_since_epoch())
-      .count();
-}
-double last = now();
-std::thread::id mainid = std::this_thread::get_id();
-E& entry(const void* l, bool f) {
-  E& e = table[{section, l, f}];
-  if (!e.n++) e.order = (long)table.size();
-  double t = now();
-  e.pre += t - last;
-  last = t;
-  return e;
-}
-}  // namespace
-void sf_mark(const char* l) {
-  if (std::this_thread::get_id() == mainid) entry(l, false);
-}
-void sf_section(const char* s) {
-  sf_mark("(end)");
-  section = s;
-}
-long sf_knob(const char* n, long d) {
-  const char* v = getenv(n);
-  return v ? atol(v) : d;
-}
-void sf_dump(double n) {
-  std::map<long, std::string> rows;
-  for (auto& [k, e] : table) {
-    auto [s, l, f] = k;
-    char b[200], name[60];
-    if (f)
-      snprintf(name, 60, "@%lx", (long)((const char*)l - &__executable_start));
-    else
-      snprintf(name, 60, "%s", (const char*)l);
-    snprintf(b, 200, "  %-8s n=%6.0f pre=%7.1f wall=%7.1f busy=%7.1f %s", s, e.n / n, e.pre / n,
-             e.wall / n, e.busy / n, name);
-    if ((e.pre + e.wall) / n > 0.4) rows[e.order] = b;
-  }
-  if (n > 0)
-    for (auto& [o, r] : rows) puts(r.c_str());
-  table.clear();
-  last = now();
-  section = "start";
-}
 namespace spikefront {
 namespace detail {
 
@@ -93,7 +34,6 @@ tbb::task_arena& arena_of(Context<Host>& context) { return context.state().arena
 
 void run_workers(Context<Host>& context, int workers, void (*work)(const void*, int),
                  const void* argument) {
-  E& e = entry((const void*)work, true);
   const auto run_worker = [&](int worker) {
     const KeepDenormals exact;
     work(argument, worker);
@@ -103,8 +43,6 @@ void run_workers(Context<Host>& context, int workers, void (*work)(const void*, 
     tbb::this_task_arena::isolate(
         [&] { tbb::parallel_for(0, workers, run_worker, tbb::static_partitioner{}); });
   });
-  e.wall += now() - last;
-  last = now();
 }
 
 }  // namespace detail

@@ -9,9 +9,6 @@
 #include "cpu/tiles-inl.hpp"
 #include "spikefront/detail/noise.hpp"
 
-void sf_mark(const char*);
-void sf_section(const char*);
-long sf_knob(const char*, long);
 HWY_BEFORE_NAMESPACE();
 namespace spikefront::detail::HWY_NAMESPACE {
 namespace {
@@ -21,17 +18,6 @@ void take_magnitudes(T* values, std::int64_t size) {
   for_each_vector<T>(size, [&](auto d, std::int64_t i) HWY_ATTR {
     hn::StoreU(hn::Abs(hn::LoadU(d, values + i)), d, values + i);
   });
-}
-
-/// A core's own prefetchers do not follow rows that lie far apart.
-template <class T>
-void copy_strip(const View<const T>& strip, const View<T>& tile) {
-  const std::int64_t length = sf_knob("PF", 1) && strip.is_time_major() ? 32 : strip.samples;
-  for (std::int64_t index = 0; index * length < strip.samples; ++index) {
-    Lookahead(strip.slice(piece_of(strip.range(), length, index + 2))).fetch(INT64_MAX);
-    const SampleRange piece = piece_of(strip.range(), length, index);
-    copy_tile(strip.slice(piece), tile.slice(piece));
-  }
 }
 
 template <class T>
@@ -50,8 +36,8 @@ void execute(Context<Host>& context, const NoiseJob<T, Host>& job) {
   const std::int64_t wanted =
       traces.is_time_major() ? choose_tile(context, table, traces, usual) : usual;
   const std::int64_t allowed = std::min<std::int64_t>(traces.channels, most_scratch / row_bytes);
-  const int width = static_cast<int>(
-      std::clamp<std::int64_t>(allowed / context.threads(), 1, sf_knob("NW", wanted)));
+  const int width =
+      static_cast<int>(std::clamp<std::int64_t>(allowed / context.threads(), 1, wanted));
   const Team team(context, ceil_div(traces.channels, width), 2 * row_bytes * width);
   const auto [tiles] = scratch_arrays<T>(context, width * pitch * team.size());
   team.for_each([&](std::int64_t strip, int worker) {
@@ -59,7 +45,7 @@ void execute(Context<Host>& context, const NoiseJob<T, Host>& job) {
     const int count = std::min(width, traces.channels - first);
     const View<T> tile = tile_at(tiles + worker * pitch * width, Layout::channel_major, count,
                                  traces.range(), pitch);
-    copy_strip(channels_of(traces, first, count), tile);
+    copy_tile(channels_of(traces, first, count), tile);
     for (int c = 0; c < count; ++c) {
       const View<T> row = channels_of(tile, c, 1);
       take_magnitudes(row.data, row.samples);

@@ -31,5 +31,7 @@ set_target_properties(_core PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 COMPILE_WARNING_AS_ERROR "${SPIKEFRONT_WERROR}")
 
 install(TARGETS _core DESTINATION spikefront)
-install(PROGRAMS ${program} DESTINATION ${SKBUILD_SCRIPTS_DIR})
+# As a script, the program would get a launcher from auditwheel that fails after `pip install --user`.
+install(PROGRAMS ${program} DESTINATION spikefront/bin)
+install(PROGRAMS command.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME spikefront)
 install(FILES ${root}/LICENSE DESTINATION ${SKBUILD_METADATA_DIR}/licenses)

@@ -1,43 +1,19 @@
 #include "run/traces_file.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <span>
 
 #include "cpu/arena.hpp"
 #include "run/text.hpp"
 
-void sf_mark(const char*);
-void sf_section(const char*);
-long sf_knob(const char*, long);
 namespace spikefront::run {
-namespace {
-
-/// Writes are quicker into blocks that are set aside. If none can be, the writes will tell.
-void set_blocks_aside([[maybe_unused]] const File& file, [[maybe_unused]] std::int64_t bytes) {
-#ifdef __linux__
-  const int descriptor = open(file.path().c_str(), O_WRONLY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, bytes);
-  close(descriptor);
-#endif
-}
-
-}  // namespace
 
 template <class Out>
 TracesFile<Out>::TracesFile(Session& session, const ResultFolder& folder)
     : session_(session),
       file_(folder / "traces.bin", File::Mode::create),
       copied_(std::make_shared<CopiedColumns<Out>>(session.plan())),
-      outboxes_(sf_knob("BOXES", std::min(session.cpu().threads(), 8))) {
-  const Plan& plan = session.plan();
-  if (sf_knob("FALLOC", 1))
-    set_blocks_aside(
-        file_, plan.range.size() * plan.recording().column_count() * std::int64_t{sizeof(Out)});
-}
+      outboxes_(std::min(session.cpu().threads(), 8)) {}
 
 template <class Out>
 TracesFile<Out>::~TracesFile() {
@@ -51,7 +27,7 @@ template <class Out>
 void TracesFile<Out>::write(SampleRange frames,
                             const std::function<void(Traces<Out, Host>)>& fill) {
   const int columns = session_.plan().recording().column_count();
-  const std::int64_t length = outbox_values / columns / sf_knob("DIV", 1);
+  const std::int64_t length = outbox_values / columns;
   for (std::int64_t first = frames.start; first < frames.stop; first += length) {
     Outbox& outbox = outboxes_[sent_++ % outboxes_.size()];
     wait_for(outbox);

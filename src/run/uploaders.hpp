@@ -8,13 +8,10 @@
 #include "run/frames.hpp"
 #include "spikefront/core/buffer.hpp"
 
-void sf_mark(const char*);
-void sf_section(const char*);
-long sf_knob(const char*, long);
 namespace spikefront::run {
 
 /// Smaller uploads leave the bus idle between them, and larger ones take long to pin.
-#define upload_bytes (sf_knob("UP", 2) << 20)
+inline constexpr std::int64_t upload_bytes = 2 << 20;
 
 /// These fill the bus.
 inline constexpr int most_uploaders = 16;
@@ -25,18 +22,9 @@ class Uploaders {
  public:
   Uploaders(int device, Span<std::byte, Host> pinned) : pinned_(pinned) {
     while (size() < pinned.size() / upload_bytes) {
-      if (size() >= sf_knob("STREAMS", 99))
-        contexts_.emplace_back(contexts_[size() % sf_knob("STREAMS", 99)].stream(),
-                               DeviceOptions{.device = device, .tuning = {.use_cache = false}});
-      else
-        contexts_.emplace_back(DeviceOptions{.device = device, .tuning = {.use_cache = false}});
+      contexts_.emplace_back(DeviceOptions{.device = device, .tuning = {.use_cache = false}});
     }
     unpinned_.resize(size());
-    sf_section("pass");
-  }
-  ~Uploaders() {
-    sf_section("after");
-    while (!contexts_.empty()) contexts_.pop_back();
   }
 
   int size() const { return static_cast<int>(contexts_.size()); }

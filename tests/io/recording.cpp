@@ -229,7 +229,7 @@ TEST_F(RecordingJson, SaysWhereItIsWrong) {
                  message);
   };
   EXPECT_TRUE(
-      refuses("\"format_version\": 1", "\"format_version\": 2", "format_version must be 1"));
+      refuses("\"format_version\": 1", "\"format_version\": 3", "format_version must be 1 or 2"));
   EXPECT_TRUE(
       refuses("\"sync\"", "\"snyc\"", "channels[2].kind must be one of neural, sync, other"));
   EXPECT_TRUE(refuses("\"column\": 2", "\"column\": 1", "no other entry names"));

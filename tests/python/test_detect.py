@@ -45,7 +45,8 @@ def test_files_are_the_programs(faulty: Path, options: dict[str, Any], flags: st
     ours, theirs = files_in("ours"), files_in("theirs")
     # Warnings name options as their caller does.
     if any("`" in warning for warning in result.warnings):
-        assert ours.pop("report.html") != theirs.pop("report.html")
+        for name in {"report.html", "for_merge/notes.json"} & ours.keys():
+            assert ours.pop(name) != theirs.pop(name)
     assert ours == theirs
     assert result.run["settings"] == sf.Result("theirs").run["settings"]
     assert_same(result.peaks, np.load("theirs/peaks.npy"))

@@ -114,7 +114,9 @@ class Placer {
       const Reading<V> reading = readings_(slot);
       const V dx = reading.x - point.x;
       const V dy = reading.y - point.y;
-      const V q = reading.used / Lanes::sqrt(Lanes::fma(dx, dx, Lanes::fma(dy, dy, height)));
+      // A card takes a reciprocal much faster than it divides, above all into 0.
+      const V distance = Lanes::sqrt(Lanes::fma(dx, dx, Lanes::fma(dy, dy, height)));
+      const V q = reading.used * (of(1) / distance);
       const V r = Lanes::fma(less_guess, q, reading.amplitude * scale_);
       const V z = q * q * q;
       const V x = dx * z;

@@ -52,7 +52,9 @@ class Folder:
         self.run: dict[str, Any] = json.loads(self._record)
         self.names: list[str] = self.run["files"]
         self.arrays: dict[str, NDArray[Any]] = {
-            name.removesuffix(".npy"): np.asarray(np.load(path / name, "c" if name in _MAPPED else None))
+            name.removesuffix(".npy"): np.asarray(
+                np.load(path / name, "c" if name in _MAPPED else None)
+            )
             for name in self.names
             if name.endswith(".npy") and not name.startswith("for_merge/")
         }

@@ -162,7 +162,15 @@ Check check_noise(const Report& report) {
       fmt::format("from {} to {}", rounded(quantile(noise, 0)), rounded(quantile(noise, 1)))};
   std::vector<double> course;
   course.reserve(report.excerpts.levels.size());
-  for (const Excerpts::Level& level : report.excerpts.levels) course.push_back(level.median);
+  for (const Excerpts::Level& level : report.excerpts.levels) {
+    // Saturation and gaps have findings of their own.
+    const SampleRange measured{level.sample - Excerpts::longest_level / 2,
+                               level.sample + Excerpts::longest_level / 2};
+    const auto spoils = [&](const Quality::Stretch& stretch) {
+      return !stretch.samples.within(measured).empty();
+    };
+    if (std::ranges::none_of(report.quality.stretches, spoils)) course.push_back(level.median);
+  }
   const double quiet = quantile(course, 0.1);
   const double loud = quantile(course, 0.9);
   if (report.record.amplitude_unit == "uV" && median > high_noise_microvolts) {

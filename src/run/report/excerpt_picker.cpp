@@ -73,8 +73,9 @@ ExcerptPicker::ExcerptPicker(const Plan& plan, const std::vector<std::int32_t>& 
     snapshots_.push_back(empty_snapshot(span, true));
   }
   // Fewer channels need more samples for as steady a median.
-  level_spans_ = spread_over(plan.range, Excerpts::most_levels,
-                             std::clamp<std::int64_t>(values_in_cache / channels_, 128, 4096));
+  level_spans_ = spread_over(
+      plan.range, Excerpts::most_levels,
+      std::clamp<std::int64_t>(values_in_cache / channels_, 128, Excerpts::longest_level));
 }
 
 ExcerptPicker::Snapshot ExcerptPicker::empty_snapshot(SampleRange samples,

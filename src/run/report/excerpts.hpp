@@ -9,6 +9,7 @@ namespace spikefront::run {
 /// and the course of the noise.
 struct Excerpts {
   static constexpr int most_levels = 60;
+  static constexpr int longest_level = 4096;  ///< In samples.
 
   struct Row {
     int column;
