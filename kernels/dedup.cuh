@@ -18,7 +18,7 @@ inline constexpr int dedup_threads = 256;
 inline constexpr std::int64_t unordered_share = -1;
 
 /// The lanes that share the rivals of a candidate, since the longest walk sets the kernel's time.
-inline constexpr int judges = 4;
+inline constexpr int judges = 8;
 
 template <class T>
 __global__ __launch_bounds__(dedup_threads) void judge_candidates(

@@ -7,7 +7,7 @@
 namespace spikefront::detail {
 
 // Tiles are in columns of histograms, and their budget is in bytes of one sample: time-major rows
-// are read a whole cache line at a time.
+// are read a whole cache line at a time. Three blocks of 384 threads fit the registers.
 constinit const TuningTable TuningOf<Device>::noise{
     .operation = "noise",
     .time_major = {.usual = {.threads = 1024, .tile = 16},
@@ -15,7 +15,7 @@ constinit const TuningTable TuningOf<Device>::noise{
                    .threads = {512, 1024},
                    .work = {0, 128, 256, 1024},
                    .tiles = {16, 32}},
-    .channel_major = {.usual = {.threads = 512, .tile = 16},
+    .channel_major = {.usual = {.threads = 384, .tile = 16},
                       .threads = {512, 1024},
                       .work = {0, 128, 256, 1024},
                       .tiles = {16, 32}}};

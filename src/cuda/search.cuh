@@ -52,7 +52,8 @@ void search(Context<Device>& context, const TuningTable& table, const Rule& rule
     const auto bytes =
         reinterpret_cast<char*>(posted + list_blocks) - reinterpret_cast<char*>(words);
     run(context, ZeroJob{words, static_cast<std::size_t>(bytes)});
-    const bool is_small = segments < 256;
+    const bool is_small =
+        segments < 256;  // As a live chunk is, which needs all the threads it can get.
     const kernels::Sweep sweep =
         plan_sweep(traces, chosen(variant.work, is_small ? 1 : usual.work));
     launch(context, "mark_hits", kernels::mark_hits<Rule>,
