@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Compares the reading of a `.cbin` with mtscomp's own, and times `spikefront detect` on it and on
-the plain file, from a cold cache and a warm one. Example: bench/peers/compare_archive.py --seconds 60
+the plain file, from a cold cache and a warm one.
+Example: bench/peers/compare_archive.py --seconds 60
 
 First mtscomp compresses a small file with each of its options, and the bytes that spikefront reads
 must be the plain file's. Each time is the best of three, and includes opening the file. mtscomp
