@@ -70,7 +70,8 @@ class SpikeRecipes(ArrayLibrary):
             return x + own_x, y + own_y, z
 
         where = self.snippets(task, table, REACH, 2 * REACH)
-        return {"Gauss-Newton": locate}, (x, *where, *(self.put(np.float32(g)) for g in given))
+        floats = [self.put(values.astype(np.float32)) for values in given]
+        return {"Gauss-Newton": locate}, (x, *where, *floats)
 
     def improve(self, given: State, state: State) -> State:
         """One damped step towards the point source, as docs/spikes.md describes it."""
