@@ -1,5 +1,7 @@
 #pragma once
 
+// One read flags each frame. A thread for each sample then widens the flags into a mask.
+
 #include <cstdint>
 
 #include "common/pack.cuh"

@@ -1,5 +1,7 @@
 #pragma once
 
+// A few lanes for each candidate walk outwards until they meet a stronger rival.
+//
 // Only the device knows how many candidates there are. So the grid is fixed, each block takes an
 // equal share of whatever there is, and the second kernel adds up the few counts of the first.
 

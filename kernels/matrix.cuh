@@ -1,7 +1,8 @@
 #pragma once
 
 // A block takes one patch and a stretch of samples through a tile in shared memory, there and back.
-// A warp makes one band, and each lane a few samples of all its rows.
+// A warp makes one band, and each lane a few samples of all its rows. A band is dense over the
+// inputs that any of its rows names, so a sum that comes out NaN is redone without that padding.
 
 #include <cstdint>
 

@@ -1,5 +1,6 @@
 # With SPIKEFRONT_FUZZ, bin/fuzz-NAME is a libFuzzer program:
-#     bin/fuzz-npy -max_total_time=600 NEW_FOLDER tests/fuzz/corpus/npy
+#     CXX=clang++ cmake -B fuzz -DSPIKEFRONT_FUZZ=ON && cmake --build fuzz --target fuzz-npy
+#     mkdir found && fuzz/bin/fuzz-npy -max_total_time=600 found tests/fuzz/corpus/npy
 # Without it, the same program replays the files in corpus/NAME, and fails if it refuses one that is
 # not named refused*. CTest runs it on those files in either case.
 option(SPIKEFRONT_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
