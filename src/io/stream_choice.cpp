@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "io/stream.hpp"
 #include "io/text.hpp"
@@ -22,7 +23,8 @@ std::vector<Series> in_series(const std::vector<Stream>& streams, bool join) {
     all[index].push_back(stream);
   }
   for (Series& series : all) {
-    std::ranges::stable_sort(series, {}, [](const Stream& s) { return s.place.numbers; });
+    std::ranges::sort(series, {},
+                      [](const Stream& s) { return std::tie(s.place.numbers, s.location); });
   }
   return all;
 }

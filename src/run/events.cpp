@@ -100,7 +100,8 @@ Frames<double> signals_from(const EventsPlan& plan, const Frames<T>& file) {
   };
   // A piece costs what it has in the file, so a few columns still have to be many pieces.
   const auto columns = static_cast<int>(plan.columns.size());
-  const auto bytes = std::max<std::int64_t>(recording.frame_bytes(), sizeof(double) * columns);
+  const auto bytes =
+      std::max<std::int64_t>(recording.frame_bytes(), std::int64_t{sizeof(double)} * columns);
   return {columns, file.piece_frames > 0 ? file.piece_frames : (1 << 20) / bytes, read};
 }
 

@@ -113,8 +113,7 @@ TEST_F(Merge, TemplatesOfASortingAreMerged) {
 
 TEST_F(Merge, RangesMustHoldEverySampleOnce) {
   const std::string line = "detect" + spiking();
-  for (const std::string part : {"0", "1", "2"})
-    succeed(line + "--part " + part + "/3 -o p" + part);
+  for (const int part : {0, 1, 2}) succeed(fmt::format("{0}--part {1}/3 -o p{1}", line, part));
   succeed(line + "--part 0/2 -o half");
   succeed(line + "-o whole");
   expect_refusal("p0 p2",

@@ -42,6 +42,7 @@ class Joined : public Files {
   /// Like "a.bin@0 b.bin@10+5", with the missing samples last.
   std::string layout_of(const Recording& recording) const {
     std::vector<std::string> parts;
+    parts.reserve(recording.parts.size());
     for (const Part& part : recording.parts) {
       parts.push_back(fmt::format("{}@{}{}", part.file.lexically_relative(folder).string(),
                                   part.start,

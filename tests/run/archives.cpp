@@ -31,7 +31,7 @@ TEST_P(RunArchiveTest, GivesThePlainFilesSpikesAndInflatesTheNoiseWindowsOnce) {
     EXPECT_FALSE(spikes.empty());
     EXPECT_TRUE(same(spikes, spikes_of(context, run::plan_detect(plain, options))));
   });
-  EXPECT_THROW(run::plan_detect(packed, options), io::FileError);
+  EXPECT_THROW(static_cast<void>(run::plan_detect(packed, options)), io::FileError);
 }
 
 }  // namespace

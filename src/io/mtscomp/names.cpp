@@ -29,7 +29,7 @@ fs::path bare_path(const fs::path& file) {
 }
 
 std::optional<fs::path> find_companion(const fs::path& file, std::string_view extension) {
-  const fs::path usual = fs::path(file).replace_extension(extension);
+  fs::path usual = fs::path(file).replace_extension(extension);
   std::error_code error;
   if (fs::is_regular_file(usual, error)) return usual;
   const auto bare_name = [](const fs::path& path) {

@@ -69,16 +69,16 @@ void check_ranges_adjoin(const std::vector<RangeFolder>& folders, double rate) {
 std::vector<RangeFolder> in_order(const std::vector<std::filesystem::path>& folders,
                                   const Observer& observer) {
   const RangeResult first(folders.front());
+  const auto ends = [](const RangeFolder& f) { return std::pair(f.range.start, f.range.stop); };
   std::vector<RangeFolder> ordered;
   for (const std::filesystem::path& folder : folders) {
     stop_if_cancelled(observer);
     const RangeResult result(folder);
     result.check_matches(first);
-    ordered.push_back({folder, result.range, result.notes.split});
+    // Of equal ranges, the one that was given later is named as the double.
+    const RangeFolder next{folder, result.range, result.notes.split};
+    ordered.insert(std::ranges::upper_bound(ordered, ends(next), {}, ends), next);
   }
-  std::ranges::stable_sort(ordered, {}, [](const RangeFolder& folder) {
-    return std::pair(folder.range.start, folder.range.stop);
-  });
   check_ranges_adjoin(ordered, first.notes.recording.sample_rate);
   return ordered;
 }
