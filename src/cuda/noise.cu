@@ -70,15 +70,15 @@ void select_noise(Context<Device>& context, const Traces<const T, Device>& trace
     const bool makes_lists = digit.prefix_shift < 8 * int{sizeof(T)} - 1 && passes > 1;
     if (steps > 0) {
       launch(context, "count_digits", count_digits<T>,
-             {.blocks = grid,
-              .threads = threads,
-              .shared_bytes = shared_bytes(digit),
-              .overlaps = true},
+             LaunchShape{.blocks = grid,
+                         .threads = threads,
+                         .shared_bytes = shared_bytes(digit),
+                         .overlaps = true},
              traces, searches, digit, tiling, {values, ends, makes_lists ? room : 0});
     }
     launch(context, "choose_digit", choose_digit<T>,
-           {.blocks = traces.channels, .threads = choice_threads, .overlaps = true}, searches,
-           digit, traces.samples, noise);
+           LaunchShape{.blocks = traces.channels, .threads = choice_threads, .overlaps = true},
+           searches, digit, traces.samples, noise);
   }
 }
 

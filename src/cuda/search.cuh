@@ -60,8 +60,8 @@ void search(Context<Device>& context, const TuningTable& table, const Rule& rule
            covering(sweep.threads, chosen(variant.threads, usual.threads)), rule, marks, sweep);
   }
   launch(context, "list_hits", kernels::list_hits<Rule>,
-         {.blocks = list_blocks, .threads = kernels::list_threads, .overlaps = true}, rule, marks,
-         posted, output);
+         LaunchShape{.blocks = list_blocks, .threads = kernels::list_threads, .overlaps = true},
+         rule, marks, posted, output);
 }
 
 }  // namespace spikefront::detail
