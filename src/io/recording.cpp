@@ -317,12 +317,9 @@ Recording open_recording(const std::filesystem::path& path, const OpenOptions& o
   for (Description& description : describe_path(absolute, options, warnings)) {
     files.push_back(complete(std::move(description), options, true));
   }
-  if (files.empty()) {
-    Description description = describe_alone(absolute, options);
-    std::ranges::move(warnings, std::back_inserter(description.recording.warnings));
-    files.push_back(complete(std::move(description), options, false));
-  }
+  if (files.empty()) files.push_back(complete(describe_alone(absolute, options), options, false));
   Recording recording = join(files);
+  recording.warnings.insert(recording.warnings.begin(), warnings.begin(), warnings.end());
   if (options.join && recording.parts.empty() && !fs::is_directory(absolute)) {
     recording.warnings.emplace_back(warning_of_no_join);
   }

@@ -87,8 +87,18 @@ std::vector<Stream> openephys_streams_or_damage(const fs::path& oebin) {
        "holds no recording: no recording.json, SpikeGLX .meta or Open Ephys structure.oebin");
 }
 
-std::vector<Stream> streams_in_folder(const fs::path& folder, const OpenOptions& options) {
-  const auto json = find_file(folder / json_name);
+/// Passes over an empty one, which the shell makes before `info --json > recording.json` starts.
+std::optional<fs::path> find_json(const fs::path& folder, std::vector<std::string>& warnings) {
+  auto json = find_file(folder / json_name);
+  std::error_code ignored;
+  if (!json || fs::file_size(*json, ignored) != 0) return json;
+  warnings.push_back(fmt::format("{} is empty, so it is not used", json->string()));
+  return std::nullopt;
+}
+
+std::vector<Stream> streams_in_folder(const fs::path& folder, const OpenOptions& options,
+                                      std::vector<std::string>& warnings) {
+  const auto json = find_json(folder, warnings);
   const bool json_comes_first = json && options.stream.empty();
   if (json_comes_first &&
       (!options.join || !json_stream(*json).describe().recording.parts.empty())) {
@@ -118,7 +128,8 @@ std::vector<Stream> streams_in_folder(const fs::path& folder, const OpenOptions&
   return streams;
 }
 
-std::vector<Stream> streams_of_binary(const fs::path& file, bool has_raw_flags) {
+std::vector<Stream> streams_of_binary(const fs::path& file, bool has_raw_flags,
+                                      std::vector<std::string>& warnings) {
   if (is_archive(file)) {
     if (const auto meta = find_companion(file, ".meta")) return {spikeglx_stream(*meta)};
   } else if (const auto meta = find_file(fs::path(file).replace_extension(".meta"))) {
@@ -126,7 +137,8 @@ std::vector<Stream> streams_of_binary(const fs::path& file, bool has_raw_flags) 
     if (stream.binary == file) return {std::move(stream)};
   }
   if (auto streams = openephys_streams_within(file); !streams.empty()) return streams;
-  if (const auto json = find_file(file.parent_path() / json_name); json && !has_raw_flags) {
+  if (has_raw_flags) return {};
+  if (const auto json = find_json(file.parent_path(), warnings)) {
     Stream stream = json_stream(*json);
     Description description = stream.describe();
     Recording& recording = description.recording;
@@ -155,7 +167,7 @@ std::vector<Description> describe_path(const fs::path& path, const OpenOptions& 
     fail(path, "{}", error ? error.message() : "no such file or folder");
   }
   if (fs::is_directory(path, error))
-    return choose_stream(streams_in_folder(path, options), path, options);
+    return choose_stream(streams_in_folder(path, options, warnings), path, options);
 
   const fs::path folder = path.parent_path();
   const std::string extension = extension_of(path);
@@ -166,7 +178,7 @@ std::vector<Description> describe_path(const fs::path& path, const OpenOptions& 
 
   const bool has_raw_flags = options.columns && options.sample_rate;
   try {
-    const auto streams = streams_of_binary(path, has_raw_flags);
+    const auto streams = streams_of_binary(path, has_raw_flags, warnings);
     if (streams.empty()) return {};
     std::vector<Description> found = choose_stream(streams, folder, options);
     if (is_archive(path)) found[0].recording.file = path;  // Even if the plain file is there too.

@@ -1,6 +1,7 @@
 #include <fstream>
 #include <numeric>
 #include <spikefront/io/frame_reader.hpp>
+#include <spikefront/io/npy.hpp>
 #include <thread>
 
 #include "files.hpp"
@@ -160,6 +161,23 @@ TEST_F(RecordingJson, RoundTripsAndOpensByFileFolderOrBinary) {
                     R"({"column": 2, "kind": "sync", "good": true, "gain": 1, "unit": "counts", )"
                     R"("x": null, "y": null, "shank": 0, "delay": null})"));
   EXPECT_FALSE(open_recording(binary, {.columns = 1, .sample_rate = 1}).preprocessed);
+}
+
+TEST_F(RecordingJson, ThatIsEmptyGivesWayWithAWarningUnlessItIsAllThereIs) {
+  const fs::path json = write("recording.json", "");
+  EXPECT_TRUE(fails([&] { open_recording(json); }, "not valid JSON"));
+  EXPECT_TRUE(fails([&] { open_recording(folder); }, "not valid JSON"));
+
+  write_npy(folder / "a.npy", std::vector<std::int16_t>(12), {6, 2});
+  const Recording alone = open_recording(folder / "a.npy", {.sample_rate = 1e4});
+  EXPECT_EQ(alone.samples, 6);
+  EXPECT_TRUE(warns(alone.warnings, "recording.json is empty"));
+
+  write_zeros("b.nidq.bin", 10);
+  write("b.nidq.meta", "typeThis=nidq\nnSavedChans=1\nniSampRate=1000\nsnsMnMaXaDw=0,0,0,1\n");
+  const Recording described = open_recording(folder);
+  EXPECT_EQ(described.samples, 5);
+  EXPECT_TRUE(warns(described.warnings, "recording.json is empty"));
 }
 
 TEST_F(RecordingJson, RecordsTheStepsAndTheOrigin) {
