@@ -64,34 +64,45 @@ __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job)
   if (lane_index() <= last) job.flag(stored.first_sample + first + lane_index() * pack, own);
 }
 
-/// Half a pack, since whole ones would leave too few threads.
-template <class In>
-inline constexpr int frames_per_thread = pack_size<In> / 2;
+inline constexpr int flag_warps = 8;
+inline constexpr int flag_threads = flag_warps * warp_size;
 
+/// The lanes lie along time with `Width` frames each, and the warps share out the columns.
 template <int Width, class In>
 __device__ void flag_adjoining_frames(const detail::FlagFramesJob<In, Device>& job,
                                       std::int64_t first) {
+  constexpr int frames = warp_size * Width;
+  static_assert(Width <= flag_warps, "each frame needs a thread to flag it");
+  __shared__ int counts[flag_warps][frames];
+  const Traces<const In, Device>& stored = job.stored;
+  const int own = lane_index() * Width;
+  const int columns = job.lowest == nullptr || first + own >= stored.samples ? 0 : stored.channels;
   int railed[Width] = {};
-  const int columns = job.lowest == nullptr ? 0 : job.stored.channels;
-#pragma unroll 16
-  for (int c = 0; c < columns; ++c) {
-    const auto values = Pack<In, Width>::load(job.stored.data + c * job.stored.pitch + first);
+#pragma unroll 8
+  for (int c = warp_index(); c < columns; c += flag_warps) {
+    const auto values = Pack<In, Width>::load(stored.data + c * stored.pitch + first + own);
 #pragma unroll
     for (int i = 0; i < Width; ++i)
       railed[i] += is_railed(values[i], job.lowest[c], job.highest[c]);
   }
 #pragma unroll
-  for (int i = 0; i < Width; ++i) job.flag(job.stored.first_sample + first + i, railed[i]);
+  for (int i = 0; i < Width; ++i) counts[warp_index()][own + i] = railed[i];
+  __syncthreads();
+
+  if (thread_index() >= frames || first + thread_index() >= stored.samples) return;
+  int total = 0;
+  for (const auto& of_warp : counts) total += of_warp[thread_index()];
+  job.flag(stored.first_sample + first + thread_index(), total);
 }
 
-/// Channel-major. The first `packs` threads take several frames each, and the others one.
+/// Channel-major. The first `packed` blocks load whole packs, and the others single values.
 template <class In>
-__global__ void flag_frames_by_thread(const detail::FlagFramesJob<In, Device> job,
-                                      std::int64_t packs) {
-  constexpr int width = frames_per_thread<In>;
-  if (grid_index() < packs) return flag_adjoining_frames<width>(job, grid_index() * width);
-  const std::int64_t frame = packs * width + grid_index() - packs;
-  if (frame < job.stored.samples) flag_adjoining_frames<1>(job, frame);
+__global__ __launch_bounds__(flag_threads) void flag_frames_by_block(
+    const detail::FlagFramesJob<In, Device> job, std::int64_t packed) {
+  constexpr int pack = pack_size<In>;
+  const std::int64_t block = blockIdx.x;
+  if (block < packed) return flag_adjoining_frames<pack>(job, block * pack * warp_size);
+  flag_adjoining_frames<1>(job, (packed * pack + block - packed) * warp_size);
 }
 
 /// A thread for each sample.

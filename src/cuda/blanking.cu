@@ -5,17 +5,18 @@ namespace spikefront::detail {
 
 template <class In>
 void run(Context<Device>& context, const FlagFramesJob<In, Device>& job) {
+  constexpr int pack = kernels::pack_size<In>;
   if (job.stored.is_time_major()) {
-    constexpr int pack = kernels::pack_size<In>;
     const std::int64_t warps = ceil_div(job.stored.samples, kernels::frames_per_warp * pack) * pack;
     launch(context, "flag_frames_by_warp", kernels::flag_frames_by_warp<In>,
            covering(warps * kernels::warp_size), job);
   } else {
-    constexpr int width = kernels::frames_per_thread<In>;
-    const std::int64_t packs =
-        kernels::rows_are_aligned(job.stored) ? job.stored.samples / width : 0;
-    launch(context, "flag_frames_by_thread", kernels::flag_frames_by_thread<In>,
-           covering(job.stored.samples - packs * (width - 1), 64), job, packs);
+    constexpr int frames = pack * kernels::warp_size;
+    const std::int64_t packed =
+        kernels::rows_are_aligned(job.stored) ? job.stored.samples / frames : 0;
+    const std::int64_t rest = ceil_div(job.stored.samples - packed * frames, kernels::warp_size);
+    launch(context, "flag_frames_by_block", kernels::flag_frames_by_block<In>,
+           {packed + rest, kernels::flag_threads}, job, packed);
   }
 }
 
