@@ -52,12 +52,12 @@ struct StaggeredCascade {
   /// In memory, the states of a warp's lanes are interleaved.
   __device__ void store(SectionState<T>* own) const {
 #pragma unroll
-    for (int i = 0; i < Size; ++i) own[i * warp_size] = sections[i];
+    for (int i = 0; i < Size; ++i) own[std::int64_t{i} * warp_size] = sections[i];
   }
 
   __device__ void load(const SectionState<T>* own) {
 #pragma unroll
-    for (int i = 0; i < Size; ++i) sections[i] = own[i * warp_size];
+    for (int i = 0; i < Size; ++i) sections[i] = own[std::int64_t{i} * warp_size];
   }
 };
 

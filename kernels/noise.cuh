@@ -157,8 +157,9 @@ __global__ __launch_bounds__(choice_threads) void choose_digit(DigitSearch* sear
   const Tally earlier = search.below;
   if (thread_index() == 0) middles[0] = middles[1] = ~search.not_next;
 
-  Tally* const stored = search.counts + thread_index() * per_thread;
-  const bool has_bins = thread_index() * per_thread < 1 << (digit.prefix_shift - digit.shift);
+  const int first_bin = thread_index() * per_thread;
+  Tally* const stored = search.counts + first_bin;
+  const bool has_bins = first_bin < 1 << (digit.prefix_shift - digit.shift);
   Tally counts[per_thread];
   Tally own = 0;
   for (int i = 0; i < per_thread; ++i) own += counts[i] = has_bins ? stored[i] : 0;
@@ -169,7 +170,7 @@ __global__ __launch_bounds__(choice_threads) void choose_digit(DigitSearch* sear
   below += earlier;
   for (int i = 0; i < per_thread; below += counts[i++]) {
     const auto holds = [&](Tally rank) { return below <= rank && rank < below + counts[i]; };
-    const Tally value = prefix + (thread_index() * per_thread + i);
+    const Tally value = prefix + (first_bin + i);
     if (holds((samples - 1) / 2)) search.prefix = middles[0] = value, search.below = below;
     if (holds(samples / 2)) middles[1] = value;
   }

@@ -58,7 +58,7 @@ void run(Context<Device>& context, const ZeroPhaseJob<In, T, Device>& job) {
   const FilterPlan plan = plan_of(job);
   const std::int64_t tasks = plan.blocks * job.output.channels;
   const int teams = teams_per_block<T>(context.state(), variant, ceil_div(tasks, warp_size));
-  const LaunchShape shape{ceil_div(tasks, teams * warp_size), teams * team_threads,
+  const LaunchShape shape{ceil_div(tasks, std::int64_t{teams} * warp_size), teams * team_threads,
                           teams * sizeof(TeamTiles<T>)};
   const std::int64_t held_segments = job.blanked.samples == 0 ? 0 : plan.blocks * plan.segments;
   const auto [checkpoints, held] = scratch_arrays<SectionState<T>, HeldBits>(
