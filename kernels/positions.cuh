@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
+#include "common/snippets.cuh"
 #include "spikefront/detail/positions.hpp"
-#include "waveforms.cuh"
 
 #define SPIKEFRONT_RULE __device__
 #define SPIKEFRONT_RULE_LAMBDA
@@ -42,7 +42,7 @@ __device__ Reading<T> measure_slot(const detail::PositionsJob<T, Device>& job, s
   T lowest = detail::infinity<T>;
   T highest = -lowest;
   bool all_finite = true;
-  for_each_sample(snippets, snippets.span(spike), channel, 0, 1, [&](int, T value) {
+  for_each_sample(snippets, snippets.span(spike), channel, [&](int, T value) {
     lowest = lesser(lowest, value);
     highest = greater(highest, value);
     all_finite = all_finite && detail::magnitude(value) < detail::infinity<T>;

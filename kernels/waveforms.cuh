@@ -1,10 +1,12 @@
 #pragma once
 
 // A block takes one spike at a time. Its threads lie over a few whole rows of the waveform, so
-// their writes adjoin, and the first-level cache joins their reads in either layout.
+// their writes adjoin. With a pack of slots to a thread, a warp spans enough samples to read whole
+// sectors of channel-major traces too.
 
 #include <cstdint>
 
+#include "common/pack.cuh"
 #include "common/warp.cuh"
 #include "spikefront/detail/waveforms.hpp"
 
@@ -12,62 +14,61 @@ namespace spikefront::kernels {
 
 inline constexpr int waveform_threads = 128;
 
-/// Calls `visit(k, sample)` for `k = first, first + step, ...` of a spike's samples on one channel,
-/// in order, with several loads in flight.
-template <class T, class Visit>
-__device__ void for_each_sample(const detail::Snippets<T, Device>& snippets, SampleRange span,
-                                int channel, int first, int step, Visit visit) {
-  constexpr int in_flight = 6;
-  int k = first;
-  if (!snippets.is_at_edge(span)) {
-    const std::int64_t stride = snippets.traces.sample_stride() * step;
-    const T* source =
-        &snippets.traces(channel, span.start) + first * snippets.traces.sample_stride();
-    for (; k + (in_flight - 1) * step < snippets.width; k += in_flight * step) {
-      T values[in_flight];
+/// The samples `first, first + step, ...` of `Size` slots of an accepted spike.
+template <int Size, class T>
+__device__ void cut_slots(const detail::Snippets<T, Device>& snippets, std::int64_t spike, int slot,
+                          int first, int step, T* column) {
+  constexpr int in_flight = Size == 1 ? 6 : 3;
+  const Traces<const T, Device>& traces = snippets.traces;
+  const SampleRange offsets{0, traces.samples - 1};
+  const std::int64_t start = snippets.span(spike).start - traces.first_sample;
+  const T* sources[Size];
 #pragma unroll
-      for (int i = 0; i < in_flight; ++i, source += stride) values[i] = __ldg(source);
-#pragma unroll
-      for (int i = 0; i < in_flight; ++i) visit(k + i * step, values[i]);
-    }
+  for (int j = 0; j < Size; ++j) {
+    const int channel = snippets.table.row(snippets.channels[spike])[slot + j];
+    sources[j] = channel < 0 ? nullptr : &traces(channel, traces.first_sample);
   }
-  for (; k < snippets.width; k += in_flight * step) {
-    T values[in_flight];
+  for (int k = first; k < snippets.width; k += in_flight * step) {
+    Pack<T, Size> packs[in_flight];
 #pragma unroll
     for (int i = 0; i < in_flight; ++i) {
-      values[i] =
-          __ldg(&snippets.nearest(channel, span.start + lesser(k + i * step, snippets.width - 1)));
+      const std::int64_t shift =
+          offsets.clamp(start + lesser(k + i * step, snippets.width - 1)) * traces.sample_stride();
+#pragma unroll
+      for (int j = 0; j < Size; ++j) {
+        packs[i][j] = sources[j] == nullptr ? T(0) : __ldg(sources[j] + shift);
+      }
     }
 #pragma unroll
     for (int i = 0; i < in_flight; ++i) {
-      if (k + i * step < snippets.width) visit(k + i * step, values[i]);
+      const std::int64_t row = k + i * step;
+      if (row < snippets.width) packs[i].store(column + row * snippets.table.slots);
     }
   }
 }
 
-template <class T>
+/// Each row of the waveforms starts on a boundary of `Size` values.
+template <class T, int Size>
 __global__ __launch_bounds__(waveform_threads) void cut_waveforms(
     const detail::WaveformsJob<T, Device> job) {
   const detail::Snippets<T, Device>& snippets = job.snippets;
   const int slots = snippets.table.slots;
-  const int across = lesser(slots, waveform_threads);
+  const int across = lesser(slots / Size, waveform_threads);
   const int rows = waveform_threads / across;
   const int first = thread_index() / across;
   if (first >= rows) return;
   const std::int64_t size = snippets.size();
+  const std::int64_t values = std::int64_t{snippets.width} * slots;
   for (std::int64_t spike = blockIdx.x; spike < size; spike += gridDim.x) {
-    const bool accepted = snippets.accepts(spike);
-    for (int slot = thread_index() % across; slot < slots; slot += across) {
-      T* const column = job.waveforms + spike * snippets.width * slots + slot;
-      const auto store = [&](int k, T value) { column[std::int64_t{k} * slots] = value; };
-      const int channel = accepted ? snippets.table.row(snippets.channels[spike])[slot] : -1;
-      if (channel >= 0) {
-        for_each_sample(snippets, snippets.span(spike), channel, first, rows, store);
-        continue;
+    T* const waveform = job.waveforms + spike * values;
+    if (!snippets.accepts(spike)) {
+      for (std::int64_t i = thread_index(); i < values; i += std::int64_t{rows} * across) {
+        waveform[i] = detail::not_a_number<T>;
       }
-      for (int k = first; k < snippets.width; k += rows) {
-        store(k, accepted ? T(0) : detail::not_a_number<T>);
-      }
+      continue;
+    }
+    for (int slot = thread_index() % across * Size; slot < slots; slot += across * Size) {
+      cut_slots<Size>(snippets, spike, slot, first, rows, waveform + slot);
     }
   }
 }

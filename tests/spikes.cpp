@@ -85,7 +85,9 @@ TEST_P(SpikesTest, EveryPlacementAndEdgeRule) {
   for (const Edges edges : {Edges::repeat, Edges::skip}) {
     Hits spikes = spikes_in(x, 30);
     for (const int sample : {29, 30, 340, 341}) spikes.push_back({sample, 0, 1});
-    expect_oracle(x, whole(spikes), rows_of(21, 10), {30, 90, edges}, 5, placements());
+    for (const int slots : {10, 12}) {
+      expect_oracle(x, whole(spikes), rows_of(21, slots), {30, 90, edges}, 5, placements());
+    }
   }
 }
 
@@ -95,7 +97,7 @@ TEST_P(SpikesTest, SlotsWidthsAndComponentsAroundEveryEdge) {
     expect_oracle(x, whole(spikes_in(x, 9)), rows_of(40, slots), {random.index(width + 3), width},
                   components, one_of_each_layout(random));
   };
-  for (const int slots : around({2, 8, 16, 32, 64, 128, 256})) expect(slots, 13, 2);
+  for (const int slots : around({2, 8, 16, 32, 64, 128, 256, 516})) expect(slots, 13, 2);
   for (const int width : around({2, 6, 12, 48, 130})) expect(16, width, 2);
   for (const int components : around({2, 6, 12})) expect(5, 7, components);
 }
@@ -123,8 +125,8 @@ TEST_P(SpikesTest, SpikesOutsideTheTracesAndThoseOfACutListAreNan) {
                     {5, -1, 1}, {5, INT32_MAX, 1}, {5, 6, 1},         {5, INT32_MIN, 1}};
   const Values basis(4, 1);
   for (const Describing& call :
-       {Describing{line(6, 1), {2, 4}}, Describing{line(6, 1), {2, 4}, basis},
-        Describing{.sites = columns_of_sites(6, 2)}}) {
+       {Describing{line(6, 1), {2, 4}}, Describing{rows_of(6, 12), {2, 40}},
+        Describing{line(6, 1), {2, 4}, basis}, Describing{.sites = columns_of_sites(6, 2)}}) {
     const Values good = described(x, whole({{20, 2, 1}}), call);
     ASSERT_FALSE(std::isnan(good.back()));
     Values expected(strays.size() * good.size(), nan);

@@ -17,7 +17,11 @@ std::int64_t enough_blocks(Context<Device>& context, std::int64_t needed, int pe
 
 template <class T>
 void run(Context<Device>& context, const WaveformsJob<T, Device>& job) {
-  launch(context, "cut_waveforms", kernels::cut_waveforms<T>,
+  constexpr int pack = kernels::pack_size<T>;
+  const bool packs =
+      job.snippets.table.slots % pack == 0 && kernels::misalignment(job.waveforms) == 0;
+  launch(context, "cut_waveforms",
+         packs ? kernels::cut_waveforms<T, pack> : kernels::cut_waveforms<T, 1>,
          {enough_blocks(context, job.snippets.capacity, 128), kernels::waveform_threads}, job);
 }
 

@@ -166,21 +166,22 @@ std::vector<double> describe_as(Context<Space>& context, const Signals& x, const
   const std::int64_t rows =
       call.basis.empty() ? call.span.width : std::ssize(call.basis) / call.span.width;
   const std::int64_t each = call.sites.empty() ? rows * channel_rows(call.rows).longest_row() : 3;
-  Guarded<T, Space> output(context, capacity * each);
-  const std::vector<T> unwritten = output.read();
+  Guarded<T, Space> storage(context, placement.misalignment + capacity * each);
+  const Span<T, Space> output = storage.span().subspan(placement.misalignment, capacity * each);
+  const std::vector<T> unwritten = storage.read();
   if (!call.sites.empty()) {
     locate_spikes(context, traces.view(), list.ref(), Geometry(context, call.sites),
-                  {reinterpret_cast<Location<T>*>(output.span().data()), capacity}, call.locate);
+                  {reinterpret_cast<Location<T>*>(output.data()), capacity}, call.locate);
   } else if (const ChannelTable table(context, channel_rows(call.rows)); call.basis.empty()) {
-    cut_waveforms(context, traces.view(), list.ref(), table, output.span(), call.span);
+    cut_waveforms(context, traces.view(), list.ref(), table, output, call.span);
   } else {
     extract_features(context, traces.view(), list.ref(), table,
-                     upload(context, cast<T>(call.basis)), output.span(), call.span);
+                     upload(context, cast<T>(call.basis)), output, call.span);
   }
-  const std::vector<T> values = output.read();
+  const std::vector<T> values = storage.read();
   const auto end = values.end() - 2 * each;
   EXPECT_TRUE(std::equal(end, values.end(), unwritten.begin())) << "wrote past the stored spikes";
-  return {values.begin(), end};
+  return {values.begin() + placement.misalignment, end};
 }
 
 }  // namespace
