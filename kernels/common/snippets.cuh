@@ -17,7 +17,7 @@ __device__ void for_each_sample(const detail::Snippets<T, Device>& snippets, Sam
   if (!snippets.is_at_edge(span)) {
     const std::int64_t stride = snippets.traces.sample_stride();
     const T* source = &snippets.traces(channel, span.start);
-    for (; k + in_flight <= snippets.width; k += in_flight) {
+    for (; k + (in_flight - 1) < snippets.width; k += in_flight) {
       T values[in_flight];
 #pragma unroll
       for (int i = 0; i < in_flight; ++i, source += stride) values[i] = __ldg(source);
