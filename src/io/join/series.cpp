@@ -15,7 +15,7 @@ std::optional<std::int64_t> take_number(std::string& name, std::string_view mark
   const std::size_t stop = std::min(name.find_first_not_of(digits, first), name.size());
   if (stop < name.size() && name[stop] != '.' && name[stop] != '_') return std::nullopt;
   const auto number = parse_integer(name.substr(first, stop - first));
-  if (number) name.replace(first, stop - first, "N");
+  if (number) name.replace(first, stop - first, 1, 'N');
   return number;
 }
 
