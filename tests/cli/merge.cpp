@@ -1,5 +1,7 @@
 // `--part` and `merge`.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
