@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -16,9 +17,14 @@ template <class In>
 class ConstantRuns {
  public:
   explicit ConstantRuns(std::vector<std::int32_t> columns)
-      : columns_(std::move(columns)), tracks_(columns_.size()) {}
+      : columns_(std::move(columns)), tracks_(columns_.size()) {
+    for (const std::size_t column : columns_) {
+      is_followed_.resize(std::max(is_followed_.size(), column + 1));
+      is_followed_[column] = 1;
+    }
+  }
 
-  /// Every long run holds one of the triples of samples that are tried, so few rows are read.
+  /// Every long run holds one of the few stretches that are tried, so most rows are never read.
   void take(Traces<const In, Host> chunk) {
     const SampleRange range = chunk.range();
     if (range.empty()) return;
@@ -30,8 +36,12 @@ class ConstantRuns {
         lengthen(chunk, i);
       }
     }
-    for (auto t = range.start; t + 2 < range.stop; t += least_constant_run - 2) {
-      try_triple(chunk, t);
+    for (auto t = range.start; t + tried <= range.stop; t += least_constant_run - tried + 1) {
+      if (chunk.is_time_major() && !any_repeats(&chunk(0, t), chunk.pitch)) continue;
+      for (std::size_t i = 0; i < columns_.size(); ++i) {
+        const bool is_new = t >= tracks_[i].latest.stop;
+        if (is_new && repeats(&chunk(columns_[i], t), chunk.sample_stride())) open(chunk, i, t);
+      }
     }
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (tracks_[i].latest.stop < range.stop) open(chunk, i, range.stop - 1);
@@ -57,17 +67,24 @@ class ConstantRuns {
     In value{};  ///< Of the latest run.
   };
 
-  void try_triple(Traces<const In, Host> chunk, std::int64_t t) {
-    const In* const frame = &chunk(0, t);
-    const std::int64_t next = chunk.sample_stride();
-    const std::int64_t stride = chunk.channel_stride();
-    const std::int32_t* const columns = columns_.data();
-    for (std::size_t i = 0, count = columns_.size(); i < count; ++i) {
-      const In* const value = frame + columns[i] * stride;
-      // Two values are often equal by chance, so a branch on the first test would be costly.
-      const int repeats = int{value[0] == value[next]} + int{value[0] == value[2 * next]};
-      if (repeats == 2 && t >= tracks_[i].latest.stop) open(chunk, i, t);
+  /// So many samples of noise are seldom equal on any channel of a probe.
+  static constexpr int tried = 4;
+
+  /// Two values are often equal by chance, so a branch on the first test would be costly.
+  static bool repeats(const In* value, std::int64_t stride) {
+    bool all = true;
+    for (int i = 1; i < tried; ++i) all &= value[0] == value[i * stride];
+    return all;
+  }
+
+  /// Compilers turn this into vector code.
+  bool any_repeats(const In* frame, std::int64_t pitch) const {
+    std::int16_t any = 0;
+    for (std::size_t column = 0; column < is_followed_.size(); ++column) {
+      any =
+          static_cast<std::int16_t>(any | (is_followed_[column] & repeats(frame + column, pitch)));
     }
+    return any != 0;
   }
 
   /// Makes the run that holds `sample` the latest.
@@ -89,6 +106,7 @@ class ConstantRuns {
 
   std::vector<std::int32_t> columns_;
   std::vector<Track> tracks_;
+  std::vector<std::int16_t> is_followed_;  ///< 1 or 0 for each column up to the last that is.
 };
 
 }  // namespace spikefront::detail

@@ -121,6 +121,22 @@ TEST_P(NoiseStream, ConstantWindowsAreLeftOutAndWithNoneLeftTheChannelIsFlat) {
   EXPECT_TRUE(same(actual.heights(4), {4 * actual.noise[0], inf, 4 * actual.noise[2]}));
 }
 
+TEST_P(NoiseStream, TheShortestRunIsFoundWhereverItStarts) {
+  constexpr int channel = 37;
+  const Signals clean = random.recording(40, 200);
+  for (std::int64_t start = 0; start + 32 <= clean.samples; ++start) {
+    Signals x = clean;
+    fill(x, channel, {start, start + 32}, 9000);
+    std::vector<double> kept;
+    for (std::int64_t t = 0; t < x.samples; ++t) {
+      if (x(channel, t) != 9000) kept.push_back(x(channel, t));
+    }
+    EXPECT_EQ(estimate(x, rate, {.columns = {channel, 2}}, 130).estimate.noise[0],
+              oracle::noise(Signals::of_channels({kept}), precision())[0])
+        << "from " << start;
+  }
+}
+
 TEST_P(NoiseStream, RunsOf32EqualValuesAreLeftOutAndSoAreWindowsWithUnderAQuarterLeft) {
   Signals x = random.recording(4, samples);
   std::vector<std::vector<SampleRange>> runs(x.channels);
