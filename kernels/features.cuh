@@ -34,7 +34,7 @@ __global__ __launch_bounds__(feature_threads) void extract_features(
         sums[c] = accepted ? T(0) : detail::not_a_number<T>;
       }
       if (channel >= 0) {
-        for_each_sample(snippets, snippets.span(spike), channel, [&](int k, T value) {
+        for_each_sample<6>(snippets, snippets.span(spike), channel, [&](int k, T value) {
 #pragma unroll
           for (int c = 0; c < components_at_once; ++c) {
             sums[c] = detail::fused(__ldg(rows[c] + k), value, sums[c]);

@@ -5,11 +5,13 @@
 
 #include <cstdint>
 
+#include "common/inverse_root.cuh"
 #include "common/snippets.cuh"
 #include "spikefront/detail/positions.hpp"
 
 #define SPIKEFRONT_RULE __device__
 #define SPIKEFRONT_RULE_LAMBDA
+#define SPIKEFRONT_RULE_UNROLL _Pragma("unroll 4")
 
 namespace spikefront::kernels {
 
@@ -24,7 +26,7 @@ struct ScalarLanes {
   __device__ static T of(double number) { return static_cast<T>(number); }
   __device__ static T fma(T a, T b, T c) { return detail::fused(a, b, c); }
   __device__ static T choose(bool condition, T yes, T no) { return condition ? yes : no; }
-  __device__ static T sqrt(T value) { return ::sqrt(value); }
+  __device__ static T inverse_root(T value) { return kernels::inverse_root(value); }
 };
 
 template <class T>
@@ -42,7 +44,7 @@ __device__ Reading<T> measure_slot(const detail::PositionsJob<T, Device>& job, s
   T lowest = detail::infinity<T>;
   T highest = -lowest;
   bool all_finite = true;
-  for_each_sample(snippets, snippets.span(spike), channel, [&](int, T value) {
+  for_each_sample<16>(snippets, snippets.span(spike), channel, [&](int, T value) {
     lowest = lesser(lowest, value);
     highest = greater(highest, value);
     all_finite = all_finite && detail::magnitude(value) < detail::infinity<T>;

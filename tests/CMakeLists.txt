@@ -48,8 +48,8 @@ target_link_libraries(test-simd-targets PRIVATE spikefront_test_support hwy::hwy
 
 if(SPIKEFRONT_HAS_CUDA)
   target_sources(test-operations PRIVATE huge.cpp)
-  spikefront_test(cuda device.cu interop.cu)
-  target_include_directories(test-cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  spikefront_test(cuda device.cu interop.cu inverse_root.cu)
+  target_include_directories(test-cuda PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(test-cuda PRIVATE spikefront_test_support)
 endif()
 

@@ -9,6 +9,7 @@
 
 #define SPIKEFRONT_RULE HWY_INLINE
 #define SPIKEFRONT_RULE_LAMBDA HWY_ATTR
+#define SPIKEFRONT_RULE_UNROLL
 
 HWY_BEFORE_NAMESPACE();
 namespace spikefront::detail::HWY_NAMESPACE {
@@ -25,14 +26,14 @@ struct VectorLanes {
   HWY_INLINE static Value choose(hn::Mask<Full<T>> condition, Value yes, Value no) {
     return hn::IfThenElse(condition, yes, no);
   }
-  HWY_INLINE static Value sqrt(Value value) {
+  HWY_INLINE static Value inverse_root(Value value) {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128  // Highway's own may be an estimate.
     T values[lanes<T>];
     hn::StoreU(value, Full<T>(), values);
-    for (T& each : values) each = std::sqrt(each);
+    for (T& each : values) each = 1 / std::sqrt(each);
     return hn::LoadU(Full<T>(), values);
 #else
-    return hn::Sqrt(value);
+    return of(1) / hn::Sqrt(value);
 #endif
   }
 };

@@ -1,8 +1,9 @@
 // The rules that place a spike, for a kernel's numbers and for Highway's vectors alike. Highway has
 // to compile them once for each instruction set, so a back end includes this in its own namespace.
 //
-// `Lanes` has the type `Value`, with + - * / and <, and the functions `of(number)`, `fma`, `sqrt`
-// and `choose(condition, yes, no)`. Each of those is rounded once, so all give equal bits.
+// `Lanes` has the type `Value`, with + - * / and <, and the functions `of(number)`, `fma`,
+// `choose(condition, yes, no)` and `inverse_root`, which is `1 / sqrt(x)` for an `x` not under 1.
+// Each of those operations is rounded once, so all give equal bits.
 
 /// One slot of a spike. An unused one is all zeros, and adds nothing to any sum.
 template <class V>
@@ -110,13 +111,13 @@ class Placer {
     V xx = qq, xy = qq, xz = qq, yy = qq, yz = qq, zz = qq;
     const V height = point.z * point.z;
     const V less_guess = of(0) - guess;
+    SPIKEFRONT_RULE_UNROLL
     for (int slot = 0; slot < slots_; ++slot) {
       const Reading<V> reading = readings_(slot);
       const V dx = reading.x - point.x;
       const V dy = reading.y - point.y;
-      // A card takes a reciprocal much faster than it divides, above all into 0.
-      const V distance = Lanes::sqrt(Lanes::fma(dx, dx, Lanes::fma(dy, dy, height)));
-      const V q = reading.used * (of(1) / distance);
+      const V square = Lanes::fma(dx, dx, Lanes::fma(dy, dy, height));
+      const V q = reading.used * Lanes::inverse_root(square);
       const V r = Lanes::fma(less_guess, q, reading.amplitude * scale_);
       const V z = q * q * q;
       const V x = dx * z;
