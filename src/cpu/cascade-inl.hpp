@@ -8,6 +8,7 @@
 #endif
 
 #include <algorithm>
+#include <type_traits>
 #include "cpu/simd-inl.hpp"
 #include "spikefront/detail/filter.hpp"
 
@@ -39,28 +40,21 @@ class CascadeLanes {
   /// Filters `count` aligned rows of `width` values in place, going `step` values from each to the
   /// next, and multiplies each lane by its scale.
   void run(T* first, std::int64_t count, std::int64_t step, const T* scales, Lookahead ahead) {
-    const bool every_row = 2 * ahead.lines() > count * (cascade_.size + 1);
-    Tile tile{first, count, step, ahead, every_row ? 0 : 1};
-    start(tile);
-    for (int i = 0; i + 1 < cascade_.size; ++i) {
-      // Where a coefficient is 1 or -1 an addition gives the same bits, and many cores have adders
-      // beside their multipliers.
-      const Section<T>& next = cascade_.sections[i + 1];
-      const auto has_zeros = [&](T first_zero, T second_zero) {
-        return cascade_.sections[i].sigma == 1 && next.first_zero == first_zero &&
-               next.second_zero == second_zero;
-      };
-      if (has_zeros(-1, -1)) {
-        advance<1, -1, -1>(i, tile);
-      } else if (has_zeros(-1, 1)) {
-        advance<1, -1, 1>(i, tile);
-      } else if (has_zeros(1, 1)) {
-        advance<1, 1, 1>(i, tile);
-      } else {
-        advance<any, any, any>(i, tile);
-      }
+    const int passes = joins_ends ? cascade_.size - 1 : cascade_.size + 1;
+    const bool every_row = 2 * ahead.lines() > count * passes;
+    Tile tile{first, count, step, scales, ahead, every_row ? 0 : 1};
+    const int last = cascade_.size - 2;
+    if constexpr (!joins_ends) pass<Start>(tile, 0);
+    for (int i = 0; i <= last; ++i) {
+      with_link(i, [&]<class Middle>(std::type_identity<Middle>) HWY_ATTR {
+        if constexpr (joins_ends) {
+          if (i == 0) return pass<Start, Middle>(tile, i);
+          if (i == last) return pass<Middle, Finish>(tile, i);
+        }
+        pass<Middle>(tile, i);
+      });
     }
-    finish(tile, scales);
+    if constexpr (!joins_ends) pass<Finish>(tile, last);
   }
 
   /// As `run`, forwards. `held_at(row)` has a bit for each lane that is to see no change there.
@@ -103,11 +97,14 @@ class CascadeLanes {
   using D = Full<T>;
   using V = hn::Vec<D>;
   static constexpr int any = 0;
+  /// With 32 registers, the short passes at the ends can join their neighbours.
+  static constexpr bool joins_ends = HWY_TARGET == HWY_AVX3;
 
   struct Tile {
     T* first;
     std::int64_t count;
     std::int64_t step;
+    const T* scales;
     /// Spread thinly over the passes: a burst of prefetches would stall the arithmetic behind it.
     Lookahead ahead;
     std::int64_t skip_mask;  ///< Rows with this bit prefetch nothing.
@@ -138,80 +135,138 @@ class CascadeLanes {
     return Factor > 0 ? hn::Add(b, a) : hn::Sub(b, a);
   }
 
-  /// Replaces each value of a tile by `update(vector index, value)`.
-  template <class Update>
-  static HWY_INLINE void pass(Tile& tile, const Update& update) {
-    auto [first, count, step, ahead, skip_mask] = tile;
+  /// The zeros of the first section, the first of which is always a difference.
+  struct Start {
+    V second_zero;
+    Row inputs;
+    Row differences;
+
+    HWY_INLINE Start(CascadeLanes& all, int /*link*/, const T* /*scales*/)
+        : second_zero(hn::Set(D(), all.cascade_.sections[0].second_zero)),
+          inputs(all.input()),
+          differences(all.difference(0)) {}
+
+    HWY_INLINE V step(int v, V value) {
+      const V first = hn::Sub(value, inputs[v]);
+      const V second = multiply_add(second_zero, differences[v], first);
+      inputs[v] = value;
+      differences[v] = first;
+      return second;
+    }
+
+    HWY_INLINE void save(CascadeLanes& all, int /*link*/) const {
+      inputs.store(all.input());
+      differences.store(all.difference(0));
+    }
+  };
+
+  template <int Sigma>
+  struct Poles {
+    V from_output;
+    V from_change;
+    V sigma;
+    Row changes;
+    Row outputs;
+
+    HWY_INLINE Poles(CascadeLanes& all, int section)
+        : from_output(hn::Set(D(), all.cascade_.sections[section].from_output)),
+          from_change(hn::Set(D(), all.cascade_.sections[section].from_change)),
+          sigma(hn::Set(D(), all.cascade_.sections[section].sigma)),
+          changes(all.change(section)),
+          outputs(all.output(section)) {}
+
+    HWY_INLINE V step(int v, V value) {
+      changes[v] =
+          multiply_add(from_output, outputs[v], multiply_add(from_change, changes[v], value));
+      return outputs[v] = add_multiple<Sigma>(sigma, outputs[v], changes[v]);
+    }
+
+    HWY_INLINE void save(CascadeLanes& all, int section) const {
+      changes.store(all.change(section));
+      outputs.store(all.output(section));
+    }
+  };
+
+  /// The poles of one section and the zeros of the next, which share their past values.
+  template <int Sigma, int FirstZero, int SecondZero>
+  struct Link {
+    Poles<Sigma> poles;
+    V first_zero;
+    V second_zero;
+    Row differences;
+
+    HWY_INLINE Link(CascadeLanes& all, int link, const T* /*scales*/)
+        : poles(all, link),
+          first_zero(hn::Set(D(), all.cascade_.sections[link + 1].first_zero)),
+          second_zero(hn::Set(D(), all.cascade_.sections[link + 1].second_zero)),
+          differences(all.difference(link + 1)) {}
+
+    HWY_INLINE V step(int v, V value) {
+      const V previous = poles.outputs[v];
+      const V first = add_multiple<FirstZero>(first_zero, previous, poles.step(v, value));
+      const V second = add_multiple<SecondZero>(second_zero, differences[v], first);
+      differences[v] = first;
+      return second;
+    }
+
+    HWY_INLINE void save(CascadeLanes& all, int link) const {
+      poles.save(all, link);
+      differences.store(all.difference(link + 1));
+    }
+  };
+
+  /// The poles of the section after the last link, and the scales.
+  struct Finish {
+    Poles<any> poles;
+    const T* scales;
+
+    HWY_INLINE Finish(CascadeLanes& all, int link, const T* lane_scales)
+        : poles(all, link + 1), scales(lane_scales) {}
+
+    HWY_INLINE V step(int v, V value) {
+      return hn::Mul(poles.step(v, value), hn::LoadU(D(), scales + v * lanes<T>));
+    }
+
+    HWY_INLINE void save(CascadeLanes& all, int link) const { poles.save(all, link + 1); }
+  };
+
+  /// Calls `use` with a link's type. Where a coefficient is 1 or -1 an addition
+  /// gives the same bits, and many cores have adders beside their multipliers.
+  template <class Use>
+  HWY_INLINE void with_link(int link, const Use& use) const {
+    const Section<T>& next = cascade_.sections[link + 1];
+    const auto has_zeros = [&](T first_zero, T second_zero) {
+      return cascade_.sections[link].sigma == 1 && next.first_zero == first_zero &&
+             next.second_zero == second_zero;
+    };
+    if (has_zeros(-1, -1)) return use(std::type_identity<Link<1, -1, -1>>{});
+    if (has_zeros(-1, 1)) return use(std::type_identity<Link<1, -1, 1>>{});
+    if (has_zeros(1, 1)) return use(std::type_identity<Link<1, 1, 1>>{});
+    use(std::type_identity<Link<any, any, any>>{});
+  }
+
+  /// Takes each value of a tile through the parts, in their order.
+  template <class... Parts>
+  HWY_NOINLINE void pass(Tile& tile, int link) {
+    pass_through(tile, link, Parts(*this, link, tile.scales)...);
+  }
+
+  template <class... Parts>
+  HWY_INLINE void pass_through(Tile& tile, int link, Parts... parts) {
+    auto [first, count, step, scales, ahead, skip_mask] = tile;
 #pragma GCC unroll 2
     for (std::int64_t row = 0; row < count; ++row) {
       if ((row & skip_mask) == 0) ahead.fetch(1);
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; ++v) {
         T* const at = first + row * step + v * lanes<T>;
-        hn::Store(update(v, hn::Load(D(), at)), D(), at);
+        V value = hn::Load(D(), at);
+        ((value = parts.step(v, value)), ...);
+        hn::Store(value, D(), at);
       }
     }
     tile.ahead = ahead;
-  }
-
-  /// Applies the zeros of the first section, the first of which is always a difference.
-  HWY_NOINLINE void start(Tile& tile) {
-    const V second_zero = hn::Set(D(), cascade_.sections[0].second_zero);
-    Row inputs(input());
-    Row differences(difference(0));
-    pass(tile, [&](int v, V value) HWY_ATTR {
-      const V first = hn::Sub(value, inputs[v]);
-      const V second = multiply_add(second_zero, differences[v], first);
-      inputs[v] = value;
-      differences[v] = first;
-      return second;
-    });
-    inputs.store(input());
-    differences.store(difference(0));
-  }
-
-  /// Applies the poles of one section and the zeros of the next, which share their past values.
-  template <int Sigma, int FirstZero, int SecondZero>
-  HWY_NOINLINE void advance(int i, Tile& tile) {
-    const V from_output = hn::Set(D(), cascade_.sections[i].from_output);
-    const V from_change = hn::Set(D(), cascade_.sections[i].from_change);
-    const V sigma = hn::Set(D(), cascade_.sections[i].sigma);
-    const V first_zero = hn::Set(D(), cascade_.sections[i + 1].first_zero);
-    const V second_zero = hn::Set(D(), cascade_.sections[i + 1].second_zero);
-    Row changes(change(i));
-    Row outputs(output(i));
-    Row differences(difference(i + 1));
-    pass(tile, [&](int v, V value) HWY_ATTR {
-      const V previous = outputs[v];
-      changes[v] =
-          multiply_add(from_output, previous, multiply_add(from_change, changes[v], value));
-      outputs[v] = add_multiple<Sigma>(sigma, previous, changes[v]);
-      const V first = add_multiple<FirstZero>(first_zero, previous, outputs[v]);
-      const V second = add_multiple<SecondZero>(second_zero, differences[v], first);
-      differences[v] = first;
-      return second;
-    });
-    changes.store(change(i));
-    outputs.store(output(i));
-    differences.store(difference(i + 1));
-  }
-
-  /// Applies the poles of the last section, and the scales.
-  HWY_NOINLINE void finish(Tile& tile, const T* scales) {
-    const int i = cascade_.size - 1;
-    const V from_output = hn::Set(D(), cascade_.sections[i].from_output);
-    const V from_change = hn::Set(D(), cascade_.sections[i].from_change);
-    const V sigma = hn::Set(D(), cascade_.sections[i].sigma);
-    Row changes(change(i));
-    Row outputs(output(i));
-    pass(tile, [&](int v, V value) HWY_ATTR {
-      changes[v] =
-          multiply_add(from_output, outputs[v], multiply_add(from_change, changes[v], value));
-      outputs[v] = multiply_add(sigma, outputs[v], changes[v]);
-      return hn::Mul(outputs[v], hn::LoadU(D(), scales + v * lanes<T>));
-    });
-    changes.store(change(i));
-    outputs.store(output(i));
+    (parts.save(*this, link), ...);
   }
 
   alignas(cache_line) T state_[state_rows][width];
