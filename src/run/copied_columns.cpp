@@ -65,17 +65,17 @@ void CopiedColumns<Out>::keep(SampleRange frames, const std::byte* stored) const
 }
 
 template <class Out>
-void CopiedColumns<Out>::move_into(Traces<Out, Host> frames) {
-  if (columns_.empty()) return;
-  for (std::int64_t sample = frames.range().start; sample < frames.range().stop;) {
-    std::unique_lock lock(mutex_);
+std::vector<Out> CopiedColumns<Out>::take(SampleRange frames) {
+  std::vector<Out> values;
+  const std::scoped_lock lock(mutex_);
+  for (std::int64_t sample = frames.start; !columns_.empty() && sample < frames.stop;) {
     const auto& [stop, piece] = *pieces_.erase(pieces_.begin(), pieces_.upper_bound(sample));
-    lock.unlock();
-    auto value = piece.end() - (stop - sample) * std::ssize(columns_);
-    for (; sample < frames.range().clamp(stop); ++sample) {
-      for (const Column& column : columns_) frames(column.index, sample) = *value++;
-    }
+    const std::int64_t next = frames.clamp(stop);
+    values.insert(values.end(), piece.end() - (stop - sample) * std::ssize(columns_),
+                  piece.end() - (stop - next) * std::ssize(columns_));
+    sample = next;
   }
+  return values;
 }
 
 template class CopiedColumns<std::int16_t>;

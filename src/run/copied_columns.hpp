@@ -27,8 +27,8 @@ class CopiedColumns final : public FrameSource {
 
   const std::vector<Column>& columns() const { return columns_; }
 
-  /// Fills in these columns of the next frames, which must have been read.
-  void move_into(Traces<Out, Host> frames);
+  /// These columns of the next frames, which must have been read, frame by frame.
+  std::vector<Out> take(SampleRange frames);
 
   /// After the pass: the columns with values that `Out` could not hold.
   std::vector<std::int32_t> inexact() const { return {inexact_.begin(), inexact_.end()}; }

@@ -209,7 +209,7 @@ Summary detect(const DetectPlan& plan, const Output& output, const Observer& obs
                          observer);
     const Quality quality = quality_of(plan, plan.detector.preprocess, findings.faults);
     const Excerpts excerpts = findings.picker.excerpts(quality);
-    write_report(folder / "report.html",
+    write_report(session.cpu(), folder / "report.html",
                  {recording, session.record(), fits.noise, findings.activity, findings.templates,
                   Units::channels, quality, excerpts, findings.drift});
     if (folder.wants(notes_name)) {

@@ -185,8 +185,9 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
     }
     const Quality quality = quality_of(plan, plan.preprocess, faults);
     const Excerpts excerpts = picker.excerpts(quality);
-    write_report(folder / "report.html", {recording, session.record(), noise, sorted.activity(),
-                                          result, Units::sorted, quality, excerpts});
+    write_report(session.cpu(), folder / "report.html",
+                 {recording, session.record(), noise, sorted.activity(), result, Units::sorted,
+                  quality, excerpts});
     if (folder.wants(notes_name)) {
       MergeNotes notes =
           notes_on(session, plan.preprocess, noise, faults, excerpts, plan.sorting.files);

@@ -35,11 +35,11 @@ void TracesFile<Out>::write(SampleRange frames,
         time_major<Host>(outbox.values.data(), columns, std::min(length, frames.stop - first))
             .starting_at(first);
     fill(part);
-    copied_->move_into(part);
-    const auto send = [this, &outbox, part] {
+    const auto send = [this, &outbox, part, copies = copied_->take(part.range())] {
       const auto bytes = std::as_bytes(std::span(part.data, part.samples * part.channels));
       const std::int64_t written = part.first_sample - session_.plan().range.start;
       count_clipped(part);
+      insert_copies(copies, part);
       try {
         file_.write(written * part.channels * std::int64_t{sizeof(Out)}, bytes);
       } catch (...) {
@@ -64,12 +64,16 @@ void TracesFile<Out>::count_clipped([[maybe_unused]] Traces<const Out, Host> fra
     for (const Out value : std::span(frames.data, frames.samples * frames.channels)) {
       count += is_clipped(value) ? 1 : 0;
     }
-    for (const auto& copied : copied_->columns()) {
-      for (std::int64_t t = frames.range().start; t < frames.range().stop; ++t) {
-        count -= is_clipped(frames(copied.index, t)) ? 1 : 0;
-      }
-    }
     clipped_ += count;
+  }
+}
+
+template <class Out>
+void TracesFile<Out>::insert_copies(const std::vector<Out>& copies,
+                                    Traces<Out, Host> frames) const {
+  auto copy = copies.begin();
+  for (std::int64_t t = frames.range().start; t < frames.range().stop; ++t) {
+    for (const auto& column : copied_->columns()) frames(column.index, t) = *copy++;
   }
 }
 

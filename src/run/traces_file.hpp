@@ -8,6 +8,7 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "run/copied_columns.hpp"
 #include "run/files.hpp"
@@ -33,7 +34,8 @@ class TracesFile {
   /// What the pass has to read from, since the columns that are not neural are copied from it.
   std::shared_ptr<const FrameSource> source() const { return copied_; }
 
-  /// Writes the next frames, whose neural columns `fill` puts into one outbox after another.
+  /// Writes the next frames, which `fill` puts into one outbox after another, with zeros in the
+  /// columns that are not neural.
   void write(SampleRange frames, const std::function<void(Traces<Out, Host>)>& fill);
 
   /// Records and warns of what `Out` could not hold.
@@ -49,6 +51,7 @@ class TracesFile {
   TracesFile(Session& session, const ResultFolder& folder);
   void wait_for(Outbox& outbox);
   void count_clipped(Traces<const Out, Host> frames);
+  void insert_copies(const std::vector<Out>& copies, Traces<Out, Host> frames) const;
 
   Session& session_;
   File file_;

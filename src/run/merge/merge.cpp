@@ -233,8 +233,9 @@ class Merger {
                                          .judged = notes_.judged,
                                          .delays_uncorrected = notes_.delays_uncorrected},
                                         notes_.faults);
-    write_report(folder / "report.html", {recording(), record_, notes_.noise, activity, templates_,
-                                          units, quality, notes_.excerpts, drift});
+    write_report(cpu_, folder / "report.html",
+                 {recording(), record_, notes_.noise, activity, templates_, units, quality,
+                  notes_.excerpts, drift});
   }
 
   Stopwatch stopwatch_;

@@ -3,8 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <functional>
 
+#include "cpu/team.hpp"
 #include "run/files.hpp"
 #include "run/report/checks.hpp"
 #include "run/report/figures.hpp"
@@ -185,8 +188,27 @@ std::string drift_caption(const Report& report) {
          (report.drift.why_none.empty() ? "" : ": " + excerpt(report.drift.why_none)) + ".";
 }
 
-void add_trace_sections(std::string& page, const Report& report) {
-  const TraceFigures figures = trace_figures(report);
+struct Figures {
+  TraceFigures traces;
+  std::string probe;
+  std::string drift;
+  std::string waveforms;
+};
+
+Figures draw_figures(Context<Host>& context, const Report& report) {
+  Figures figures;
+  const std::array<std::function<void()>, 4> drawings{
+      [&] { figures.traces = trace_figures(report); },
+      [&] { figures.probe = probe_figure(report); }, [&] { figures.drift = drift_figure(report); },
+      [&] { figures.waveforms = waveform_figures(report); }};
+  constexpr std::int64_t drawing_cost = 16 << 20;
+  detail::Team(context, std::ssize(drawings), drawing_cost).for_each([&](std::int64_t index, int) {
+    drawings[index]();
+  });
+  return figures;
+}
+
+void add_trace_sections(std::string& page, const Report& report, const TraceFigures& figures) {
   if (figures.moment.empty()) return;
   const bool is_thinned = report.excerpts.rows.size() < report.activity.sites().all.size();
   add_section(page, "Before and after cleaning",
@@ -219,7 +241,7 @@ NamedValues described_input(const Report& report) {
 
 }  // namespace
 
-void write_report(const std::filesystem::path& file, const Report& report) {
+void write_report(Context<Host>& context, const std::filesystem::path& file, const Report& report) {
   const std::filesystem::path& binary = report.recording.file;
   const std::string name = excerpt((binary.parent_path().filename() / binary.filename()).string());
   std::string page = fmt::format(
@@ -228,20 +250,21 @@ void write_report(const std::filesystem::path& file, const Report& report) {
       "<title>{} · spikefront</title><style>{}</style></head><body>\n",
       name, style);
   page.reserve(std::size_t{1} << 21);
+  const Figures figures = draw_figures(context, report);
   page += summary(report, name);
   page += warnings_section(report.record.warnings);
-  add_section(page, "Across the probe", probe_caption(report), probe_figure(report));
+  add_section(page, "Across the probe", probe_caption(report), figures.probe);
   add_section(page, "Saturated, missing and excluded stretches",
               "Blanked ones are zero in the cleaned traces, and yield no spikes.",
               stretch_figure(report));
-  add_section(page, "Drift", drift_caption(report), drift_figure(report));
-  add_trace_sections(page, report);
+  add_section(page, "Drift", drift_caption(report), figures.drift);
+  add_trace_sections(page, report, figures.traces);
   add_section(
       page, "Mean waveforms",
       fmt::format("The {} with the most spikes, up to {}. The band is ± one standard deviation; "
                   "grey lines are the next largest channels.",
                   report.units == Units::sorted ? "units" : "channels", most_waveforms),
-      waveform_figures(report));
+      figures.waveforms);
   page += values_section("Settings", report.record.settings);
   page += values_section("Recording", described_input(report));
   page += "</body></html>\n";

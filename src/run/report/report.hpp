@@ -29,7 +29,7 @@ struct Report {
 
 /// One page that needs no other file and no script, and stays under 5 MB. Nothing in it depends on
 /// the device or the clock, so every run with the same result writes the same page.
-void write_report(const std::filesystem::path& file, const Report& report);
+void write_report(Context<Host>& context, const std::filesystem::path& file, const Report& report);
 
 /// Where a unit's mean waveform is farthest from zero.
 struct Extreme {
