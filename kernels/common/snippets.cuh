@@ -16,6 +16,7 @@ __device__ void for_each_sample(const detail::Snippets<T, Device>& snippets, Sam
   if (!snippets.is_at_edge(span)) {
     const std::int64_t stride = snippets.traces.sample_stride();
     const T* source = &snippets.traces(channel, span.start);
+    // Written with `<=`, this test leads nvcc 13 to code that is up to a quarter slower.
     for (; k + (InFlight - 1) < snippets.width; k += InFlight) {
       T values[InFlight];
 #pragma unroll

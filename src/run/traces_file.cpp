@@ -38,7 +38,7 @@ void TracesFile<Out>::write(SampleRange frames,
     const auto send = [this, &outbox, part, copies = copied_->take(part.range())] {
       const auto bytes = std::as_bytes(std::span(part.data, part.samples * part.channels));
       const std::int64_t written = part.first_sample - session_.plan().range.start;
-      count_clipped(part);
+      count_clipped(part);  // First, since a copied value at a limit is not clipped.
       insert_copies(copies, part);
       try {
         file_.write(written * part.channels * std::int64_t{sizeof(Out)}, bytes);
