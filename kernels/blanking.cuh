@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "common/overlap.cuh"
 #include "common/pack.cuh"
 #include "common/warp.cuh"
 #include "spikefront/detail/blanking.hpp"
@@ -105,16 +106,24 @@ __global__ __launch_bounds__(flag_threads) void flag_frames_by_block(
   flag_adjoining_frames<1>(job, (packed * pack + block - packed) * warp_size);
 }
 
-/// A thread for each sample.
+/// A thread for each sample. Most blocks are far from any flag, and need not look about each.
 template <class Job>
 __global__ void mark_blanks(const Job job) {
-  if (grid_index() >= job.mask.samples) return;
-  job.mask.data[grid_index()] = job.mark(job.mask.first_sample + grid_index());
+  await_previous_kernel();
+  const std::int64_t sample = job.mask.first_sample + grid_index();
+  const std::int64_t first = sample - thread_index();
+  const BlankMask<Device> near = job.flags_near({first, first + block_threads()});
+  int flags = 0;
+  for (int i = thread_index(); i < near.samples; i += block_threads()) flags |= near.data[i];
+  const bool is_near_flags = __syncthreads_or(flags) != 0;
+  if (grid_index() < job.mask.samples)
+    job.mask.data[grid_index()] = job.mark(sample, is_near_flags);
 }
 
 /// A thread for each sample. Time-major rows are written by the whole warp.
 template <class T>
 __global__ void blank_samples(const detail::BlankJob<T, Device> job) {
+  await_previous_kernel();
   const std::int64_t sample = job.traces.first_sample + grid_index();
   const bool blanked = detail::is_blanked(job.mask, sample);
   if (!job.traces.is_time_major()) {

@@ -11,6 +11,7 @@
 #include <climits>
 #include <cstdint>
 
+#include "common/overlap.cuh"
 #include "common/shared_memory.cuh"
 #include "filter_tiles.cuh"
 
@@ -67,10 +68,17 @@ __host__ __device__ inline int last_result(int stop, int sections) { return stop
 /// A bit for each sample of a segment, set if the forward pass holds it.
 using HeldBits = __uint128_t;
 
+__device__ inline bool take_lowest(HeldBits& bits) {
+  const bool lowest = (bits & 1) != 0;
+  bits >>= 1;
+  return lowest;
+}
+
 /// A warp for each segment of each block.
 template <class In, class T>
 __global__ void pack_held_bits(const __grid_constant__ detail::ZeroPhaseJob<In, T, Device> job,
                                const FilterPlan plan, HeldBits* held) {
+  await_previous_kernel();
   const std::int64_t warp = grid_index() / warp_size;
   const std::int64_t block = warp / plan.segments;
   if (block >= plan.blocks) return;
@@ -82,6 +90,19 @@ __global__ void pack_held_bits(const __grid_constant__ detail::ZeroPhaseJob<In, 
     bits |= HeldBits{__ballot_sync(all_lanes, sample < run.start || job.holds_padded(sample))} << i;
   }
   if (lane_index() == 0) held[warp] = bits;
+}
+
+/// Calls `step` with each value of the lane's segment.
+template <int Unroll, class T, class Step>
+__device__ void pass_over(FilterTile<T>& tile, Step step) {
+  Pack<T> next = tile.own_pack(0);
+#pragma unroll Unroll
+  for (int pack = 1; pack <= segment_packs; ++pack) {
+    const Pack<T> values = next;
+    if (pack < segment_packs) next = tile.own_pack(pack);
+#pragma unroll
+    for (int i = 0; i < pack_size<T>; ++i) step(values[i]);
+  }
 }
 
 /// Replaces each value of the lane's segment with `step(value)`.
@@ -117,8 +138,8 @@ struct Route {
   int top;
   int bottom;
 
-  __device__ int visits() const { return (top - start) + (top - bottom) + 1; }
-  __device__ bool descends(int visit) const { return start + visit >= top; }
+  __device__ int ascent() const { return top - start; }
+  __device__ int visits() const { return ascent() + (top - bottom) + 1; }
   __device__ int segment(int visit) const { return top - abs(start + visit - top); }
 };
 
@@ -129,8 +150,15 @@ class FilterLane {
  public:
   using Job = detail::ZeroPhaseJob<In, T, Device>;
 
-  __device__ FilterLane(const Job& job, const FilterPlan& plan, int team, std::int64_t index)
-      : job_(job), plan_(plan), team_(team), index_(index), task_(job, plan, index) {
+  /// `held` is null if nothing is blanked.
+  __device__ FilterLane(const Job& job, const FilterPlan& plan, const HeldBits* held,
+                        SectionState<T>* checkpoints, int team, std::int64_t index)
+      : job_(job),
+        team_(team),
+        task_(job, plan, index),
+        held_(held == nullptr ? nullptr : held + task_.block * plan.segments),
+        checkpoints_(checkpoints + index / warp_size * plan.checkpoints * Size * warp_size +
+                     lane_index()) {
     if (task_.input != nullptr) {
       const int last = last_result(task_.run.stop, Size) / segment_size<T>;
       run_ = {task_.run.start / segment_size<T>, last};
@@ -145,56 +173,21 @@ class FilterLane {
 
   __device__ void read() const {
     const std::int64_t stride = job_.input.sample_stride();
-    take_part(Role::read, [&](int visit, FilterTile<T>& tile) {
+    finish_route(Role::read, 0, [&](int visit, FilterTile<T>& tile) {
       prefetch_segment(task_, stride, route_.segment(visit + 1));
       const int segment = route_.segment(visit);
       if (run_.contain(segment)) read_segment(task_, stride, segment, tile);
     });
   }
 
-  /// `held` is null if nothing is blanked.
-  __device__ void filter(Role role, const HeldBits* held, SectionState<T>* checkpoints) const {
-    const bool backwards = role == Role::backwards;
-    const T factor = backwards ? job_.scale(task_.channel) : job_.cascade.gain;
-    const int resting_segment = backwards ? run_.last : run_.first;
-    const auto held_in = [&](int segment) -> HeldBits {
-      if (held == nullptr || backwards || !run_.contain(segment)) return 0;
-      return held[task_.block * plan_.segments + segment];
-    };
-    checkpoints += index_ / warp_size * plan_.checkpoints * Size * warp_size + lane_index();
-    const auto checkpoint = [&](int segment) {
-      return checkpoints + (segment - descent_.first) * Size * warp_size;
-    };
-    StaggeredCascade<T, Size> state;
-    // What a visit needs from memory is loaded during the one before.
-    StaggeredCascade<T, Size> next_state;
-    HeldBits next_bits = held_in(route_.start);
-
-    take_part(role, [&](int visit, FilterTile<T>& tile) {
-      const int segment = route_.segment(visit);
-      const bool descends = route_.descends(visit);
-      if (backwards && !descends) return;
-      if (!backwards && descends && segment < route_.top) state = next_state;
-      if (__any_sync(all_lanes, segment == resting_segment)) {
-        if (segment == resting_segment)
-          state.rest_at(backwards ? fill_after_run(tile) : tile.own(0));
-      }
-      if (!backwards && !descends && descent_.contain(segment)) state.store(checkpoint(segment));
-      if (!backwards && descends && descent_.contain(segment - 1))
-        next_state.load(checkpoint(segment - 1));
-      HeldBits bits = next_bits;
-      const bool holds = __any_sync(all_lanes, bits != 0);
-      next_bits = held_in(route_.segment(visit + 1));
-      if (!holds) {
-        step_through<3>(tile, backwards, [&](T x) { return state.step(job_.cascade, x) * factor; });
-      } else {
-        step_through<1>(tile, false, [&](T x) {
-          const bool is_held = (bits & 1) != 0;
-          bits >>= 1;
-          return state.step(job_.cascade, x, is_held) * factor;
-        });
-      }
-    });
+  __device__ void filter(Role role) const {
+    State state;
+    if (role == Role::forwards) {
+      ascend(state);
+    } else {
+      sit_out(static_cast<int>(role) + route_.ascent());
+    }
+    descend(role, state);
   }
 
   __device__ void write() const {
@@ -202,12 +195,72 @@ class FilterLane {
     for (int i = task_.wanted.start; task_.input == nullptr && i < task_.wanted.stop; ++i) {
       task_.output[i * job_.output.sample_stride()] = 0;
     }
-    take_part(Role::write, [&](int visit, FilterTile<T>& tile) {
-      if (route_.descends(visit)) write_segment(task_, job_.output, route_.segment(visit), tile);
+    sit_out(static_cast<int>(Role::write) + route_.ascent());
+    finish_route(Role::write, route_.ascent(), [&](int visit, FilterTile<T>& tile) {
+      write_segment(task_, job_.output, route_.segment(visit), tile);
     });
   }
 
  private:
+  using State = StaggeredCascade<T, Size>;
+
+  /// No other warp of the team computes meanwhile, so nothing here would hide a slow step.
+  __device__ void ascend(State& state) const {
+    sit_out(static_cast<int>(Role::forwards));
+    HeldBits next_bits = held_in(route_.start);
+    visit_each(0, route_.ascent(), [&](int visit, FilterTile<T>& tile) {
+      const int segment = route_.start + visit;
+      if (__any_sync(all_lanes, segment == run_.first)) {
+        if (segment == run_.first) state.rest_at(tile.own(0));
+      }
+      if (descent_.contain(segment)) state.store(checkpoint(segment));
+      HeldBits bits = next_bits;
+      const bool holds = __any_sync(all_lanes, bits != 0);
+      next_bits = held_in(segment + 1);
+      if (holds) {
+        pass_over<1>(tile, [&](T x) { state.step(job_.cascade, x, take_lowest(bits)); });
+      } else {
+        pass_over<3>(tile, [&](T x) { state.step(job_.cascade, x); });
+      }
+    });
+  }
+
+  __device__ void descend(Role role, State state) const {
+    const bool backwards = role == Role::backwards;
+    const T factor = backwards ? job_.scale(task_.channel) : job_.cascade.gain;
+    const int resting_segment = backwards ? run_.last : run_.first;
+    // What a visit needs from memory is loaded during the one before.
+    State next_state = state;
+    HeldBits next_bits = backwards ? 0 : held_in(route_.top);
+    finish_route(role, route_.ascent(), [&](int visit, FilterTile<T>& tile) {
+      const int segment = route_.segment(visit);
+      if (!backwards) state = next_state;
+      if (__any_sync(all_lanes, segment == resting_segment)) {
+        if (segment == resting_segment)
+          state.rest_at(backwards ? fill_after_run(tile) : tile.own(0));
+      }
+      if (!backwards && descent_.contain(segment - 1)) next_state.load(checkpoint(segment - 1));
+      HeldBits bits = next_bits;
+      const bool holds = __any_sync(all_lanes, bits != 0);
+      if (!backwards) next_bits = held_in(segment - 1);
+      if (holds) {
+        step_through<1>(tile, false, [&](T x) {
+          return state.step(job_.cascade, x, take_lowest(bits)) * factor;
+        });
+      } else {
+        step_through<3>(tile, backwards, [&](T x) { return state.step(job_.cascade, x) * factor; });
+      }
+    });
+  }
+
+  __device__ HeldBits held_in(int segment) const {
+    return held_ != nullptr && run_.contain(segment) ? held_[segment] : 0;
+  }
+
+  __device__ SectionState<T>* checkpoint(int segment) const {
+    return checkpoints_ + (segment - descent_.first) * Size * warp_size;
+  }
+
   /// Fills the rest of the last segment with the forward pass's last result, and returns that.
   __device__ T fill_after_run(FilterTile<T>& tile) const {
     const auto result = [&](int index) -> T& { return tile.own(index ^ (pack_size<T> - 1)); };
@@ -218,20 +271,27 @@ class FilterLane {
     return last;
   }
 
-  /// Calls `work(visit, tile)` for each visit of the route, one beat behind the role before.
+  /// Calls `work(visit, tile)` at each beat. Every role is one beat behind the one before.
   template <class Work>
-  __device__ void take_part(Role role, Work work) const {
+  __device__ void visit_each(int first, int stop, Work work) const {
     TeamTiles<T>& tiles = dynamic_shared<TeamTiles<T>>()[team_];
-    const int delay = static_cast<int>(role);
 #pragma unroll 1
-    for (int beat = 0; beat < delay; ++beat) end_beat();
-#pragma unroll 1
-    for (int visit = 0; visit < route_.visits(); ++visit) {
+    for (int visit = first; visit < stop; ++visit) {
       work(visit, tiles[visit % roles]);
       end_beat();
     }
+  }
+
+  /// The visits from `first` to the end of the route, and then the beats of the later roles.
+  template <class Work>
+  __device__ void finish_route(Role role, int first, Work work) const {
+    visit_each(first, route_.visits(), work);
+    sit_out(roles - 1 - static_cast<int>(role));
+  }
+
+  __device__ void sit_out(int beats) const {
 #pragma unroll 1
-    for (int beat = delay + 1; beat < roles; ++beat) end_beat();
+    for (int beat = 0; beat < beats; ++beat) end_beat();
   }
 
   /// Each team has a barrier of its own.
@@ -241,10 +301,10 @@ class FilterLane {
   }
 
   const Job& job_;
-  const FilterPlan& plan_;
   int team_;
-  std::int64_t index_;
   FilterTask<In, T> task_;
+  const HeldBits* held_;
+  SectionState<T>* checkpoints_;
   Segments run_;
   Segments descent_;  ///< Those that the backward pass needs.
   Route route_;
@@ -259,9 +319,10 @@ __global__ __launch_bounds__(max_teams* team_threads, 1) void filter_zero_phase(
   const int team = __shfl_sync(all_lanes, warp_index() % teams, 0);
   const int turn = __shfl_sync(all_lanes, warp_index() / teams, 0);
   const FilterLane<In, T, Size> lane(
-      job, plan, team, (std::int64_t{blockIdx.x} * teams + team) * warp_size + lane_index());
+      job, plan, held, checkpoints, team,
+      (std::int64_t{blockIdx.x} * teams + team) * warp_size + lane_index());
   // Warps go to the four schedulers in turn, and this order spreads the arithmetic over them.
-  if (turn < 2) return lane.filter(turn == 0 ? Role::forwards : Role::backwards, held, checkpoints);
+  if (turn < 2) return lane.filter(turn == 0 ? Role::forwards : Role::backwards);
   turn == 2 ? lane.write() : lane.read();
 }
 

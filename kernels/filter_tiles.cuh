@@ -122,30 +122,30 @@ __device__ void fill_segment(FilterTile<T>& tile, Next next) {
   }
 }
 
+/// The warps that filter leave this one few turns, so it waits for memory only once if it can.
 template <class In, class T>
 __device__ void read_segment(const FilterTask<In, T>& task, std::int64_t stride, int segment,
                              FilterTile<T>& tile) {
-  constexpr int in_flight = 12;
   int position = segment * segment_size<T>;
   const In* source = task.input + position * stride;
   if (!task.stores_all_of(segment)) {
     // This is `padded_sample` without its branch, which would leave only one load in flight.
     const T first = converted<T>(task.input[task.stored.start * stride]);
     const T last = converted<T>(task.input[(task.stored.stop - 1) * stride]);
-    fill_segment<in_flight / 2, 1>(tile, [&] {
+    fill_segment<segment_packs / 4, 1>(tile, [&] {
       const int place = task.run.nearest(position++);
       const int end = task.stored.nearest(place);
       const T value = converted<T>(task.input[(2 * end - place) * stride]);
       return Pack<T, 1>{place == end ? value : T(2) * (place < end ? first : last) - value};
     });
   } else if (stride == 1 && misalignment(source) == 0) {
-    fill_segment<in_flight, pack_size<In>>(tile, [&] {
+    fill_segment<segment_packs, pack_size<In>>(tile, [&] {
       const Pack<In> values = Pack<In>::load(source);
       source += pack_size<In>;
       return values;
     });
   } else {
-    fill_segment<in_flight, 1>(tile, [&] {
+    fill_segment<segment_packs, 1>(tile, [&] {
       const Pack<In, 1> value{*source};
       source += stride;
       return value;
@@ -183,12 +183,12 @@ __device__ void write_along_rows(FilterTile<T>& tile, Positions wanted, T* data,
 #pragma unroll
     for (int i = 0; i < segment_size<T>; i += piece) {
       const auto values = Pack<T, Width>::load(source + i * warp_size);
-      if (part.contains(i)) values.store(target + i);
+      if (part.contains(i)) store_streaming(reinterpret_cast<Pack<T, Width>*>(target + i), values);
     }
   }
 }
 
-/// Called by a whole warp.
+/// Called by a whole warp. The stores leave L2 to the input and the states, which are read again.
 template <class In, class T>
 __device__ void write_segment(const FilterTask<In, T>& task, const Traces<T, Device>& output,
                               int segment, FilterTile<T>& tile) {
@@ -210,7 +210,7 @@ __device__ void write_segment(const FilterTask<In, T>& task, const Traces<T, Dev
       const Pack<T> pack = tile.own_pack(i);
 #pragma unroll
       for (int j = 0; j < pack_size<T>; ++j, target += output.pitch) {
-        *target = pack[j];
+        store_streaming(target, pack[j]);
       }
     }
   } else {

@@ -3,9 +3,11 @@
 // Puts the spikes of a templates job in order of unit, keeping each unit's in input order, and
 // brings the counts up to date.
 
+#include <climits>
 #include <cstdint>
 #include <cub/thread/thread_search.cuh>
 
+#include "common/overlap.cuh"
 #include "common/warp.cuh"
 #include "spikefront/detail/templates.hpp"
 
@@ -54,7 +56,29 @@ __device__ void count_unit(const Job& job, int unit, int first, int size, UnitSp
   if (unit < job.units) units[unit] = spikes;
 }
 
-inline constexpr int picking_threads = 1024;
+/// The lanes of a warp go through the spikes from `start` to `stop` together, and call
+/// `visit(unit, sample)`. Past the end, the unit is above that of skipped spikes.
+template <class Job, class Visit>
+__device__ void for_each_spike(const Job& job, int start, int stop, Visit visit) {
+  constexpr int in_flight = 4;
+  for (int left = stop - start; left > 0; left -= in_flight * warp_size) {
+    std::int32_t labels[in_flight];
+    std::int64_t samples[in_flight];
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      const int spike = stop - greater(left - i * warp_size - lane_index(), 1);
+      labels[i] = job.labels[spike];
+      samples[i] = job.samples[spike];
+    }
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      const int unit = job.accepts(labels[i], samples[i]) ? labels[i] : job.units;
+      visit(i * warp_size + lane_index() < left ? unit : INT_MAX, samples[i]);
+    }
+  }
+}
+
+inline constexpr int picking_threads = 512;
 
 /// A block for each unit picks its spikes from all of them, which is faster than a sort until units
 /// times spikes is large. Each warp takes a stretch, and counts it before it writes.
@@ -62,39 +86,37 @@ template <class Job>
 __global__ __launch_bounds__(picking_threads) void pick_spikes(const Job job, std::int64_t* grouped,
                                                                UnitSpikes* units) {
   constexpr int warps = picking_threads / warp_size;
-  static_assert(warps == warp_size, "a lane reads each warp's counts");
+  static_assert(warps <= warp_size, "a lane reads each warp's counts");
   __shared__ int lower_in[warps];
   __shared__ int own_in[warps];
+  await_previous_kernel();
   const int unit = static_cast<int>(blockIdx.x);
-  const std::int64_t stretch = warp_size * detail::ceil_div(job.spikes(), picking_threads);
-  const std::int64_t start = warp_index() * stretch;
-  const std::int64_t stop = lesser(start + stretch, job.spikes());
+  const std::int64_t spikes = job.spikes();
+  const std::int64_t stretch = warp_size * detail::ceil_div(spikes, picking_threads);
+  const auto start = static_cast<int>(lesser(warp_index() * stretch, spikes));
+  const auto stop = static_cast<int>(lesser(start + stretch, spikes));
 
   int lower = 0;
   int own = 0;
-#pragma unroll 4
-  for (std::int64_t spike = start + lane_index(); spike < stop; spike += warp_size) {
-    const int other = unit_of(job, spike);
+  for_each_spike(job, start, stop, [&](int other, std::int64_t) {
     lower += other < unit ? 1 : 0;
     own += other == unit ? 1 : 0;
-  }
+  });
   lower = warp_sum(lower);
   own = warp_sum(own);
   if (lane_index() == 0) lower_in[warp_index()] = lower, own_in[warp_index()] = own;
   __syncthreads();
 
-  const int first = warp_sum(lower_in[lane_index()]);
-  const int size = warp_sum(own_in[lane_index()]);
+  const int first = warp_sum(lane_index() < warps ? lower_in[lane_index()] : 0);
+  const int size = warp_sum(lane_index() < warps ? own_in[lane_index()] : 0);
   int next = first + warp_sum(lane_index() < warp_index() ? own_in[lane_index()] : 0);
   if (thread_index() == 0) count_unit(job, unit, first, size, units);
   if (own == 0 || unit == job.units) return;
-  for (std::int64_t base = start; base < stop; base += warp_size) {
-    const std::int64_t spike = base + lane_index();
-    const bool picked = spike < stop && unit_of(job, spike) == unit;
-    const unsigned lanes = __ballot_sync(all_lanes, picked);
-    if (picked) grouped[next + __popc(lanes & ((1U << lane_index()) - 1))] = job.samples[spike];
+  for_each_spike(job, start, stop, [&](int other, std::int64_t sample) {
+    const unsigned lanes = __ballot_sync(all_lanes, other == unit);
+    if (other == unit) grouped[next + __popc(lanes & ((1U << lane_index()) - 1))] = sample;
     next += __popc(lanes);
-  }
+  });
 }
 
 /// The keys and values for a stable sort by unit.

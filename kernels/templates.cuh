@@ -6,6 +6,8 @@
 
 #include <cstdint>
 
+#include "common/overlap.cuh"
+#include "common/pack.cuh"
 #include "common/shared_memory.cuh"
 #include "spike_grouping.cuh"
 
@@ -42,22 +44,13 @@ __device__ T load_shifted(const T* source, std::int64_t bytes) {
   return __ldg(reinterpret_cast<const T*>(reinterpret_cast<const char*>(source) + bytes));
 }
 
-/// The state is used once, and should not push the traces out of L2.
-template <class T>
-__device__ void store_streaming(T* target, T value) {
-#ifdef __NVCC__  // Clang's CUDA headers lack this one.
-  __stcs(target, value);
-#else
-  *target = value;
-#endif
-}
-
 /// A thread holds `Held` values of the tile, and has the loads for several spikes in flight.
 template <class T, class State, int Held>
 __global__ __launch_bounds__(max_template_threads) void accumulate_templates(
     const detail::TemplatesJob<T, State, Device> job, const TemplateTiling tiling,
     const std::int64_t* grouped, const UnitSpikes* units) {
   constexpr int in_flight = (Held == 1 ? 32 : 8) / (sizeof(T) + sizeof(State) > 8 ? 2 : 1);
+  await_previous_kernel();
   const unsigned tile =
       tiling.units_vary_fastest ? blockIdx.x / tiling.units : blockIdx.x % tiling.tiles;
   const UnitSpikes spikes =
@@ -178,6 +171,7 @@ __global__ __launch_bounds__(max_template_threads) void accumulate_templates(
     tile_m2[locals[h]] = m2[h];
   }
   __syncthreads();
+  // The state is used once, and should not push the traces out of L2.
   for_each_in_state([&](std::int64_t global, int local) {
     store_streaming(job.means + global, tile_means[local]);
     store_streaming(job.m2 + global, tile_m2[local]);

@@ -190,7 +190,7 @@ TEST_P(TemplatesTest, WidthsAroundEveryEdge) {
 
 TEST_P(TemplatesTest, SpikeAndUnitCountsAroundEveryEdge) {
   const Signals x = signals(3, 500, Distribution::gaussian);
-  for (const int count : around({1, 8, 32, 256, 1024, 4096, 16384})) {
+  for (const int count : around({1, 8, 32, 256, 512, 2048, 4096, 16384})) {
     expect_oracle(x, {random_spikes(count, count < 40 ? 1 : 5, 500)}, {dense(5, 3), {1, 3}});
   }
   for (const int units : {31, 33, 255, 256, 257, 1025, 5000, 70000}) {

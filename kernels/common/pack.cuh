@@ -3,6 +3,8 @@
 // Sixteen-byte loads and stores, which are what it takes to saturate the memory bus.
 
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 namespace spikefront::kernels {
 
@@ -21,6 +23,21 @@ struct alignas(Size * sizeof(T)) Pack {
   __device__ static Pack load(const T* aligned) { return *reinterpret_cast<const Pack*>(aligned); }
   __device__ void store(T* aligned) const { *reinterpret_cast<Pack*>(aligned) = *this; }
 };
+
+/// Stores a number or a pack, and marks it as the first to leave L2.
+template <class T>
+__device__ void store_streaming(T* target, const T& value) {
+#ifdef __NVCC__  // Clang's CUDA headers lack this one.
+  using Bits =
+      std::conditional_t<sizeof(T) == 16, int4, std::conditional_t<sizeof(T) == 8, int2, int>>;
+  static_assert(sizeof(Bits) == sizeof(T));
+  Bits bits;
+  memcpy(&bits, &value, sizeof bits);
+  __stcs(reinterpret_cast<Bits*>(target), bits);
+#else
+  *target = value;
+#endif
+}
 
 /// How many values past a pack boundary a pointer lies.
 template <class T>

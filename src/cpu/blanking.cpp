@@ -72,13 +72,10 @@ void run(Context<Host>&, const MarkJob<Host>& job) {
     const SampleRange piece = piece_of(job.mask.range(), length, index);
     std::int16_t* const marks = &job.mask(0, piece.start);
     std::fill_n(marks, piece.size(), 0);
-    const SampleRange near{piece.start - job.reach.margin_after,
-                           piece.stop + job.reach.margin_before};
-    if (!has_marks(job.flags, near) && !job.meets(job.excluded, piece) &&
-        !job.meets(job.joins, piece)) {
-      continue;
-    }
-    for (std::int64_t i = 0; i < piece.size(); ++i) marks[i] = job.mark(piece.start + i);
+    const bool is_near_flags = has_marks(job.flags_near(piece), {});
+    if (!is_near_flags && !job.meets(job.excluded, piece) && !job.meets(job.joins, piece)) continue;
+    for (std::int64_t i = 0; i < piece.size(); ++i)
+      marks[i] = job.mark(piece.start + i, is_near_flags);
   }
 }
 

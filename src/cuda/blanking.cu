@@ -21,13 +21,14 @@ void run(Context<Device>& context, const FlagFramesJob<In, Device>& job) {
 }
 
 void run(Context<Device>& context, const MarkJob<Device>& job) {
-  launch(context, "mark_blanks", kernels::mark_blanks<MarkJob<Device>>, covering(job.mask.samples),
-         job);
+  launch(context, "mark_blanks", kernels::mark_blanks<MarkJob<Device>>,
+         overlapping(covering(job.mask.samples)), job);
 }
 
 template <class T>
 void run(Context<Device>& context, const BlankJob<T, Device>& job) {
-  launch(context, "blank_samples", kernels::blank_samples<T>, covering(job.traces.samples), job);
+  launch(context, "blank_samples", kernels::blank_samples<T>,
+         overlapping(covering(job.traces.samples)), job);
 }
 
 template void run(Context<Device>&, const FlagFramesJob<std::int16_t, Device>&);

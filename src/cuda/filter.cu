@@ -65,8 +65,8 @@ void run(Context<Device>& context, const ZeroPhaseJob<In, T, Device>& job) {
       context, shape.blocks * teams * warp_size * plan.checkpoints * job.cascade.size,
       held_segments);
   if (held_segments > 0) {
-    launch(context, "pack_held_bits", pack_held_bits<In, T>, covering(held_segments * warp_size),
-           job, plan, held);
+    launch(context, "pack_held_bits", pack_held_bits<In, T>,
+           overlapping(covering(held_segments * warp_size)), job, plan, held);
   }
   with_size(job.cascade, [&](auto size) {
     launch(context, "filter_zero_phase", kernels::filter_zero_phase<In, T, size>, shape, job, plan,

@@ -19,6 +19,11 @@ inline LaunchShape covering(std::int64_t items, int threads = 256) {
   return {ceil_div(items, threads), threads};
 }
 
+inline LaunchShape overlapping(LaunchShape shape) {
+  shape.overlaps = true;
+  return shape;
+}
+
 /// Enqueues a kernel on the context's stream. Throws `CudaError` with the name if that fails.
 template <class... Parameters>
 void launch(Context<Device>& context, const char* name, void (*kernel)(Parameters...),

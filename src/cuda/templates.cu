@@ -33,12 +33,12 @@ std::pair<const std::int64_t*, const UnitSpikes*> group_spikes(Context<Device>& 
   const std::int64_t size = job.capacity;
   const std::int64_t groups = std::int64_t{job.units} + 1;
   const std::int64_t entries = std::int64_t{job.units} + kernels::busy_places;
-  // A block has a thousand threads, and few blocks do not fill the card.
+  // A block has hundreds of threads, and few blocks do not fill the card.
   if (size == 0 || std::max<std::int64_t>(groups, 256) * std::max<std::int64_t>(size, 16384) <=
                        most_to_pick_from) {
     const auto [grouped, units] = scratch_arrays<std::int64_t, UnitSpikes>(context, size, entries);
-    launch(context, "pick_spikes", kernels::pick_spikes<Job>, {groups, kernels::picking_threads},
-           job, grouped, units);
+    launch(context, "pick_spikes", kernels::pick_spikes<Job>,
+           overlapping({groups, kernels::picking_threads}), job, grouped, units);
     return {grouped, units};
   }
   SortByKey sort(context, size, std::max<int>(1, std::bit_width(static_cast<unsigned>(job.units))));
@@ -88,8 +88,8 @@ void accumulate(Context<Device>& context, const TemplatesJob<T, State, Device>& 
   tiling.units = static_cast<unsigned>(units.size());
   tiling.tiles = static_cast<unsigned>(tiles);
   launch(context, "accumulate_templates", kernels::accumulate_templates<T, State, Held>,
-         {tiles * units.size(), threads_for(),
-          kernels::template_shared_bytes<State>(tiling, threads_for())},
+         overlapping({tiles * units.size(), threads_for(),
+                      kernels::template_shared_bytes<State>(tiling, threads_for())}),
          job, tiling, grouped, units.data());
 }
 

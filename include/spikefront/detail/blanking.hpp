@@ -82,10 +82,15 @@ struct MarkJob {
   Span<const SampleRange, Space> joins;     ///< Ascending and apart.
   const std::int64_t* origin;  ///< Null, or the number in those two of the views' sample 0.
 
-  SPIKEFRONT_HD std::int16_t mark(std::int64_t sample) const {
+  /// Unless one of these is set, no sample of `range` is marked as saturated or as a gap.
+  SPIKEFRONT_HD BlankMask<Space> flags_near(SampleRange range) const {
+    return flags.slice({range.start - reach.margin_after, range.stop + reach.margin_before});
+  }
+
+  SPIKEFRONT_HD std::int16_t mark(std::int64_t sample, bool is_near_flags) const {
     const SampleRange alone{sample, sample + 1};
-    const int causes = (is_near_saturation(sample) ? Blanked::saturated : 0) |
-                       (is_in_gap(sample) ? Blanked::gap : 0) |
+    const int causes = (is_near_flags && is_near_saturation(sample) ? Blanked::saturated : 0) |
+                       (is_near_flags && is_in_gap(sample) ? Blanked::gap : 0) |
                        (meets(excluded, alone) ? Blanked::excluded : 0);
     return causes == 0 && meets(joins, alone) ? join_mark : static_cast<std::int16_t>(causes);
   }
@@ -106,8 +111,7 @@ struct MarkJob {
 
  private:
   SPIKEFRONT_HD bool is_near_saturation(std::int64_t sample) const {
-    const BlankMask<Space> near =
-        flags.slice({sample - reach.margin_after, sample + reach.margin_before + 1});
+    const BlankMask<Space> near = flags_near({sample, sample + 1});
     int seen = 0;
     for (int i = 0; i < near.samples; ++i) seen |= near.data[i];
     return (seen & Blanked::saturated) != 0;

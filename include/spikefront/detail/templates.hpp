@@ -52,9 +52,12 @@ struct TemplatesJob {
   SPIKEFRONT_HD bool is_at_edge(std::int64_t sample) const {
     return sample - before < traces.first_sample || sample - before + width > traces.range().stop;
   }
+  SPIKEFRONT_HD bool accepts(std::int32_t label, std::int64_t sample) const {
+    return label >= 0 && label < units && traces.range().contains(sample) &&
+           !(skip_edges && is_at_edge(sample));
+  }
   SPIKEFRONT_HD bool accepts(std::int64_t spike) const {
-    return labels[spike] >= 0 && labels[spike] < units && traces.range().contains(samples[spike]) &&
-           !(skip_edges && is_at_edge(samples[spike]));
+    return accepts(labels[spike], samples[spike]);
   }
 };
 
