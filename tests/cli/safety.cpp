@@ -187,7 +187,8 @@ TEST_F(Limits, MemoryDoesNotGrowWithTheLengthOrThePeaks) {
   for (const std::string line :
        {"detect sim --threshold 0.1 --window-ms 0 --radius 0 --before-ms 0 --after-ms 0.1",
         "events sim --channels 0-7 --bit 0"}) {
-    const std::string flood = line + " --chunk-ms 200 -o out --overwrite";
+    // What is read ahead grows with the threads, and the short run has to fill it.
+    const std::string flood = line + " --threads 2 --chunk-ms 200 -o out --overwrite";
     const std::int64_t short_run = succeed(flood + " --stop 3").peak_memory;
     const std::int64_t long_run = succeed(flood).peak_memory;
     EXPECT_GT(fs::file_size(line.starts_with("detect") ? "out/peaks.npy" : "out/events.npy"),
