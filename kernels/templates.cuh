@@ -6,7 +6,6 @@
 
 #include <cstdint>
 
-#include "common/overlap.cuh"
 #include "common/pack.cuh"
 #include "common/shared_memory.cuh"
 #include "spike_grouping.cuh"
@@ -50,7 +49,6 @@ __global__ __launch_bounds__(max_template_threads) void accumulate_templates(
     const detail::TemplatesJob<T, State, Device> job, const TemplateTiling tiling,
     const std::int64_t* grouped, const UnitSpikes* units) {
   constexpr int in_flight = (Held == 1 ? 32 : 8) / (sizeof(T) + sizeof(State) > 8 ? 2 : 1);
-  await_previous_kernel();
   const unsigned tile =
       tiling.units_vary_fastest ? blockIdx.x / tiling.units : blockIdx.x % tiling.tiles;
   const UnitSpikes spikes =

@@ -87,9 +87,10 @@ void accumulate(Context<Device>& context, const TemplatesJob<T, State, Device>& 
   const std::int64_t tiles = ceil_div(job.longest_row, tiling.slots) * tiling.offset_tiles;
   tiling.units = static_cast<unsigned>(units.size());
   tiling.tiles = static_cast<unsigned>(tiles);
+  // No overlap: with one, a busy unit makes this kernel a third slower.
   launch(context, "accumulate_templates", kernels::accumulate_templates<T, State, Held>,
-         overlapping({tiles * units.size(), threads_for(),
-                      kernels::template_shared_bytes<State>(tiling, threads_for())}),
+         {tiles * units.size(), threads_for(),
+          kernels::template_shared_bytes<State>(tiling, threads_for())},
          job, tiling, grouped, units.data());
 }
 
