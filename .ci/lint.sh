@@ -17,6 +17,8 @@ check_python() {
   sources py pyi | grep -zv '^tests/' | xargs -0 build-python/bin/mypy
 }
 
+check_layers() { python3 .ci/layers.py; }
+
 library_flags=(-std=c++20 -Iinclude -isystem /usr/include/eigen3 -DSPIKEFRONT_HAS_CUDA=1)
 
 cuda_flags() {

@@ -8,7 +8,7 @@ function(compile_as_one)
     # g++ takes a source file that is included for a header.
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   endforeach()
-  file(GLOB streams src/stream/*.cpp)
+  file(GLOB streams src/stream/*.cpp src/estimate/*.cpp)
   set_source_files_properties(${streams} PROPERTIES UNITY_GROUP streams)
   set_target_properties(spikefront PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()

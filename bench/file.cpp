@@ -17,8 +17,8 @@
 #include <vector>
 
 #include "harness.hpp"
-#include "run/files.hpp"
-#include "run/session.hpp"
+#include "run/base/files.hpp"
+#include "run/engine/session.hpp"
 #include "spikefront/core/buffer.hpp"
 #include "spikefront/io/frame_reader.hpp"
 #include "spikefront/run/detect.hpp"

@@ -12,7 +12,7 @@
 
 #include "cuda/state.hpp"
 #include "harness.hpp"
-#include "io/multiplexer.hpp"
+#include "io/formats/multiplexer.hpp"
 #include "spikefront/stream/detector.hpp"
 
 namespace spikefront::bench {

@@ -8,13 +8,13 @@
 #include "cuda/launch.cuh"
 #include "spikefront/core/buffer.hpp"
 #include "spikefront/covariance.hpp"
-#include "spikefront/detail/tuner.hpp"
 #include "spikefront/fir.hpp"
 #include "spikefront/local_reference.hpp"
 #include "spikefront/matrices.hpp"
 #include "spikefront/matrix.hpp"
 #include "support/cleaning.hpp"
 #include "support/fixture.hpp"
+#include "tuning/tuner.hpp"
 
 namespace spikefront::test {
 namespace {

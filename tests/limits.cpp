@@ -1,4 +1,4 @@
-#include "cpu/limits.hpp"
+#include "support/limits.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/resource.h>

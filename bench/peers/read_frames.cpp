@@ -12,7 +12,7 @@
 #include <span>
 #include <string>
 
-#include "run/stopwatch.hpp"
+#include "run/base/stopwatch.hpp"
 #include "spikefront/io/frame_reader.hpp"
 
 namespace {

@@ -7,7 +7,7 @@
 
 #include "spikefront/core/context.hpp"
 #include "spikefront/detail/given.hpp"
-#include "spikefront/detail/stream/hidden.hpp"
+#include "spikefront/detail/pimpl.hpp"
 
 namespace spikefront {
 

@@ -6,7 +6,7 @@
 
 #include "console.hpp"
 #include "interrupt.hpp"
-#include "run/text.hpp"
+#include "run/base/text.hpp"
 
 namespace spikefront::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <utility>
 
-#include "run/files.hpp"
-#include "run/text.hpp"
+#include "run/base/files.hpp"
+#include "run/base/text.hpp"
 
 namespace spikefront::cli {
 namespace {

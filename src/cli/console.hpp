@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "run/stopwatch.hpp"
+#include "run/base/stopwatch.hpp"
 #include "spikefront/run/observer.hpp"
 
 namespace spikefront::cli {

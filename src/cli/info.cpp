@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "console.hpp"
-#include "run/planning.hpp"
-#include "run/text.hpp"
+#include "run/base/text.hpp"
+#include "run/plan/planning.hpp"
 
 namespace spikefront::cli {
 namespace {

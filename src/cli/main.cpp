@@ -10,7 +10,7 @@
 #include "flags.hpp"
 #include "info.hpp"
 #include "interrupt.hpp"
-#include "io/text.hpp"
+#include "io/base/text.hpp"
 
 namespace spikefront::cli {
 namespace {

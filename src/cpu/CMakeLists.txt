@@ -1,6 +1,5 @@
 target_sources(spikefront PRIVATE
-  context.cpp limits.cpp memory.cpp tiles.cpp select.cpp stream.cpp
-  probe.cpp template_state.cpp
+  context.cpp memory.cpp tiles.cpp select.cpp stream.cpp
   convert.cpp crossings.cpp dedup.cpp filter.cpp noise.cpp peaks.cpp reference.cpp templates.cpp
   blanking.cpp covariance.cpp fir.cpp local_reference.cpp matrix.cpp
   drift.cpp features.cpp positions.cpp waveforms.cpp)

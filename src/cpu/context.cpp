@@ -12,12 +12,12 @@
 #include <new>
 #include <string>
 
-#include "cpu/arena.hpp"
 #include "cpu/dispatch.hpp"
-#include "cpu/limits.hpp"
-#include "cpu/team.hpp"
 #include "spikefront/core/error.hpp"
 #include "spikefront/detail/variant.hpp"
+#include "support/arena.hpp"
+#include "support/limits.hpp"
+#include "support/team.hpp"
 
 namespace spikefront {
 namespace detail {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <span>
 
-#include "cpu/team.hpp"
+#include "support/team.hpp"
 
 namespace spikefront::detail {
 

@@ -9,7 +9,7 @@
 #include <array>
 #include <cmath>
 #include "cpu/simd-inl.hpp"
-#include "fit/drift_matches.hpp"
+#include "motion/drift_matches.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spikefront::detail::HWY_NAMESPACE {

@@ -9,9 +9,9 @@
 #include <span>
 #include <utility>
 
-#include "cpu/team.hpp"
-#include "cpu/views.hpp"
 #include "spikefront/detail/list.hpp"
+#include "support/team.hpp"
+#include "support/views.hpp"
 
 namespace spikefront::detail {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cpu/team.hpp"
 #include "spikefront/core/sign.hpp"
 #include "spikefront/detail/list.hpp"
+#include "support/team.hpp"
 
 namespace spikefront::detail {
 

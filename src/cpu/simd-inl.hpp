@@ -12,10 +12,10 @@
 #include <cstdint>
 #include <type_traits>
 #include "cpu/dispatch.hpp"
-#include "cpu/team.hpp"
 #include "cpu/variants.hpp"
-#include "cpu/views.hpp"
 #include "spikefront/detail/math.hpp"
+#include "support/team.hpp"
+#include "support/views.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spikefront::detail::HWY_NAMESPACE {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cpu/team.hpp"
 #include "spikefront/detail/memory.hpp"
+#include "support/team.hpp"
 
 namespace spikefront::detail {
 

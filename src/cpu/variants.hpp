@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "cpu/views.hpp"
 #include "spikefront/detail/variant.hpp"
+#include "support/views.hpp"
 
 namespace spikefront::detail {
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "spikefront/detail/memory.hpp"
-#include "spikefront/detail/tuner.hpp"
 #include "state.hpp"
+#include "tuning/tuner.hpp"
 
 namespace spikefront {
 namespace {

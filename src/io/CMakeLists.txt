@@ -9,19 +9,22 @@ if(NOT TARGET spikefront::libdeflate)
 endif()
 
 add_library(spikefront_io
-  column.cpp file.cpp frame_reader.cpp geometry.cpp neuropixels.cpp recording.cpp stream.cpp
-  stored_frames.cpp stream_choice.cpp table.cpp text.cpp
-  container/formats.cpp container/layouts.cpp
-  join/join.cpp join/series.cpp join/timing.cpp
-  json/recording.cpp json/value.cpp
-  mtscomp/chunks.cpp mtscomp/index.cpp mtscomp/inflater.cpp mtscomp/names.cpp
-  npy/array.cpp npy/header.cpp npy/recording.cpp npy/writer.cpp
-  openephys/sample_numbers.cpp openephys/settings.cpp openephys/stream.cpp
-  probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/table.cpp probe/table_header.cpp
-  python/literals.cpp
-  sorting/params.cpp sorting/sorting.cpp
-  spikeglx/catgt.cpp spikeglx/imec.cpp spikeglx/meta.cpp spikeglx/stream.cpp spikeglx/timing.cpp
-  stretches/events.cpp stretches/stretches.cpp stretches/table.cpp)
+  base/column.cpp base/file.cpp base/json.cpp base/text.cpp
+  formats/container/formats.cpp formats/container/layouts.cpp
+  formats/mtscomp/chunks.cpp formats/mtscomp/index.cpp formats/mtscomp/inflater.cpp
+  formats/mtscomp/names.cpp
+  formats/neuropixels.cpp formats/npy.cpp formats/recording_json.cpp
+  formats/openephys/sample_numbers.cpp formats/openephys/settings.cpp formats/openephys/stream.cpp
+  formats/spikeglx/catgt.cpp formats/spikeglx/imec.cpp formats/spikeglx/meta.cpp
+  formats/spikeglx/stream.cpp formats/spikeglx/timing.cpp
+  frames/frame_reader.cpp frames/stored_frames.cpp
+  intervals/events.cpp intervals/intervals.cpp intervals/table.cpp
+  open/join.cpp open/recording.cpp open/series.cpp open/stream.cpp open/stream_choice.cpp
+  open/timing.cpp
+  parse/literals.cpp parse/npy_array.cpp parse/npy_header.cpp parse/npy_writer.cpp parse/table.cpp
+  probe/geometry.cpp probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/table.cpp
+  probe/table_header.cpp
+  sorting/params.cpp sorting/sorting.cpp)
 add_library(spikefront::io ALIAS spikefront_io)
 spikefront_target(spikefront_io)
 set_target_properties(spikefront_io PROPERTIES EXPORT_NAME io)

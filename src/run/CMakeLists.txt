@@ -1,18 +1,24 @@
 find_package(nlohmann_json REQUIRED)
 
 add_library(spikefront_run
-  detect.cpp detect_fits.cpp detect_plan.cpp events.cpp preprocess.cpp simulate.cpp templates.cpp
-  blanking.cpp delays.cpp glimpses.cpp judging.cpp noise_levels.cpp output_matrix.cpp planning.cpp
-  processing.cpp sites.cpp steps.cpp stored_type.cpp
-  assessment.cpp describer.cpp fault_watch.cpp frames.cpp memory.cpp messages.cpp session.cpp
-  file_frames.cpp simulation.cpp simulation_faults.cpp sorted_spikes.cpp still_frames.cpp text.cpp
-  description_files.cpp event_order.cpp folder_lock.cpp motion.cpp result_folder.cpp run_record.cpp
-  copied_columns.cpp template_files.cpp traces_file.cpp work_folder.cpp
-  merge/merge.cpp merge/notes.cpp merge/order.cpp merge/range_result.cpp merge/spikes.cpp
-  report/activity.cpp report/bitmap.cpp report/checks.cpp report/excerpt_picker.cpp
-  report/probe_figure.cpp report/report.cpp report/sites.cpp report/spectrum.cpp
+  base/memory.cpp base/messages.cpp base/run_record.cpp base/sites.cpp base/text.cpp
+  commands/detect.cpp commands/events.cpp commands/merge.cpp commands/preprocess.cpp
+  commands/simulate.cpp commands/sorted_spikes.cpp commands/templates.cpp
+  commands/merge/notes.cpp commands/merge/order.cpp commands/merge/range_result.cpp
+  commands/merge/spikes.cpp
+  engine/copied_columns.cpp engine/describer.cpp engine/description_files.cpp engine/detect_fits.cpp
+  engine/noise_levels.cpp engine/session.cpp engine/traces_file.cpp
+  plan/bad_channels.cpp plan/blanking.cpp plan/delays.cpp plan/detect.cpp plan/output_matrix.cpp
+  plan/planning.cpp plan/processing.cpp plan/steps.cpp plan/stored_type.cpp
+  quality/activity.cpp quality/assessment.cpp quality/excerpt_picker.cpp quality/fault_watch.cpp
+  quality/site_order.cpp quality/still_frames.cpp
+  report/bitmap.cpp report/checks.cpp report/probe_figure.cpp report/report.cpp report/spectrum.cpp
   report/spike_figures.cpp report/stretch_figure.cpp report/svg.cpp report/trace_figures.cpp
-  report/waveform_figures.cpp)
+  report/waveform_figures.cpp
+  result/event_order.cpp result/folder_lock.cpp result/motion.cpp result/result_folder.cpp
+  result/template_files.cpp result/work_folder.cpp
+  simulate/simulation.cpp simulate/simulation_faults.cpp
+  source/file_frames.cpp source/frames.cpp source/sampling.cpp)
 add_library(spikefront::run ALIAS spikefront_run)
 spikefront_target(spikefront_run)
 set_target_properties(spikefront_run PROPERTIES EXPORT_NAME run)

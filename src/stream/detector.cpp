@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "estimate/noise_tally.hpp"
+#include "estimate/noise_windows.hpp"
 #include "spikefront/blanking.hpp"
-#include "spikefront/detail/stream/chain.hpp"
-#include "spikefront/detail/stream/pipeline.hpp"
-#include "spikefront/detail/stream/search.hpp"
-#include "stream/instances.hpp"
-#include "stream/noise_tally.hpp"
-#include "stream/noise_windows.hpp"
+#include "stream/chain.hpp"
+#include "stream/finders/search.hpp"
+#include "stream/pipeline.hpp"
+#include "support/instances.hpp"
 
 namespace spikefront {
 namespace {

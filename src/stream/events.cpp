@@ -5,9 +5,9 @@
 #include <tuple>
 #include <utility>
 
-#include "spikefront/detail/stream/columns.hpp"
-#include "spikefront/detail/stream/window.hpp"
-#include "stream/instances.hpp"
+#include "stream/columns.hpp"
+#include "stream/window.hpp"
+#include "support/instances.hpp"
 
 namespace spikefront {
 

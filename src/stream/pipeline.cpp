@@ -1,12 +1,12 @@
-#include "spikefront/detail/stream/pipeline.hpp"
+#include "stream/pipeline.hpp"
 
 #include <algorithm>
 #include <iterator>
 #include <utility>
 
-#include "spikefront/detail/stream/blank_stage.hpp"
-#include "spikefront/detail/stream/chain.hpp"
-#include "stream/instances.hpp"
+#include "stream/chain.hpp"
+#include "stream/stages/blank_stage.hpp"
+#include "support/instances.hpp"
 
 namespace spikefront::detail {
 namespace {

@@ -1,7 +1,7 @@
 #include "spikefront/stream/preprocessor.hpp"
 
-#include "spikefront/detail/stream/pipeline.hpp"
-#include "stream/instances.hpp"
+#include "stream/pipeline.hpp"
+#include "support/instances.hpp"
 
 namespace spikefront {
 

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "spikefront/detail/stream/window.hpp"
-#include "stream/instances.hpp"
+#include "stream/window.hpp"
+#include "support/instances.hpp"
 
 namespace spikefront {
 

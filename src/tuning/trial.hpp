@@ -11,7 +11,6 @@
 
 #include "spikefront/convert.hpp"
 #include "spikefront/crossings.hpp"
-#include "spikefront/detail/tuner.hpp"
 #include "spikefront/filter.hpp"
 #include "spikefront/noise.hpp"
 #include "spikefront/peaks.hpp"
@@ -19,6 +18,7 @@
 #include "spikefront/templates.hpp"
 #include "tuning/race.hpp"
 #include "tuning/signal.hpp"
+#include "tuning/tuner.hpp"
 
 namespace spikefront::detail {
 

@@ -6,9 +6,9 @@
 #include <map>
 #include <optional>
 
-#include "spikefront/detail/tuner.hpp"
 #include "tuning/cache.hpp"
 #include "tuning/trial.hpp"
+#include "tuning/tuner.hpp"
 
 namespace spikefront {
 namespace detail {

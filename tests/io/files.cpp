@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "io/text.hpp"
+#include "io/base/text.hpp"
 
 namespace spikefront::io::test {
 namespace {

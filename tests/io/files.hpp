@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/json/value.hpp"
+#include "io/base/json.hpp"
 
 namespace spikefront::io::test {
 

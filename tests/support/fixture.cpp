@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "spikefront/detail/tuner.hpp"
+#include "tuning/tuner.hpp"
 
 namespace spikefront::test {
 

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "spikefront/crossings.hpp"
-#include "spikefront/detail/tuner.hpp"
 #include "spikefront/filter.hpp"
 #include "spikefront/noise.hpp"
 #include "spikefront/peaks.hpp"
@@ -14,6 +13,7 @@
 #include "spikefront/templates.hpp"
 #include "support/fixture.hpp"
 #include "tuning/signal.hpp"
+#include "tuning/tuner.hpp"
 
 namespace spikefront::test {
 namespace {

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "folder.hpp"
-#include "spikefront/detail/tuner.hpp"
 #include "spikefront/reference.hpp"
 #include "support/fixture.hpp"
 #include "tuning/cache.hpp"
 #include "tuning/race.hpp"
+#include "tuning/tuner.hpp"
 
 #if SPIKEFRONT_HAS_CUDA
 #include <cuda_runtime_api.h>

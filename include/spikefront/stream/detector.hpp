@@ -6,8 +6,8 @@
 
 #include "spikefront/convert.hpp"
 #include "spikefront/dedup.hpp"
-#include "spikefront/detail/stream/chunk.hpp"
-#include "spikefront/detail/stream/hidden.hpp"
+#include "spikefront/detail/chunk.hpp"
+#include "spikefront/detail/pimpl.hpp"
 #include "spikefront/detail/stream/stage.hpp"
 #include "spikefront/peaks.hpp"
 #include "spikefront/reference.hpp"

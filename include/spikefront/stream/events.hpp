@@ -5,8 +5,8 @@
 
 #include "spikefront/convert.hpp"
 #include "spikefront/crossings.hpp"
-#include "spikefront/detail/stream/chunk.hpp"
-#include "spikefront/detail/stream/hidden.hpp"
+#include "spikefront/detail/chunk.hpp"
+#include "spikefront/detail/pimpl.hpp"
 #include "spikefront/stream/options.hpp"
 
 namespace spikefront {

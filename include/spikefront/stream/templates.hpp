@@ -3,8 +3,8 @@
 #include <cstdint>
 
 #include "spikefront/convert.hpp"
-#include "spikefront/detail/stream/chunk.hpp"
-#include "spikefront/detail/stream/hidden.hpp"
+#include "spikefront/detail/chunk.hpp"
+#include "spikefront/detail/pimpl.hpp"
 #include "spikefront/templates.hpp"
 
 namespace spikefront {

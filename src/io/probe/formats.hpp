@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/file.hpp"
+#include "io/base/file.hpp"
 
 namespace spikefront::io::internal {
 

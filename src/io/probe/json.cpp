@@ -2,10 +2,10 @@
 #include <limits>
 #include <map>
 
-#include "io/geometry.hpp"
-#include "io/json/value.hpp"
+#include "io/base/json.hpp"
+#include "io/base/text.hpp"
 #include "io/probe/formats.hpp"
-#include "io/text.hpp"
+#include "io/probe/geometry.hpp"
 
 namespace spikefront::io::internal {
 namespace {

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <map>
 
+#include "io/base/text.hpp"
+#include "io/parse/literals.hpp"
 #include "io/probe/formats.hpp"
-#include "io/python/literals.hpp"
-#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {

@@ -4,9 +4,9 @@
 #include <map>
 #include <spikefront/io/probe.hpp>
 
-#include "io/geometry.hpp"
+#include "io/base/text.hpp"
 #include "io/probe/formats.hpp"
-#include "io/text.hpp"
+#include "io/probe/geometry.hpp"
 
 namespace spikefront::io {
 

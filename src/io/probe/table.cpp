@@ -2,11 +2,11 @@
 #include <map>
 #include <numeric>
 
-#include "io/geometry.hpp"
+#include "io/base/text.hpp"
+#include "io/parse/table.hpp"
 #include "io/probe/formats.hpp"
+#include "io/probe/geometry.hpp"
 #include "io/probe/table_header.hpp"
-#include "io/table.hpp"
-#include "io/text.hpp"
 
 namespace spikefront::io::internal {
 namespace {

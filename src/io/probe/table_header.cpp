@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "io/geometry.hpp"
-#include "io/text.hpp"
+#include "io/base/text.hpp"
+#include "io/probe/geometry.hpp"
 
 namespace spikefront::io::internal {
 namespace {

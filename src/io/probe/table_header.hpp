@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/table.hpp"
+#include "io/parse/table.hpp"
 
 namespace spikefront::io::internal {
 

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <spikefront/io/sorting.hpp>
 
-#include "io/python/literals.hpp"
-#include "io/text.hpp"
+#include "io/base/text.hpp"
+#include "io/parse/literals.hpp"
 
 namespace spikefront::io {
 

@@ -3,8 +3,8 @@
 #include <spikefront/io/sorting.hpp>
 #include <unordered_map>
 
-#include "io/file.hpp"
-#include "io/npy/header.hpp"
+#include "io/base/file.hpp"
+#include "io/parse/npy_header.hpp"
 
 namespace spikefront::io {
 

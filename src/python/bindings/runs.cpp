@@ -6,7 +6,7 @@
 #include "bindings.hpp"
 #include "call.hpp"
 #include "options.hpp"
-#include "run/result_folder.hpp"
+#include "run/result/result_folder.hpp"
 #include "steps.hpp"
 
 namespace spikefront::python {

@@ -7,9 +7,9 @@
 #include <map>
 #include <tuple>
 
+#include "run/base/text.hpp"
 #include "run/report/figures.hpp"
 #include "run/report/svg.hpp"
-#include "run/text.hpp"
 
 namespace spikefront::run {
 namespace {

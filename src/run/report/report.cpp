@@ -7,12 +7,12 @@
 #include <cmath>
 #include <functional>
 
-#include "cpu/team.hpp"
-#include "run/files.hpp"
+#include "run/base/files.hpp"
+#include "run/base/text.hpp"
 #include "run/report/checks.hpp"
 #include "run/report/figures.hpp"
 #include "run/report/svg.hpp"
-#include "run/text.hpp"
+#include "support/team.hpp"
 
 namespace spikefront::run {
 namespace {

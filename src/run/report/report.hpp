@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <vector>
 
-#include "run/report/activity.hpp"
-#include "run/report/excerpts.hpp"
-#include "run/report/quality.hpp"
-#include "run/run_record.hpp"
-#include "run/template_files.hpp"
+#include "run/base/run_record.hpp"
+#include "run/quality/activity.hpp"
+#include "run/quality/excerpts.hpp"
+#include "run/quality/quality.hpp"
+#include "run/result/template_files.hpp"
 #include "spikefront/drift.hpp"
 
 namespace spikefront::run {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "run/report/excerpts.hpp"
+#include "run/quality/excerpts.hpp"
 
 namespace spikefront::run {
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <span>
 
+#include "run/base/text.hpp"
 #include "run/report/figures.hpp"
-#include "run/text.hpp"
 
 namespace spikefront::run {
 namespace {

@@ -2,9 +2,9 @@
 #include <array>
 #include <cmath>
 
+#include "run/base/text.hpp"
 #include "run/report/checks.hpp"
 #include "run/report/figures.hpp"
-#include "run/text.hpp"
 
 namespace spikefront::run {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "run/text.hpp"
+#include "run/base/text.hpp"
 
 namespace spikefront::run {
 namespace {

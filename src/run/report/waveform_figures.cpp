@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "run/base/text.hpp"
 #include "run/report/figures.hpp"
 #include "run/report/svg.hpp"
-#include "run/text.hpp"
 
 namespace spikefront::run {
 namespace {

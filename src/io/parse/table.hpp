@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/base/file.hpp"
+
+// Tables of numbers as people and spreadsheets save them.
+namespace spikefront::io::internal {
+
+struct Row {
+  int line;                         ///< Counts from 1.
+  std::vector<std::string> fields;  ///< Trimmed and unquoted, without empty ones at the end.
+  bool is_comment;                  ///< It began with # or %, which is left off.
+};
+
+struct Table {
+  std::vector<Row> rows;  ///< Without blank rows and blank columns.
+  char delimiter;
+};
+
+/// Splits at whichever of comma, semicolon, tab, bar and blanks yields the most numbers.
+Table parse_table(std::string_view text, const fs::path& file);
+
+/// The names in a header. With blanks for a delimiter, "x (um) y (um)" has come apart into four.
+std::vector<std::string> rejoin_units(const std::vector<std::string>& fields);
+
+/// Some programs give the units a row of their own. This appends them to the names above.
+void merge_units_row(std::vector<Row>& rows, bool (*is_unit)(std::string_view));
+
+/// Whether the text starts with what programs write for no value, such as NaN or #DIV/0!.
+bool is_missing_value(std::string_view text);
+
+/// Whether a field is a number with a decimal point, or with a decimal comma.
+bool is_number(std::string_view field);
+
+/// Reads a number with the given decimal mark. The other mark may group thousands.
+std::optional<double> parse_decimal(std::string_view field, char decimal_mark);
+
+/// The one decimal mark that suits the given fields of all rows. Throws if it is ambiguous.
+char find_decimal_mark(const Table& table, const std::vector<std::size_t>& fields,
+                       const fs::path& file);
+
+}  // namespace spikefront::io::internal

@@ -1,0 +1,33 @@
+#include "probe/product.hpp"
+
+#include <utility>
+
+#include "support/private_eigen.hpp"
+
+#include <Eigen/SparseCore>
+
+namespace spikefront::detail {
+namespace {
+
+using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor, std::int64_t>;
+
+Sparse sparse_of(const ChannelWeights& matrix) {
+  const ChannelRows& rows = matrix.rows();
+  const std::vector<std::int64_t> inputs(rows.channels.begin(), rows.channels.end());
+  return Eigen::Map<const Sparse>(matrix.outputs(), matrix.inputs(), std::ssize(inputs),
+                                  rows.offsets.data(), inputs.data(), matrix.weights().data());
+}
+
+}  // namespace
+
+ChannelWeights product(const ChannelWeights& second, const ChannelWeights& first) {
+  Sparse result = sparse_of(second) * sparse_of(first);
+  result.makeCompressed();
+  const auto* const offsets = result.outerIndexPtr();
+  const auto* const inputs = result.innerIndexPtr();
+  ChannelRows rows{{offsets, offsets + result.rows() + 1}, {inputs, inputs + result.nonZeros()}};
+  return {
+      std::move(rows), {result.valuePtr(), result.valuePtr() + result.nonZeros()}, first.inputs()};
+}
+
+}  // namespace spikefront::detail

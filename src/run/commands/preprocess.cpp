@@ -1,0 +1,235 @@
+#include "spikefront/run/preprocess.hpp"
+
+#include <algorithm>
+
+#include "run/base/text.hpp"
+#include "run/engine/pass.hpp"
+#include "run/engine/session.hpp"
+#include "run/engine/traces_file.hpp"
+#include "run/plan/blanking.hpp"
+#include "run/plan/output_matrix.hpp"
+#include "run/plan/planning.hpp"
+#include "run/plan/processing.hpp"
+#include "run/plan/steps.hpp"
+#include "run/source/sampling.hpp"
+#include "spikefront/convert.hpp"
+#include "spikefront/stream/preprocessor.hpp"
+#include "support/instances.hpp"
+
+namespace spikefront::run {
+namespace {
+
+/// The steps as they run for a file, and what turns each channel that they put out into counts.
+struct InCounts {
+  PreprocessOptions processing;
+  std::vector<double> factors;
+};
+
+InCounts in_counts(const PreprocessPlan& plan) {
+  InCounts result{plan.preprocess, std::vector<double>(plan.columns().size(), 1)};
+  PreprocessOptions& processing = result.processing;
+  if (plan.options.whiten) return result;
+  // Gains bear on a reference only if they differ. Leaving them out saves two roundings.
+  if (processing.matrix.empty() && (has_common_gain(processing) || !processing.reference)) {
+    processing.gains.assign(processing.columns.size(), 1);
+    return result;
+  }
+  for (std::size_t c = 0; c < result.factors.size(); ++c) {
+    result.factors[c] =
+        1 / (processing.matrix.empty() ? processing.gains.at(c)
+                                       : plan.recording().columns.at(plan.columns()[c]).gain);
+  }
+  return result;
+}
+
+/// The output stays in the input's unit, which for floats may be far larger than their signal.
+void warn_of_rounding_away(const PreprocessPlan& plan, const Warner& warn) {
+  const io::Dtype dtype = plan.recording().dtype;
+  if (dtype != io::Dtype::float32 && dtype != io::Dtype::float64) return;
+  const std::vector<ColumnLook> looks = look_at_columns(plan);
+  std::vector<std::int32_t> small;
+  std::ranges::copy_if(plan.preprocess.columns, std::back_inserter(small), [&](int column) {
+    return looks[column].step > 0 && looks[column].step < 1;
+  });
+  if (small.empty()) return;
+  warn(columns_are(small) +
+       " stored in so large a unit that int16 rounds much of the signal to zero: pass --out-dtype "
+       "float32");
+}
+
+void warn_of_lost_joins(const PreprocessPlan& plan, const Warner& warn) {
+  const io::Recording& recording = plan.recording();
+  if (recording.parts.empty() || plan.preprocess.band || recording.has_applied(io::Step::filter))
+    return;
+  warn(
+      "the joined files become one without being filtered, so a later filter will ring at the "
+      "joins: pass --band");
+}
+
+template <class Space>
+PassFaults stream_traces(Session& session, Context<Space>& context, const PreprocessPlan& plan,
+                         const PreprocessOptions& processing,
+                         const detail::Given<std::function<void(Traces<const float, Space>)>>& sink,
+                         const std::shared_ptr<const FrameSource>& frames = {}) {
+  return with_frame_type(plan.recording(), [&]<class In>(In) {
+    Preprocessor<In, Space> preprocessor(context, plan.recording().column_count(),
+                                         session.chunk_frames(), processing, plan.range);
+    return pass_through(
+        session, context, preprocessor, plan.options.processing, processing,
+        [&](Traces<const float, Space> traces) {
+          if (traces.samples > 0) sink(traces);
+        },
+        frames);
+  });
+}
+
+template <class Out, class Space>
+void write_traces(Session& session, Context<Space>& context, const PreprocessPlan& plan,
+                  const ResultFolder& folder) {
+  const auto [processing, factors] = in_counts(plan);
+  const int columns = plan.recording().column_count();
+  std::vector<std::int32_t> channel_of(columns, -1);
+  std::vector<float> to_counts(columns, 1);
+  for (int channel = 0; channel < std::ssize(factors); ++channel) {
+    channel_of.at(plan.columns()[channel]) = channel;
+    to_counts[plan.columns()[channel]] = static_cast<float>(factors[channel]);
+  }
+  const auto channels = upload(context, channel_of);
+  const auto gains = upload(context, to_counts);
+
+  constexpr bool on_card = std::same_as<Space, Device>;
+  Buffer<Out, Space> converted(context, on_card ? TracesFile<Out>::outbox_values : 0);
+  TracesFile<Out> file(session, context, folder);
+  const auto write = [&](Traces<const float, Space> traces) {
+    file.write(traces.range(), [&](Traces<Out, Host> outbox) {
+      const auto frames =
+          time_major<Space>(on_card ? converted.data() : outbox.data, columns, outbox.samples);
+      convert(context, traces.slice(outbox.range()), frames, {.columns = channels, .gains = gains});
+      if constexpr (on_card) copy(context, frames, outbox);
+      context.wait();
+    });
+  };
+  write_blanked(folder, stream_traces(session, context, plan, processing, write, file.source()));
+  file.close();
+}
+
+std::vector<io::Step> steps_after(const PreprocessPlan& plan) {
+  const PreprocessOptions& processing = plan.preprocess;
+  using enum io::Step;
+  std::vector<io::Step> steps;
+  for (const auto& [step, is_taken] : {std::pair(blank, blanks_anything(processing)),
+                                       {filter, processing.band.has_value()},
+                                       {delay, !processing.delays.empty()},
+                                       {reference, processing.reference.has_value()},
+                                       {interpolate, plan.options.interpolate},
+                                       {whiten, plan.options.whiten}}) {
+    if (is_taken || plan.recording().has_applied(step)) steps.push_back(step);
+  }
+  return steps;
+}
+
+io::Recording describe_output(const PreprocessPlan& plan) {
+  const io::Recording& input = plan.recording();
+  io::Recording output{.file = "traces.bin",
+                       .sample_rate = input.sample_rate,
+                       .samples = plan.range.size(),
+                       .dtype = plan.options.out_dtype,
+                       .preprocessed = plan.preprocess.band || input.has_applied(io::Step::filter),
+                       .columns = input.columns,
+                       .lf_band = input.lf_band};
+  output.first_sample = input.first_sample + plan.range.start;
+  output.neuropixels = input.neuropixels;
+  output.referenced_by = input.referenced_by;
+  output.steps = steps_after(plan);
+  if (!is_too_late(output, io::Step::blank)) output.rail = input.rail;
+  for (int index = 0; index < output.column_count(); ++index) {
+    io::Column& column = output.columns[index];
+    if (column.kind != io::Kind::neural) continue;
+    column.good = std::ranges::binary_search(plan.columns(), index);
+    if (!plan.preprocess.delays.empty()) column.delay = 0;
+    if (!plan.options.whiten) continue;
+    column.gain = 1;
+    column.unit = io::Unit::counts;
+  }
+  return output;
+}
+
+void check_out_dtype(io::Dtype dtype) {
+  require(dtype == io::Dtype::float32 || dtype == io::Dtype::int16,
+          "--out-dtype is {}, but must be float32 or int16", to_string(dtype));
+}
+
+}  // namespace
+
+PreprocessPlan plan_preprocess(const Input& input, const TracesOptions& options,
+                               const Observer& observer) {
+  return in_callers_words(observer, [&] {
+    check_out_dtype(options.out_dtype);
+    const Stopwatch stopwatch;
+    PreprocessPlan plan;
+    plan.options = options;
+    const Warner warn(observer, plan.warnings);
+    open_plan(plan, input, options.run, warn);
+    plan.preprocess = plan_processing(plan, options.processing, options.run.threads, warn);
+    resolve_matrix(plan, warn);
+    warn_of_lost_joins(plan, warn);
+    if (options.out_dtype == io::Dtype::int16 && !options.whiten) warn_of_rounding_away(plan, warn);
+    plan.seconds = stopwatch.seconds();
+    return plan;
+  });
+}
+
+template <class Space>
+Summary preprocess(Context<Space>& context, const PreprocessPlan& plan,
+                   const detail::Given<std::function<void(Traces<const float, Space>)>>& sink,
+                   const Observer& observer) {
+  return in_callers_words(observer, [&] {
+    Session session("preprocess", plan, plan.options.run, observer);
+    session.on(context, [&](Context<Space>&) {
+      stream_traces(session, context, plan, plan.preprocess,
+                    [&](Traces<const float, Space> traces) {
+                      session.mark_delivered();
+                      sink(traces);
+                    });
+    });
+    return session.summary(plan.range.size());
+  });
+}
+
+Summary preprocess(const PreprocessPlan& plan, const Output& output, const Observer& observer) {
+  return in_callers_words(observer, [&] {
+    check_out_dtype(plan.options.out_dtype);
+    Session session("preprocess", plan, plan.options.run, observer);
+    RunRecord& record = session.record();
+    record_band(record.settings, plan.preprocess.band);
+    record.settings.set("flat_columns", plan.flat_columns);
+    record_channels(record, plan, plan.preprocess, plan.options.processing);
+    record.settings.set("out_dtype", std::string(to_string(plan.options.out_dtype)));
+    record.settings.set("whiten", plan.options.whiten);
+    record.settings.set("interpolate", plan.options.interpolate);
+    record.amplitude_unit = "counts";
+
+    const io::Recording written = describe_output(plan);
+    ResultFolder folder =
+        session.claim_folder(output, {plan.options.processing.exclude}, files_for(plan.preprocess));
+    folder.require_space(static_cast<double>(written.samples) *
+                         static_cast<double>(written.frame_bytes()));
+    session.choose_device();
+    session.step("preprocess_s", [&](auto& context) {
+      return written.dtype == io::Dtype::int16
+                 ? write_traces<std::int16_t>(session, context, plan, folder)
+                 : write_traces<float>(session, context, plan, folder);
+    });
+    write_text(folder / "recording.json", io::to_json(written));
+    return session.finish(folder, written.samples);
+  });
+}
+
+#define SPIKEFRONT_INSTANTIATE(Space)                                                 \
+  template Summary preprocess(Context<Space>&, const PreprocessPlan&,                 \
+                              const std::function<void(Traces<const float, Space>)>&, \
+                              const Observer&);
+SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
+#undef SPIKEFRONT_INSTANTIATE
+
+}  // namespace spikefront::run

@@ -1,0 +1,121 @@
+#include "run/engine/noise_levels.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "run/base/text.hpp"
+#include "run/source/window_source.hpp"
+#include "spikefront/io/npy.hpp"
+#include "spikefront/stream/noise.hpp"
+#include "support/instances.hpp"
+
+namespace spikefront::run {
+namespace {
+
+using Survey = detail::NoiseSurvey<float>;
+
+/// Channels that hold one value for a twentieth of a window in which others go on.
+void warn_of_dropouts(const Survey& survey, const std::vector<std::int32_t>& columns, double rate,
+                      const Warner& warn) {
+  std::vector<bool> drops_out(columns.size());
+  std::optional<SampleRange> first;
+  for (std::size_t w = 0; w < survey.windows.size(); ++w) {
+    const auto& channels = survey.measured[w];
+    const std::int64_t most =
+        std::ranges::max(channels, {}, &detail::WindowNoise<float>::samples).samples;
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      const bool has_noise = survey.estimate.states[c] == ChannelState::good;
+      if (!has_noise || 20 * (most - channels[c].samples) < survey.windows[w].size()) continue;
+      drops_out[c] = true;
+      first = first.value_or(survey.windows[w]);
+    }
+  }
+  if (!first) return;
+  std::vector<std::int32_t> named;
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    if (drops_out[c]) named.push_back(columns[c]);
+  }
+  warn(fmt::format(
+      "{} constant for part of the recording, as a dead or saturated channel is (first seen "
+      "between "
+      "{:g} and {:g} s). The noise leaves that part out, but peaks there are false: pass --bad {}",
+      columns_are(named), static_cast<double>(first->start) / rate,
+      static_cast<double>(first->stop) / rate, io::format_column_list(named)));
+}
+
+void warn_of_changing_noise(const Survey& survey, const std::vector<std::int32_t>& columns,
+                            const Warner& warn) {
+  std::vector<std::int32_t> changing;
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    float least = std::numeric_limits<float>::infinity();
+    float most = 0;
+    for (const auto& channels : survey.measured) {
+      least = std::fmin(least, channels[c].noise);
+      most = std::fmax(most, channels[c].noise);
+    }
+    if (most > 3 * least) changing.push_back(columns[c]);
+  }
+  if (changing.empty()) return;
+  warn(columns_are(changing) +
+       " over three times as noisy in one noise window as in another, so no one threshold suits "
+       "the whole recording: leave failing channels out with --bad");
+}
+
+}  // namespace
+
+template <class Space>
+std::vector<float> measure_noise_levels(Session& session, Context<Space>& context,
+                                        const PreprocessOptions& processing) {
+  const io::Recording& recording = session.plan().recording();
+  const std::vector<std::int32_t>& columns = processing.columns;
+  std::vector<float> levels(recording.columns.size(), std::numeric_limits<float>::quiet_NaN());
+  if (columns.empty()) return levels;
+  if (std::same_as<Space, Host>) {
+    require_memory({window_memory(recording, processing, "measuring the noise",
+                                  "check --rate, or give the levels with --noise")});
+  }
+
+  const Survey survey = with_windows(session, columns, [&]<class In>(const Source<In>& source) {
+    return detail::survey_noise<In, float>(context, source, processing);
+  });
+  for (std::size_t channel = 0; channel < columns.size(); ++channel) {
+    const bool noiseless = survey.estimate.states[channel] == ChannelState::noiseless;
+    levels[columns[channel]] = noiseless ? 0 : survey.estimate.noise[channel];
+  }
+  warn_of_dropouts(survey, columns, recording.sample_rate, session.warner());
+  warn_of_changing_noise(survey, columns, session.warner());
+  return levels;
+}
+
+#define SPIKEFRONT_INSTANTIATE(Space)                                         \
+  template std::vector<float> measure_noise_levels(Session&, Context<Space>&, \
+                                                   const PreprocessOptions&);
+SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
+#undef SPIKEFRONT_INSTANTIATE
+
+std::vector<float> read_noise_levels(const std::filesystem::path& file, int column_count,
+                                     const std::vector<std::int32_t>& columns) {
+  const io::NpyArray array = io::read_npy(file);
+  if (array.type.size() != 1 || !array.type.front().name.empty() || array.size() != column_count) {
+    throw io::FileError(
+        file, fmt::format("holds {}, but --noise needs a plain number for each of "
+                          "the recording's {}",
+                          counted(array.size(), "value"), counted(column_count, "column")));
+  }
+  const std::vector<double> given = array.to_doubles();
+  std::vector<float> levels(column_count, std::numeric_limits<float>::quiet_NaN());
+  for (const std::int32_t column : columns) {
+    if (given[column] < 0) {
+      throw io::FileError(file, fmt::format("gives column {} the noise {}, but a noise level "
+                                            "cannot be negative",
+                                            column, given[column]));
+    }
+    levels[column] = static_cast<float>(given[column]);
+  }
+  return levels;
+}
+
+}  // namespace spikefront::run

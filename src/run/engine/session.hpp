@@ -1,0 +1,173 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <new>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "run/base/memory.hpp"
+#include "run/base/messages.hpp"
+#include "run/base/run_record.hpp"
+#include "run/base/stopwatch.hpp"
+#include "run/result/result_folder.hpp"
+#include "run/source/frames.hpp"
+#include "spikefront/core/buffer.hpp"
+#include "spikefront/run/plan.hpp"
+
+namespace spikefront::run {
+
+/// 0, or more than the machine has, means the cores that this process may use.
+int threads_for(int wanted);
+
+/// Writes `run.json`, and puts the result in place. `recorded` is the length of its range, in
+/// seconds.
+void commit_result(ResultFolder& folder, RunRecord& record, double seconds, double recorded,
+                   const Observer& observer);
+
+/// What one run of a plan needs besides its own work: the device, the threads, the length of
+/// chunks, the warnings and `run.json`.
+class Session {
+ public:
+  /// `needs` is the memory that the work takes on a CPU, besides its chunks.
+  Session(std::string_view command, const Plan& plan, const RunOptions& options,
+          const Observer& observer, std::vector<MemoryNeed> needs = {});
+
+  const Plan& plan() const { return plan_; }
+  const RunOptions& options() const { return options_; }
+  const Observer& observer() const { return observer_; }
+  Warner warner() { return {observer_, record_.warnings}; }
+  void warn(std::string_view warning) { warner()(warning); }
+  RunRecord& record() { return record_; }
+  /// Those of the plan and the fits, which a run of any other range would give too.
+  const std::vector<std::string>& lasting_warnings() const { return lasting_warnings_; }
+
+  /// The threads that read and write, and without a card compute too.
+  Context<Host>& cpu() { return *cpu_; }
+  /// The most frames that `stream` hands over at once.
+  std::int64_t chunk_frames() const { return chunk_frames_; }
+  /// Within a step, memory that the card reads directly; empty on the CPU. Pinning is slow, so
+  /// every step of a run uses this one block.
+  Span<std::byte, Host> pinned() { return pinned_; }
+
+  /// The output folder. It guards the recording and `more_inputs`, and has the optional files in
+  /// `extras`.
+  ResultFolder claim_folder(const Output& output,
+                            std::vector<std::filesystem::path> more_inputs = {},
+                            const OptionalFiles& extras = {});
+
+  /// Finds the card or settles for the CPU. It can take a second, so checks of usage come first.
+  void choose_device();
+
+  /// Returns `work(context)` on the chosen device, and records its time under `name`. If the card
+  /// runs out of memory, `work` is called again from its start: with shorter chunks, and at last
+  /// on the CPU.
+  template <class Work>
+  auto step(std::string_view name, Work work) {
+    const StepTimer timer(record_, name);
+    if constexpr (has_cuda) {
+      while (card_) {
+        try {
+          Context<Device> context(DeviceOptions{.device = *card_});
+          pin(context);
+          return work(context);
+        } catch (const OutOfMemory& error) {
+          if (!shorten_chunks()) leave_card(error);
+        }
+      }
+    }
+    try {
+      return work(cpu());
+    } catch (const OutOfMemory& error) {
+      explain_shortage(error.what());
+    } catch (const std::bad_alloc&) {
+      explain_shortage("out of memory");
+    }
+  }
+
+  /// The `step` that works on the noise windows.
+  template <class Work>
+  auto fit(Work work) {
+    const auto known = std::ssize(record_.warnings);
+    auto fitted = step("noise_s", work);
+    lasting_warnings_.insert(lasting_warnings_.end(), record_.warnings.begin() + known,
+                             record_.warnings.end());
+    return fitted;
+  }
+
+  /// Returns `work(context)` on the caller's context. If the card runs out of memory before
+  /// `mark_delivered`, `work` is called again from its start, with shorter chunks.
+  template <class Space, class Work>
+  auto on(Context<Space>& context, Work work) {
+    if constexpr (std::same_as<Space, Host>) {
+      cpu_ = &context;
+      choose_chunk();
+      return work(context);
+    } else {
+      use_card(context.device());
+      for (;;) {
+        try {
+          pin(context);
+          return work(context);
+        } catch (const OutOfMemory&) {
+          if (delivered_ || !shorten_chunks()) throw;
+        }
+      }
+    }
+  }
+
+  /// The caller's sink is about to be given something, which a retry would give it again.
+  void mark_delivered() { delivered_ = true; }
+
+  /// Calls `use` with each chunk of what the recording has of `frames`, and reports the progress.
+  template <class T, class Space>
+  void stream(Context<Space>& context, Frames<T> source, SampleRange frames,
+              const detail::Given<std::function<void(Traces<const T, Space>)>>& use);
+
+  Summary summary(std::int64_t count) const;
+
+  /// Writes `run.json`, and puts the result in place.
+  Summary finish(ResultFolder& folder, std::int64_t count);
+
+ private:
+  class StepTimer {
+   public:
+    StepTimer(RunRecord& record, std::string_view step) : record_(record), step_(step) {}
+    ~StepTimer() { record_.timings.set(step_, stopwatch_.seconds()); }
+
+   private:
+    RunRecord& record_;
+    std::string_view step_;
+    Stopwatch stopwatch_;
+  };
+
+  void use_card(int card);
+  void use_cpu(const std::string& reason);
+  void choose_chunk();
+  void pin(Context<Device>& context);
+  bool shorten_chunks();
+  void leave_card(const OutOfMemory& error);
+  std::vector<MemoryNeed> needs_with_chunks() const;
+  [[noreturn]] void explain_shortage(std::string_view failure) const;
+  void note(std::string_view text) const;
+
+  Stopwatch stopwatch_;
+  const Plan& plan_;
+  const RunOptions& options_;
+  const Observer& observer_;
+  std::vector<MemoryNeed> needs_;
+  int threads_;
+  std::optional<Context<Host>> own_cpu_;
+  Context<Host>* cpu_ = nullptr;
+  std::optional<int> card_;
+  Buffer<std::byte, Host> pinned_;
+  std::int64_t chunk_frames_ = 1;
+  bool delivered_ = false;
+  RunRecord record_;
+  std::vector<std::string> lasting_warnings_;
+};
+
+}  // namespace spikefront::run

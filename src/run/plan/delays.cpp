@@ -1,0 +1,120 @@
+#include "run/plan/delays.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/formats/multiplexer.hpp"
+#include "run/plan/steps.hpp"
+
+namespace spikefront::run {
+namespace {
+
+/// None unless all are known.
+std::vector<double> known_delays(const io::Recording& recording,
+                                 const std::vector<std::int32_t>& columns) {
+  std::vector<double> delays;
+  for (const std::int32_t column : columns) {
+    const std::optional<double> delay = recording.columns[column].delay;
+    if (!delay) return {};
+    delays.push_back(*delay);
+  }
+  return delays;
+}
+
+bool are_zero(const std::vector<double>& delays) {
+  return std::ranges::all_of(delays, [](double delay) { return delay == 0; });
+}
+
+std::vector<double> delays_of_probe(PhaseShift probe, const io::Recording& recording,
+                                    const std::vector<std::int32_t>& columns) {
+  const auto& multiplexer =
+      probe == PhaseShift::np1 ? io::internal::np1_multiplexer : io::internal::np2_multiplexer;
+  std::vector<double> delays;
+  delays.reserve(columns.size());
+  for (const std::int32_t column : columns) delays.push_back(multiplexer.delay(column));
+  const std::vector<double> known = known_delays(recording, columns);
+  const auto agree = [](double a, double b) { return std::abs(a - b) < 1e-6; };
+  if (known.empty() || std::ranges::equal(known, delays, agree)) return delays;
+  require(!are_zero(known),
+          "the recording is phase-shifted already, and --phase-shift would shift it twice");
+  require(
+      false,
+      "the recording's metadata gives other delays than that probe has: pass --phase-shift auto");
+  return {};
+}
+
+void say_delays_are_unknown(const io::Recording& recording, bool named, const Warner& warn) {
+  if (recording.neuropixels) {
+    warn(
+        "the probe's delays are unknown, so there is no phase shift. If the file has not been "
+        "shifted yet, pass --phase-shift np1 or np2");
+    return;
+  }
+  constexpr std::string_view no_delays =
+      "the recording states no delays, so there is no phase shift. For a Neuropixels probe, pass "
+      "--phase-shift np1 or np2";
+  const Observer& observer = warn.observer();
+  if (named) {
+    warn(no_delays);
+  } else if (observer.note && recording.format == io::Format::raw &&
+             recording.column_count() >= 128) {
+    observer.note(reworded(no_delays, observer));
+  }
+}
+
+}  // namespace
+
+bool may_have_delays(const io::Recording& recording, const std::vector<std::int32_t>& columns) {
+  if (recording.has_applied(io::Step::delay)) return false;
+  const std::vector<double> delays = known_delays(recording, columns);
+  return delays.empty() ? recording.neuropixels : !are_zero(delays);
+}
+
+std::vector<double> resolve_delays(const io::Recording& recording, const ProcessingOptions& options,
+                                   const std::vector<std::int32_t>& columns, const Warner& warn) {
+  const bool named = options.phase_shift.has_value();
+  const bool is_uncorrected =
+      !recording.has_applied(io::Step::delay) && !are_zero(known_delays(recording, columns));
+  const bool is_late = is_too_late(recording, io::Step::delay) || !recording.referenced_by.empty();
+  if (!named && !options.clean && is_uncorrected && !is_late) {
+    warn(
+        "the probe samples its channels in turn, so fast common noise survives the reference and "
+        "makes false peaks: pass --clean, which corrects that");
+  }
+  const PhaseShift choice =
+      options.phase_shift.value_or(options.clean ? PhaseShift::automatic : PhaseShift::none);
+  if (choice == PhaseShift::none || columns.empty()) return {};
+
+  std::vector<double> delays = choice == PhaseShift::automatic
+                                   ? known_delays(recording, columns)
+                                   : delays_of_probe(choice, recording, columns);
+  if (!delays.empty() && are_zero(delays)) return {};
+  if (recording.has_applied(io::Step::delay)) {
+    require(choice == PhaseShift::automatic,
+            "the recording is phase-shifted already, and --phase-shift would shift it twice");
+    return {};
+  }
+  if (named) refuse_if_too_late(recording, io::Step::delay, "--phase-shift");
+  require(!named || !is_late,
+          "--phase-shift comes too late, because {} has referenced the recording already: give the "
+          "original",
+          recording.referenced_by);
+  if (!is_late) {
+    if (delays.empty()) say_delays_are_unknown(recording, named, warn);
+    return delays;
+  }
+  if (delays.empty() && !recording.neuropixels) return {};
+  if (!recording.referenced_by.empty()) {
+    warn(
+        fmt::format("the phase shift is skipped, because {} has referenced the recording already: "
+                    "start from the original",
+                    recording.referenced_by));
+  } else {
+    warn_of_skipping(recording, io::Step::delay, "the phase shift", warn);
+  }
+  return {};
+}
+
+}  // namespace spikefront::run

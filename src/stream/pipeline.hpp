@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "spikefront/detail/stream/stage.hpp"
+#include "spikefront/stream/options.hpp"
+#include "stream/head.hpp"
+#include "stream/window.hpp"
+
+namespace spikefront::detail {
+
+/// The part of a range that a recording can have, with ends that are safe to add to.
+inline SampleRange recordable(SampleRange range) { return range.within({0, max_sample / 2}); }
+
+struct PipelineShape {
+  int columns;
+  std::int64_t max_chunk;
+  std::int64_t history = 0;  ///< Samples of earlier output that stay in view.
+  bool live = false;
+};
+
+/// A head and a chain of stages over a stream: what `Preprocessor`, `Detector` and `estimate_noise`
+/// share. A push does not wait.
+///
+/// In live mode every push lengthens every window by the size of its chunk, so that it can be
+/// replayed. The output then starts `latency()` samples before the stream does.
+template <class In, class Space>
+class Pipeline {
+ public:
+  using T = Computed<In>;
+  /// Called each time that the output has grown, while the new samples are still in cache.
+  using AfterSlice = std::function<void()>;
+
+  /// Runs the stages that `options` ask for, and then `more`. Any `scoring` stages take that output
+  /// on to a score.
+  Pipeline(Context<Space>& context, const PipelineShape& shape, const PreprocessOptions& options,
+           Stages<T, Space> more = {}, Stages<T, Space> scoring = {});
+
+  int columns() const { return shape_.columns; }
+  int channels() const { return links_[output_].window.channels(); }
+  const Head<In, Space>& head() const { return head_; }
+  std::int64_t next_sample() const { return next_sample_; }
+  Traces<T, Space> output() { return links_[output_].window.traces(); }
+  /// The marks of the output's samples, or none if nothing is blanked.
+  BlankMask<Space> blanked();
+  /// The score of the latest slice, with its history; or the output, if there is no scoring.
+  Traces<T, Space> score() { return links_.back().window.traces(); }
+
+  /// The most samples by which the score trails the input.
+  std::int64_t latency() const { return links_.back().latency; }
+  std::int64_t max_output() const { return shape_.max_chunk + latency(); }
+  std::int64_t max_slice() const;
+
+  /// The input that gives `range`, once a causal filter has settled.
+  SampleRange support(SampleRange range) const;
+  /// The input that gives `range` the bits that it has in the whole recording.
+  SampleRange input_for(SampleRange range) const;
+
+  /// Starts a stream at sample `first_input`, of which `range` is wanted. After a causal filter the
+  /// output may start earlier. In live mode it waits.
+  void restart(Context<Space>& context, SampleRange range, std::int64_t first_input);
+
+  /// Extends the output by all that the chunk makes final.
+  void push(Context<Space>& context, Chunk<In, Space> chunk, const AfterSlice& after_slice = {});
+  /// Extends the output to the end of the recording.
+  void finish(Context<Space>& context, const AfterSlice& after_slice = {});
+
+  /// Live mode: where the stream stands. An `AdvanceJob` has to move it on after each push.
+  LivePosition* position() { return position_.data(); }
+  /// Live mode: the output, numbered from the first sample of the last push.
+  Traces<T, Space> output_from_push() { return from_push(links_[output_]); }
+  /// Live mode: the score, numbered from the first sample of the last push.
+  Traces<T, Space> score_from_push() { return from_push(links_.back()); }
+  /// Live mode: learns where replays have taken the stream. Waits.
+  LivePosition catch_up(Context<Space>& context);
+
+ private:
+  /// The head, or a stage that is not in place, with the window that it writes.
+  struct Link {
+    Stage<T, Space>* source;  ///< Null for the head.
+    Reach reach;
+    std::int64_t latency;  ///< Of the window, behind the pipeline's input.
+    std::int64_t history;  ///< The samples before its newest that the window's reader needs.
+    Window<T, Space> window;
+    std::vector<Stage<T, Space>*> in_place;  ///< The stages that follow, on the same window.
+    SampleRange wanted;
+  };
+
+  void add_stages(Stages<T, Space> stages);
+  void make_links(Context<Space>& context, std::size_t output_stages);
+  void advance(Context<Space>& context, Chunk<In, Space> chunk, const AfterSlice& after_slice);
+  void extend(Context<Space>& context, std::size_t index, std::int64_t stop);
+  void pass_down(Context<Space>& context, bool to_the_end);
+  bool starts_with_zero(const Link& link) const;
+  void resume_windows(const LivePosition& position);
+  Traces<T, Space> from_push(Link& link);
+
+  PipelineShape shape_;
+  Head<In, Space> head_;
+  Stages<T, Space> stages_;
+  std::vector<Link> links_;
+  std::size_t output_ = 0;  ///< The link that holds the output.
+  Buffer<LivePosition, Space> position_;
+  std::int64_t push_start_ = 0;  ///< The first sample of the last push.
+  std::int64_t next_sample_ = 0;
+  bool finished_ = false;
+};
+
+}  // namespace spikefront::detail

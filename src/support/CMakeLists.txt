@@ -1,0 +1,2 @@
+target_sources(spikefront PRIVATE
+  limits.cpp option_name.cpp)
