@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(spikefront VERSION 1.1.0 LANGUAGES CXX
+project(spikefront VERSION 2.0.0 LANGUAGES CXX
         DESCRIPTION "The front end of a spike sorter, on CUDA and CPU")
 
 option(SPIKEFRONT_CUDA "Build the CUDA back end if nvcc is found" ON)

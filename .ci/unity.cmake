@@ -9,6 +9,7 @@ function(compile_as_one)
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   endforeach()
   file(GLOB streams src/stream/*.cpp src/estimate/*.cpp)
+  list(FILTER streams EXCLUDE REGEX feature_basis)  # It has an Eigen of its own.
   set_source_files_properties(${streams} PROPERTIES UNITY_GROUP streams)
   set_target_properties(spikefront PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()

@@ -27,7 +27,7 @@ inline PreprocessOptions cleaning_options(const Shape& shape) {
   for (std::int64_t start = 15000; start < shape.samples; start += 30000) {
     blanking.excluded.push_back({start, start + 300});
   }
-  return {.band = Band{},
+  return {.band = Band{30000},
           .reference = Reference::median,
           .blanking = blanking,
           .delays = multiplexer_delays(shape.channels)};
@@ -64,7 +64,7 @@ class Cleaner {
 
 struct MatchedFits {
   Matching matching;
-  std::vector<float> basis;
+  Basis<std::vector<float>> basis;
 };
 
 /// The program's own fits for `--method matched --features 5`.
@@ -72,12 +72,12 @@ template <class Space>
 MatchedFits fit_matched(Context<Space>& context, OwnedTraces<std::int16_t, Space>& counts,
                         const DetectorOptions& options) {
   const std::vector<std::int16_t> values = download(context, counts.buffer().span());
-  const auto [data, channels, samples, pitch, layout, first] = counts.view();
-  const Traces<const std::int16_t, Host> stored{values.data(), channels, samples, pitch, layout};
+  const auto view = counts.view();
+  const int channels = view.channels;
+  const Traces<const std::int16_t, Host> stored{values.data(), channels, view.samples, view.pitch,
+                                                view.layout};
   const spikefront::Source<std::int16_t> source{
-      .columns = channels, .samples = samples, .read = [&](SampleRange range) {
-        return stored.slice(range);
-      }};
+      channels, view.samples, 30000, [&](SampleRange range) { return stored.slice(range); }};
   const auto noise = estimate_noise(context, source, options.preprocess);
   const SpikeShape shape = fit_spike_shape(context, source, noise.heights(8), options);
   return {fit_matching(context, source, options.preprocess, staggered_sites(channels), shape),
@@ -116,7 +116,7 @@ class Matcher {
   OwnedTraces<float, Space> correlated_;
   OwnedTraces<float, Space> score_;
   ChannelTable<Space> table_;
-  Buffer<float, Space> basis_;
+  Basis<Buffer<float, Space>> basis_;
   Buffer<float, Space> features_;
 };
 
@@ -126,7 +126,7 @@ void time_chain(Trial<float, Space>& trial, Call call) {
   Context<Space>& context = trial.context;
   auto counts = as_counts(trial);
   const auto traces = trial.output();
-  const Butterworth band_pass(Band{});
+  const Butterworth band_pass(Band{30000});
   const DetectorOptions options{.preprocess = cleaning_options(trial.shape),
                                 .neighbours = detail::two_column_neighbours(traces.channels)};
   const PeakList<float, Space> candidates(context, list_capacity(trial));

@@ -81,7 +81,7 @@ double seconds_for_pieces(const io::Recording& recording, const Move& move) {
 double seconds_to_read(const io::Recording& recording) {
   const io::FrameReader reader(recording);
   return seconds_for_pieces(recording, [&](std::int64_t first, std::int64_t count, std::byte* out) {
-    reader.read_bytes(first, count, out);
+    reader.read_bytes(first, count, {out, count * recording.frame_bytes()});
   });
 }
 
@@ -94,7 +94,7 @@ double seconds_to_write(const io::Recording& recording, const fs::path& output) 
   });
 }
 
-/// The bus's limit: the same bytes from pinned memory to the card, in large copies.
+/// The bus's limit: the same bytes from pinned memory to the GPU, in large copies.
 template <class Space = Device>
 double seconds_to_upload(const io::Recording& recording) {
   constexpr std::int64_t block = 64 << 20;

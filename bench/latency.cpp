@@ -45,9 +45,9 @@ std::vector<std::int16_t> recording() {
 }
 
 DetectorOptions live_options(bool shifts, bool blanks) {
-  DetectorOptions options{
-      .preprocess = {.band = Band{.order = 2, .gentle = true}, .reference = Reference::median},
-      .live = true};
+  DetectorOptions options{.preprocess = {.band = Band{.sample_rate = 30000, .order = 2},
+                                         .reference = Reference::median},
+                          .live = true};
   if (blanks) options.preprocess.blanking = Blanking{.rail = 512};
   for (int channel = 0; channel < channels; ++channel) {
     if (shifts) options.preprocess.delays.push_back(io::internal::np1_multiplexer.delay(channel));

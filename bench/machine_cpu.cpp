@@ -13,7 +13,7 @@ namespace {
 
 using Line = std::uint64_t __attribute__((vector_size(64)));
 
-/// Gives each thread one stretch of `[0, size)`.
+/// Gives each thread one interval of `[0, size)`.
 void in_parallel(int threads, std::size_t size,
                  const std::function<void(std::size_t first, std::size_t count)>& body) {
   static tbb::task_arena arena(threads);  // The number is the same for the whole run.

@@ -53,7 +53,7 @@ std::vector<Case> main_cases(BackEnd back_end, const Shape& usual) {
   return cases;
 }
 
-/// A sorter's batch of 2 s, at which a card has little to hide its latencies behind.
+/// A sorter's batch of 2 s, at which a GPU has little to hide its latencies behind.
 std::vector<Case> batch_cases(Layout layout) {
   const Shape batch{.layout = layout, .samples = batch_samples};
   return {{"batch/median", Call::median, batch},

@@ -52,10 +52,11 @@ Measurement measure(Context<Space> context, const char* name, Description wanted
   const auto candidates = find_peaks(context, traces, heights);
   const auto spikes = deduplicate(context, candidates, neighbours);
 
-  const std::int64_t width = TemplateOptions{}.width;
+  constexpr int before = TemplateOptions{}.before;
+  constexpr int width = TemplateOptions{}.width;
   const ChannelTable table(context, nearest_channels(traces.channels));
   const Geometry geometry(context, two_columns(traces.channels));
-  const auto basis = upload(context, std::vector(components * width, 0.1F));
+  const auto basis = upload(context, Basis{std::vector(components * width, 0.1F), before, width});
   Buffer<float, Space> values(context, spikes.capacity() * width * slots);
   Buffer<Location<float>, Space> locations(context, spikes.capacity());
   trial.time(Yardstick::read, [&] {

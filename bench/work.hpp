@@ -115,7 +115,7 @@ void time_templates(Trial<T, Space>& trial, const Case& wanted) {
 template <class T, class Space>
 void time_filter(Trial<T, Space>& trial) {
   const auto counts = as_counts(trial);
-  const Butterworth band_pass(Band{});
+  const Butterworth band_pass(Band{30000});
   trial.time(Yardstick::copy,
              [&] { filter_zero_phase(trial.context, counts.view(), band_pass, trial.output()); });
   trial.save("output", trial.output());

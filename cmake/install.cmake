@@ -38,8 +38,10 @@ spikefront_fmt_major(SPIKEFRONT_FMT_MAJOR)
 configure_file(cmake/fmt-version.cmake package/fmt-version.cmake COPYONLY)
 configure_file(cmake/libdeflate.cmake package/libdeflate.cmake COPYONLY)
 configure_file(cmake/spikefront-config.cmake.in package/spikefront-config.cmake @ONLY)
+# A project that asks for an earlier release is told of each break by its compiler, or by an
+# exception, and docs/changelog.md has the upgrade steps.
 write_basic_package_version_file(package/spikefront-config-version.cmake
-                                 COMPATIBILITY SameMajorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_folder})
 install(EXPORT spikefront NAMESPACE spikefront:: FILE spikefront-targets.cmake
         DESTINATION ${package_folder})

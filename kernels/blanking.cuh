@@ -15,7 +15,7 @@ namespace spikefront::kernels {
 inline constexpr int frames_per_warp = 8;
 
 template <class In>
-__device__ int is_railed(In value, In lowest, In highest) {
+__device__ int is_saturated(In value, In lowest, In highest) {
   return int{value < lowest} | int{value > highest};
 }
 
@@ -31,7 +31,7 @@ __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job)
   const auto last = static_cast<int>(
       lesser<std::int64_t>(frames_per_warp - 1, (stored.samples - 1 - first) / pack));
   const In* const frames = stored.data + first * stored.pitch;
-  int railed[frames_per_warp] = {};
+  int saturated[frames_per_warp] = {};
   const auto count = [&]<int Width>(int column) {
     Pack<In, Width> values[frames_per_warp];
 #pragma unroll
@@ -44,7 +44,7 @@ __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job)
       const In highest = job.highest[column + j];
 #pragma unroll
       for (int i = 0; i < frames_per_warp; ++i)
-        railed[i] += is_railed(values[i][j], lowest, highest);
+        saturated[i] += is_saturated(values[i][j], lowest, highest);
     }
   };
   const int columns = job.lowest == nullptr ? 0 : stored.channels;
@@ -59,7 +59,7 @@ __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job)
   int own = 0;
 #pragma unroll
   for (int i = 0; i < frames_per_warp; ++i) {
-    const int total = warp_sum(railed[i]);
+    const int total = warp_sum(saturated[i]);
     if (lane_index() == i) own = total;
   }
   if (lane_index() <= last) job.flag(stored.first_sample + first + lane_index() * pack, own);
@@ -78,16 +78,16 @@ __device__ void flag_adjoining_frames(const detail::FlagFramesJob<In, Device>& j
   const Traces<const In, Device>& stored = job.stored;
   const int own = lane_index() * Width;
   const int columns = job.lowest == nullptr || first + own >= stored.samples ? 0 : stored.channels;
-  int railed[Width] = {};
+  int saturated[Width] = {};
 #pragma unroll 8
   for (int c = warp_index(); c < columns; c += flag_warps) {
     const auto values = Pack<In, Width>::load(stored.data + c * stored.pitch + first + own);
 #pragma unroll
     for (int i = 0; i < Width; ++i)
-      railed[i] += is_railed(values[i], job.lowest[c], job.highest[c]);
+      saturated[i] += is_saturated(values[i], job.lowest[c], job.highest[c]);
   }
 #pragma unroll
-  for (int i = 0; i < Width; ++i) counts[warp_index()][own + i] = railed[i];
+  for (int i = 0; i < Width; ++i) counts[warp_index()][own + i] = saturated[i];
   __syncthreads();
 
   if (thread_index() >= frames || first + thread_index() >= stored.samples) return;

@@ -20,6 +20,7 @@ struct CrossingRule {
     return fmin(job.releases[channel], job.levels[channel]);
   }
   __device__ bool is_hot(T value, T threshold) const { return sign * value >= threshold; }
+  __device__ bool is_refused(int /*worker*/, int /*workers*/) const { return false; }
 
   __device__ T signed_before(int channel, std::int64_t sample) const {
     if (sample > job.traces.first_sample) return sign * job.traces(channel, sample - 1);
@@ -49,13 +50,13 @@ struct CrossingRule {
   }
 };
 
-/// A warp for each stretch.
+/// A warp for each interval.
 template <class T>
 __global__ void find_extrema(const detail::ExtremaJob<T, Device> job) {
   const std::int64_t index = grid_index() / warp_size;
-  if (index >= job.stretches.size()) return;
-  const Stretch stretch = job.stretches[index];
-  const SampleRange range = job.readable(stretch);
+  if (index >= job.intervals.size()) return;
+  const Stretch interval = job.intervals[index];
+  const SampleRange range = job.readable(interval);
   const T sign = detail::sign_of<T>(job.direction);
 
   constexpr std::uint64_t none = ~std::uint64_t{0};
@@ -63,16 +64,16 @@ __global__ void find_extrema(const detail::ExtremaJob<T, Device> job) {
   std::uint64_t best_at = none;
 #pragma unroll 8
   for (std::int64_t t = lane_index(); t < range.size(); t += warp_size) {
-    const T value = sign * job.traces(stretch.channel, range.start + t);
+    const T value = sign * job.traces(interval.channel, range.start + t);
     if (value > best || (value == best && best_at == none)) best = value, best_at = t;
   }
   best_at = warp_min(best == warp_max(best) ? best_at : none);
   if (lane_index() != 0) return;
   if (best_at == none) {
-    job.extrema[index] = {stretch.start, detail::not_a_number<T>};
+    job.extrema[index] = {interval.start, detail::not_a_number<T>};
   } else {
     const std::int64_t sample = range.start + static_cast<std::int64_t>(best_at);
-    job.extrema[index] = {sample, job.traces(stretch.channel, sample)};
+    job.extrema[index] = {sample, job.traces(interval.channel, sample)};
   }
 }
 

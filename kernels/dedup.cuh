@@ -1,6 +1,6 @@
 #pragma once
 
-// A few lanes for each candidate walk outwards until they meet a stronger rival.
+// A few lanes for each candidate walk outwards until they meet a stronger competing peak.
 //
 // Only the device knows how many candidates there are. So the grid is fixed, each block takes an
 // equal share of whatever there is, and the second kernel adds up the few counts of the first.
@@ -19,24 +19,25 @@ inline constexpr int dedup_threads = 256;
 /// What a block reports if its share is not ordered by time.
 inline constexpr std::int64_t unordered_share = -1;
 
-/// The lanes that share the rivals of a candidate, since the longest walk sets the kernel's time.
+/// The lanes that share the competing peaks of a candidate, since the longest walk sets the
+/// kernel's time.
 inline constexpr int judges = 8;
 
 template <class T>
-__global__ __launch_bounds__(dedup_threads) void judge_candidates(
+__global__ __launch_bounds__(dedup_threads) void keep_strongest(
     const detail::DedupJob<T, Device> job, std::int64_t* survivors_of_block) {
   await_previous_kernel();
   const std::int64_t size = job.candidates.size();
   const Share share(size);
-  const int judge = thread_index() % judges;
+  const int check = thread_index() % judges;
   std::int64_t survivors = 0;
   bool descends = false;
   for (std::int64_t first = share.start; first < share.stop; first += dedup_threads / judges) {
     const std::int64_t index = first + thread_index() / judges;
-    const bool fails = index >= share.stop || !job.survives(index, size, {judge + 1, judges});
+    const bool fails = index >= share.stop || !job.survives(index, size, {check + 1, judges});
     const unsigned vetoes = __ballot_sync(all_lanes, fails) >> lane_index() & ((1U << judges) - 1);
-    const bool survives = judge == 0 && vetoes == 0;
-    if (judge == 0 && index < share.stop) {
+    const bool survives = check == 0 && vetoes == 0;
+    if (check == 0 && index < share.stop) {
       descends |= index > 0 && job.candidates.samples[index - 1] > job.candidates.samples[index];
       job.flags[index] = survives ? 1 : 0;
       if (job.masks != nullptr) job.write_mask(index, size);

@@ -11,7 +11,7 @@
 
 namespace spikefront::kernels {
 
-/// Four tiles then take 48 kB, so that every card has room for one team, and most for several.
+/// Four tiles then take 48 kB, so that every GPU has room for one team, and most for several.
 inline constexpr int segment_packs = 24;
 template <class T>
 inline constexpr int segment_size = segment_packs * pack_size<T>;

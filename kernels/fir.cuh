@@ -107,32 +107,32 @@ __global__ void __launch_bounds__(fir_threads)
 template <class T>
 inline constexpr int channel_major_fir_run = 128 / sizeof(T) + 1;
 template <class T>
-inline constexpr int fir_stretch = warp_size * channel_major_fir_run<T>;
+inline constexpr int fir_interval = warp_size * channel_major_fir_run<T>;
 
-/// A warp takes a stretch of one channel through shared memory, there and back.
+/// A warp takes an interval of one channel through shared memory, there and back.
 template <class T>
 __global__ void __launch_bounds__(fir_threads)
-    fir_channel_major(detail::FirJob<T, Device> job, std::int64_t stretches) {
+    fir_channel_major(detail::FirJob<T, Device> job, std::int64_t intervals) {
   constexpr int run = channel_major_fir_run<T>;
   const std::int64_t warp = grid_index() / warp_size;
-  if (warp >= stretches * job.output.channels) return;
-  const auto channel = static_cast<int>(warp / stretches);
-  const std::int64_t start = job.output.first_sample + warp % stretches * fir_stretch<T>;
-  const int size = fir_stretch<T> + job.length - 1;
-  T* const stretch = dynamic_shared<T>() + warp_index() * size;
+  if (warp >= intervals * job.output.channels) return;
+  const auto channel = static_cast<int>(warp / intervals);
+  const std::int64_t start = job.output.first_sample + warp % intervals * fir_interval<T>;
+  const int size = fir_interval<T> + job.length - 1;
+  T* const interval = dynamic_shared<T>() + warp_index() * size;
 
-  // Places in the stretch that lie outside `[low, high]` take the nearest one within.
+  // Places in the interval that lie outside `[low, high]` take the nearest one within.
   const std::int64_t first = start - job.origin;
   const auto low = static_cast<int>(job.nearest(first) - first);
   const auto high = static_cast<int>(job.nearest(first + size - 1) - first);
   const T* const from = &job.input(channel, first + low);
   for (int i = lane_index(); i < size; i += warp_size) {
-    copy_to_shared(stretch + i, from + (min(max(i, low), high) - low));
+    copy_to_shared(interval + i, from + (min(max(i, low), high) - low));
   }
   wait_for_copies();
   __syncwarp();
 
-  T* const own = stretch + lane_index() * run;
+  T* const own = interval + lane_index() * run;
   const Convolution<T, run> sums(job, channel, [next = own]() mutable { return *next++; });
   __syncwarp();
 #pragma unroll
@@ -141,11 +141,11 @@ __global__ void __launch_bounds__(fir_threads)
 
   T* const to = &job.output(channel, start);
   const auto count =
-      static_cast<int>(lesser<std::int64_t>(fir_stretch<T>, job.output.range().stop - start));
+      static_cast<int>(lesser<std::int64_t>(fir_interval<T>, job.output.range().stop - start));
 #pragma unroll
   for (int i = 0; i < run; ++i) {
     const int place = i * warp_size + lane_index();
-    if (place < count) to[place] = stretch[place];
+    if (place < count) to[place] = interval[place];
   }
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-// A block takes one patch and a stretch of samples through a tile in shared memory, there and back.
-// A warp makes one band, and each lane a few samples of all its rows. A band is dense over the
-// inputs that any of its rows names, so a sum that comes out NaN is redone without that padding.
+// A block takes one patch and an interval of samples through a tile in shared memory, there and
+// back. A warp makes one band, and each lane a few samples of all its rows. A band is dense over
+// the inputs that any of its rows names, so a sum that comes out NaN is redone without that
+// padding.
 
 #include <cstdint>
 
@@ -19,7 +20,7 @@ inline constexpr int patch_bands = detail::patch_bands<Device>;
 inline constexpr int patch_rows = band_rows * patch_bands;
 inline constexpr int matrix_threads = patch_bands * warp_size;
 
-/// A stretch of some channels, with a row for each.
+/// An interval of some channels, with a row for each.
 template <class T>
 struct MatrixTile {
   static constexpr int lane_samples = pack_size<T>;

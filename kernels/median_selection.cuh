@@ -153,7 +153,7 @@ class Selection {
 
   /// Whether the pivot lies next to the middle. If not, it becomes an end of the bracket.
   __device__ bool splits_at(T pivot) {
-    // Counting in floating point shares the work between two of the card's pipelines.
+    // Counting in floating point shares the work between two of the GPU's pipelines.
     float count = 0;
     values_.for_each([&](T value) { count += value < pivot ? 1.0F : 0.0F; });
     below_ = warp_sum(static_cast<int>(count));

@@ -14,9 +14,16 @@ struct PeakRule {
   Traces<const T, Device> scanned = job.traces.slice(job.range);
 
   __host__ __device__ Traces<const T, Device> traces() const { return scanned; }
-  __device__ T threshold(int channel) const { return job.heights[channel]; }
-  __device__ bool is_hot(T value, T height) const {
-    return detail::reaches_height(value, height, job.polarity);
+  __device__ T threshold(int channel) const { return job.thresholds[channel]; }
+  __device__ bool is_hot(T value, T threshold) const {
+    return detail::reaches_threshold(value, threshold, job.polarity);
+  }
+
+  /// Whether one of a worker's share of the thresholds is negative or NaN.
+  __device__ bool is_refused(int worker, int workers) const {
+    bool any = false;
+    for (int c = worker; c < job.traces.channels; c += workers) any |= !(threshold(c) >= 0);
+    return any;
   }
 
   __device__ void examine(int channel, std::int64_t sample, const Marks& marks) const {

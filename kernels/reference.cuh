@@ -182,7 +182,7 @@ __device__ void subtract_in_tile(const detail::ReferenceJob<T, Device>& job, con
                           job.input.channels,         workspace};
     if (groups.members != nullptr) {
       values.members = groups.members + groups.offsets[group];
-      values.size = groups.offsets[group + 1] - groups.offsets[group];
+      values.size = groups.size(group);
     }
     const T reference = values.size == 0 ? detail::not_a_number<T> : Estimator::estimate(values);
     if (thread_index() % Estimator::lanes != 0) continue;

@@ -46,8 +46,7 @@ __global__ __launch_bounds__(row_mean_threads) void mean_of_rows(
   __syncthreads();
 
   const T total = warp_sum(partials[warp_index()][lane_index()]);
-  const int size = groups.offsets == nullptr ? job.input.channels
-                                             : groups.offsets[group + 1] - groups.offsets[group];
+  const int size = groups.size(group);
   if (lane_index() == 0 && first + warp_index() < job.input.range().stop) {
     job.reference(group, first + warp_index()) =
         size == 0 ? detail::not_a_number<T> : total / static_cast<T>(size);

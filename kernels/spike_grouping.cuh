@@ -81,7 +81,7 @@ __device__ void for_each_spike(const Job& job, int start, int stop, Visit visit)
 inline constexpr int picking_threads = 512;
 
 /// A block for each unit picks its spikes from all of them, which is faster than a sort until units
-/// times spikes is large. Each warp takes a stretch, and counts it before it writes.
+/// times spikes is large. Each warp takes an interval, and counts it before it writes.
 template <class Job>
 __global__ __launch_bounds__(picking_threads) void pick_spikes(const Job job, std::int64_t* grouped,
                                                                UnitSpikes* units) {
@@ -92,9 +92,9 @@ __global__ __launch_bounds__(picking_threads) void pick_spikes(const Job job, st
   await_previous_kernel();
   const int unit = static_cast<int>(blockIdx.x);
   const std::int64_t spikes = job.spikes();
-  const std::int64_t stretch = warp_size * detail::ceil_div(spikes, picking_threads);
-  const auto start = static_cast<int>(lesser(warp_index() * stretch, spikes));
-  const auto stop = static_cast<int>(lesser(start + stretch, spikes));
+  const std::int64_t interval = warp_size * detail::ceil_div(spikes, picking_threads);
+  const auto start = static_cast<int>(lesser(warp_index() * interval, spikes));
+  const auto stop = static_cast<int>(lesser(start + interval, spikes));
 
   int lower = 0;
   int own = 0;

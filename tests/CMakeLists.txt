@@ -6,7 +6,8 @@ add_library(spikefront_test_support STATIC
   support/placement.cpp support/random.cpp support/signals.cpp
   support/blanking.cpp support/cleaning.cpp support/spikes.cpp)
 spikefront_target(spikefront_test_support)
-target_include_directories(spikefront_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(spikefront_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
+                                                          ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(spikefront_test_support PUBLIC spikefront::spikefront GTest::gtest)
 target_compile_options(spikefront_test_support PRIVATE -O1)
 
@@ -23,33 +24,32 @@ endfunction()
 include(GoogleTest)
 
 spikefront_test(operations
-  containers.cpp context.cpp convert.cpp crossings.cpp dedup.cpp filter.cpp filter_design.cpp
-  interop.cpp lifetimes.cpp limits.cpp list.cpp noise.cpp peaks.cpp probe.cpp reference.cpp
-  templates.cpp
-  blanking.cpp covariance.cpp fir.cpp local_reference.cpp matrix.cpp
-  drift.cpp spikes.cpp spikes_simd.cpp)
-target_include_directories(test-operations PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  core/containers.cpp core/context.cpp core/interop.cpp core/lifetimes.cpp core/limits.cpp
+  core/list.cpp cpu/spikes_simd.cpp motion/drift.cpp ops/blanking.cpp ops/convert.cpp
+  ops/covariance.cpp ops/crossings.cpp ops/dedup.cpp ops/filter.cpp ops/filter_design.cpp
+  ops/fir.cpp ops/local_reference.cpp ops/matrix.cpp ops/noise.cpp ops/peaks.cpp ops/reference.cpp
+  ops/spikes.cpp ops/templates.cpp probe/probe.cpp)
 target_link_libraries(test-operations PRIVATE spikefront_test_support hwy::hwy)
 
-spikefront_test(fast-math fast_math.cpp)
+spikefront_test(fast-math cpu/fast_math.cpp)
 target_compile_options(test-fast-math PRIVATE -ffast-math -ffp-contract=fast -O2)
 target_link_options(test-fast-math PRIVATE -ffast-math)
 
 # What the compiler says about a user's file, which has flags of its own.
 set(includes $<TARGET_PROPERTY:spikefront,INTERFACE_INCLUDE_DIRECTORIES>)
 add_test(NAME Compiler.WarnsOfMistakesAndOfNothingElse
-         COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/warnings.sh
-                 ${CMAKE_CURRENT_SOURCE_DIR}/warnings.cxx ${CMAKE_CXX_COMPILER}
+         COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/core/warnings.sh
+                 ${CMAKE_CURRENT_SOURCE_DIR}/core/warnings.cxx ${CMAKE_CXX_COMPILER}
                  -I${PROJECT_SOURCE_DIR}/include "-idirafter$<JOIN:${includes},;-idirafter>"
          COMMAND_EXPAND_LISTS)
 
-spikefront_test(simd-targets simd_targets.cpp)
+spikefront_test(simd-targets cpu/simd_targets.cpp)
 target_link_libraries(test-simd-targets PRIVATE spikefront_test_support hwy::hwy TBB::tbb)
 
 if(SPIKEFRONT_HAS_CUDA)
-  target_sources(test-operations PRIVATE huge.cpp)
-  spikefront_test(cuda device.cu interop.cu inverse_root.cu)
-  target_include_directories(test-cuda PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+  target_sources(test-operations PRIVATE cuda/huge.cpp)
+  spikefront_test(cuda core/interop.cu cuda/device.cu cuda/inverse_root.cu cuda/sample_clock.cu)
+  target_include_directories(test-cuda PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(test-cuda PRIVATE spikefront_test_support)
 endif()
 

@@ -1,7 +1,7 @@
 """SpikeInterface, from a file to its drift.
 
 It reads the recording once, with detection and localisation in one pipeline. Its phase shift is the
-faster one by FIR, and it judges channels and measures noise on 5 s, as spikefront does.
+faster one by FIR, and it tests channels and measures noise on 5 s, as spikefront does.
 """
 
 import time

@@ -40,7 +40,7 @@ void read_all(const char* path, int threads, std::int64_t piece, const char* pla
          first = next.fetch_add(piece)) {
       const std::int64_t count = std::min(piece, recording.samples - first);
       bytes.resize(count * frame);
-      reader.read_bytes(first, count, std::as_writable_bytes(std::span(bytes)).data());
+      reader.read_bytes(first, count, std::as_writable_bytes(std::span(bytes)));
       if (plain != nullptr) require_bytes(plain, first * frame, bytes);
     }
   };

@@ -1,7 +1,7 @@
 """The operations in the array vocabulary that PyTorch, CuPy and JAX share.
 
 The peers are given, untimed, what spikefront has to work out in the call: the lengths of the
-lists, how far apart in the list rivals can be, and the spikes grouped by unit.
+lists, how far apart in the list competing peaks can be, and the spikes grouped by unit.
 """
 
 from abc import ABC, abstractmethod

@@ -1,6 +1,6 @@
 """FIR filters, channel matrices, local medians and the covariance.
 
-The peers are given their tables ready on the card, and their FIR filters leave out the ends.
+The peers are given their tables ready on the GPU, and their FIR filters leave out the ends.
 """
 
 from collections.abc import Callable

@@ -98,7 +98,7 @@ class Peer(Protocol):
     def to_numpy(self, array: Array) -> np.ndarray: ...
 
     def release_memory(self) -> None:
-        """Hands unused memory back, for the peers that share the card."""
+        """Hands unused memory back, for the peers that share the GPU."""
 
 
 def check(task: Task, result: Any, to_numpy: Callable[[Array], np.ndarray]) -> None:

@@ -1,5 +1,5 @@
 // Reference, candidates, deduplication, a kernel of your own and templates, on your own stream and
-// buffers, captured as one CUDA graph. Nothing leaves the card until the end.
+// buffers, captured as one CUDA graph. Nothing leaves the GPU until the end.
 
 #include <cuda_runtime.h>
 

@@ -23,16 +23,17 @@ template <class Space>
 bool run(sf::Context<Space> context) {
   MadeUp rig(channels, 30000);
   // Nothing is reported until the noise is known.
-  const std::vector no_heights(channels, std::numeric_limits<float>::infinity());
-  sf::Detector<float, Space> detector(context, channels, buffer_samples, no_heights,
-                                      {.preprocess = {.band = sf::Band{.order = 2, .gentle = true},
-                                                      .reference = sf::Reference::median},
-                                       .neighbours = sf::neighbours_within(rig.positions, 50),
-                                       .window = 15,
-                                       .before = 0,
-                                       .after = 0,
-                                       .live = true,
-                                       .noise_samples = noise_samples});
+  const std::vector no_thresholds(channels, std::numeric_limits<float>::infinity());
+  sf::Detector<float, Space> detector(
+      context, channels, buffer_samples, no_thresholds,
+      {.preprocess = {.band = sf::Band{.sample_rate = 30000, .order = 2},
+                      .reference = sf::Reference::median},
+       .neighbours = sf::neighbours_within(rig.positions, 50),
+       .window = 15,
+       .before = 0,
+       .after = 0,
+       .live = true,
+       .noise_samples = noise_samples});
   fmt::print("On {}, spikes come {} samples late\n", context.name(), detector.latency());
 
   // Host memory that is made with a GPU's context is pinned.
@@ -45,7 +46,7 @@ bool run(sf::Context<Space> context) {
     if (first != detector.next_sample()) detector.reset(context, first);
 
     const auto chunk = sf::time_major<sf::Host>(buffer.data(), channels, buffer_samples);
-    sf::copy(context, detector.push_checked(context, chunk.starting_at(first)).spikes, spikes);
+    sf::copy(context, detector.push(context, chunk.starting_at(first)).spikes, spikes);
     context.wait();
     for (const auto spike : spikes) seen.push_back(spike);  // Your stimulus goes here.
 

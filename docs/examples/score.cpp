@@ -1,4 +1,5 @@
 // `score TRUTH SORTED LEAST` prints the mean accuracy of a sorting, and fails if it is under LEAST.
+// TRUTH is the folder `truth` of a simulated recording.
 // A true unit's accuracy is hits / (hits + misses + false spikes) with its best sorted unit.
 
 #include <fmt/core.h>
@@ -13,8 +14,8 @@ namespace {
 
 using Train = std::vector<std::int64_t>;
 
-std::vector<Train> trains_in(const char* folder) {
-  const spikefront::io::Sorting sorting = spikefront::io::read_sorting(folder, INT64_MAX);
+std::vector<Train> trains_in(const char* folder, const spikefront::io::Recording& recording) {
+  const spikefront::io::Sorting sorting = spikefront::io::read_sorting(folder, recording);
   std::vector<Train> trains(sorting.unit_ids.size());
   for (std::size_t i = 0; i < sorting.samples.size(); ++i) {
     trains[sorting.labels[i]].push_back(sorting.samples[i]);
@@ -39,8 +40,9 @@ double accuracy(const Train& truth, const Train& sorted) {
 
 int main(int argc, char** argv) try {
   if (argc != 4) throw std::invalid_argument("give two sortings, and the least accuracy");
-  const std::vector<Train> true_units = trains_in(argv[1]);
-  const std::vector<Train> sorted_units = trains_in(argv[2]);
+  const auto recording = spikefront::io::open_recording(std::filesystem::path(argv[1]) / "..");
+  const std::vector<Train> true_units = trains_in(argv[1], recording);
+  const std::vector<Train> sorted_units = trains_in(argv[2], recording);
   double sum = 0;
   for (const Train& truth : true_units) {
     double best = 0;

@@ -1,4 +1,4 @@
-// A small spike sorter, on the card if there is one. `sorter RECORDING FOLDER` writes what phy and
+// A small spike sorter, on the GPU if there is one. `sorter RECORDING FOLDER` writes what phy and
 // SpikeInterface's read_phy open. The clustering is as plain as can be: yours goes there.
 
 #include <algorithm>

@@ -9,7 +9,7 @@
 
 namespace spikefront {
 
-/// Finds saturation, gaps and excluded stretches in values as they are stored.
+/// Finds saturation, gaps and excluded intervals in values as they are stored.
 ///
 ///     BlankFinder<std::int16_t, Device> finder(context, 385, {.rail = 512});
 ///     finder.find(context, stored, mask);
@@ -28,7 +28,7 @@ class BlankFinder {
     return {mask.start - rule_.reach().look_back(), mask.stop + rule_.reach().look_ahead()};
   }
 
-  /// Fills a `BlankMask` for any stretch of the samples of `stored`. If that holds what the
+  /// Fills a `BlankMask` for any interval of the samples of `stored`. If that holds what the
   /// recording has of `support(mask.range())`, the result is the whole recording's. Does not wait.
   void find(Context<Space>& context, Traces<const In, Space> stored,
             Traces<std::int16_t, Space> mask) const {
@@ -63,7 +63,7 @@ void blank(Context<Space>& context, Traces<T, Space> traces, detail::Given<Blank
   detail::run(context, detail::BlankJob<T, Space>{traces.slice(mask.range()), mask});
 }
 
-/// The stretches of a mask, in order. A new one starts wherever the causes change. Waits.
+/// The intervals of a mask, in order. A new one starts wherever the causes change. Waits.
 template <class Space>
 [[nodiscard]] std::vector<Blanked> blanked_stretches(Context<Space>& context,
                                                      detail::Given<BlankMask<Space>> mask);

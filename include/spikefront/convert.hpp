@@ -27,6 +27,7 @@ void convert(Context<Space>& context, Traces<T, Space> input, Traces<Out, Space>
   detail::check_traces("output", output);
   detail::require(input.samples == output.samples, "input has {} samples, but output has {}",
                   input.samples, output.samples);
+  detail::check_numbered_alike(input, output);
   detail::check_columns(options.columns, input.channels, output.channels);
   detail::check_size_if_given("gains", options.gains, output.channels, "output channel");
   detail::check_size_if_given("offsets", options.offsets, output.channels, "output channel");

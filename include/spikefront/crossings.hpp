@@ -76,20 +76,20 @@ struct ExtremaOptions {
   Direction direction = Direction::rising;  ///< `rising` finds maxima, and `falling` minima.
 };
 
-/// For each stretch, finds the sample with the largest `s·x`, and `x` there.
+/// For each interval, finds the sample with the largest `s·x`, and `x` there.
 ///
 /// The first of equals wins, and NaN is passed over, as is whatever lies outside `traces`. A
-/// stretch with nothing left gives its `start` and NaN. Does not wait.
+/// interval with nothing left gives its `start` and NaN. Does not wait.
 template <class T, class Space, Real Value = std::remove_const_t<T>>
 void find_extrema(Context<Space>& context, Traces<T, Space> traces,
-                  detail::Given<Span<const Stretch, Space>> stretches,
+                  detail::Given<Span<const Stretch, Space>> intervals,
                   detail::Given<Span<Extremum<Value>, Space>> extrema,
                   const ExtremaOptions& options = {}) {
   detail::check_traces("traces", traces);
-  detail::check_size("extrema", extrema, stretches.size(), "stretch");
+  detail::check_size("extrema", extrema, intervals.size(), "interval");
   detail::check_one_direction(options.direction);
-  if (stretches.empty()) return;
-  detail::run(context, detail::ExtremaJob<Value, Space>{traces, stretches, extrema.data(),
+  if (intervals.empty()) return;
+  detail::run(context, detail::ExtremaJob<Value, Space>{traces, intervals, extrema.data(),
                                                         options.direction});
 }
 

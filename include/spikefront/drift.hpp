@@ -44,7 +44,7 @@ class DriftEstimator {
   /// For the times `[start, stop)`, in seconds.
   DriftEstimator(double start, double stop);
 
-  /// `depth` is a point source's `y` in µm. `amplitude` has any unit and either sign. A spike whose
+  /// `depth` is a triangulated `y` in µm. `amplitude` has any unit and either sign. A spike whose
   /// depth or amplitude is not finite is left out. Refuses a time outside `[start, stop)`.
   void add(double time, double depth, double amplitude, int shank = 0);
 
@@ -52,7 +52,7 @@ class DriftEstimator {
   [[nodiscard]] Drift estimate(Context<Host>& context) const;
 
  private:
-  detail::Hidden<detail::Raster> raster_;
+  detail::Pimpl<detail::Raster> raster_;
 };
 
 /// The same for arrays, over the whole seconds that hold `times`. `shanks` has a number per spike,

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "spikefront/core/buffer.hpp"
@@ -12,13 +13,15 @@ namespace spikefront {
 
 /// The frequencies that a filter passes.
 struct Band {
-  double sample_rate = 30000;  ///< In Hz.
-  double low = 300;            ///< In Hz.
-  double high = 6000;          ///< In Hz. 0 makes a high-pass.
-  int order = 5;               ///< From 1 to 8.
-  /// Gives the low edge the order 1, and leaves `order` to the high edge. Use it for live data:
-  /// run forwards only, a steeper low edge rings, and a large spike is then reported twice.
-  bool gentle = false;
+  double sample_rate = 0;  ///< In Hz. It has to be given.
+  double low = 300;        ///< In Hz.
+  double high = 6000;      ///< In Hz. 0 makes a high-pass.
+  int order = 5;           ///< From 1 to 8.
+  /// Gives the low edge the order 1, and leaves `order` to the high edge. By default a causal
+  /// filter does, since there a steeper low edge rings, and a large spike is then reported twice.
+  std::optional<bool> gentle{};
+
+  friend bool operator==(const Band&, const Band&) = default;
 };
 
 /// A Butterworth band-pass or high-pass, as `scipy.signal.butter` designs it.
@@ -51,8 +54,8 @@ template <class T, class Space>
 struct FilterOptions {
   detail::KeptSpan<std::int32_t, Space> columns{};  ///< A column that the input lacks gives zeros.
   detail::KeptSpan<T, Space> gains{};
-  /// A jump into, within or out of a blanked stretch counts as no change, so its edges do not ring.
-  /// The mask has to start a sample before the input, unless the recording starts there.
+  /// A jump into, within or out of a blanked interval counts as no change, so its edges do not
+  /// ring. The mask has to start a sample before the input, unless the recording starts there.
   BlankMask<Space> blanked{};
 };
 
@@ -80,6 +83,11 @@ FilterArguments<std::remove_const_t<In>, T, Space> filter_arguments(
           options.blanked};
 }
 
+inline Band for_causal_use(Band band) {
+  band.gentle = band.gentle.value_or(true);
+  return band;
+}
+
 /// The channels that have a NaN or an infinity in a `CausalJob`'s state.
 template <class T>
 std::vector<std::int32_t> spoilt_channels(const std::vector<T>& state, int channels);
@@ -88,7 +96,7 @@ std::vector<std::int32_t> spoilt_channels(const std::vector<T>& state, int chann
 
 /// Filters forwards and backwards, as `scipy.signal.sosfiltfilt` does over the whole of `input`.
 ///
-/// `output` may be any stretch of the input's samples, in either layout, but not the same memory.
+/// `output` may be any interval of the input's samples, in either layout, but not the same memory.
 /// A long recording can go in pieces: if `input` holds what the recording has of
 /// `filter.support(output.range())`, under the recording's sample numbers, the bits are those of
 /// the whole. Does not wait.
@@ -99,22 +107,20 @@ void filter_zero_phase(Context<Space>& context, Traces<In, Space> input, const B
   const auto arguments = detail::filter_arguments(input, output, filter, options);
   detail::check_apart("input", input, "output", output);
   if (output.samples == 0) return;
-  detail::require(output.range().within(input.range()) == output.range(),
-                  "output has the samples [{}, {}), but input has only [{}, {})",
-                  output.range().start, output.range().stop, input.range().start,
-                  input.range().stop);
+  detail::check_interval_of(input, output);
   detail::run(context,
               detail::ZeroPhaseJob<std::remove_const_t<In>, T, Space>{arguments, filter.grid()});
 }
 
 /// Filters a stream forwards only, as `scipy.signal.sosfilt` does from the steady state of the
-/// first sample. How the stream is cut into calls changes no bit.
+/// first sample. The band is `gentle` unless it says otherwise. How the stream is cut into calls
+/// changes no bit.
 template <Real T, class Space>
 class CausalFilter {
  public:
   /// For `channels` output channels. Does not wait.
   CausalFilter(Context<Space>& context, const Butterworth& filter, int channels)
-      : filter_(filter), channels_(channels) {
+      : filter_(detail::for_causal_use(filter.band())), channels_(channels) {
     detail::check_channels("channels", channels);
     state_ = detail::zeros<T>(context, std::int64_t{channels} * detail::causal_state_rows);
   }
@@ -130,6 +136,7 @@ class CausalFilter {
     detail::require(output.channels == channels_ && output.samples == input.samples,
                     "output has {} channels and {} samples, but needs {} and {}", output.channels,
                     output.samples, channels_, input.samples);
+    detail::check_numbered_alike(input, output);
     detail::check_in_place_or_apart(input, output);
     if (!options.columns.empty()) detail::check_apart("input", input, "output", output);
     if (input.samples == 0) return;

@@ -29,7 +29,7 @@ class FirFilter {
         length_(taps.length),
         origin_(taps.origin) {}
 
-  /// `output` may be any stretch of the input's samples, in the same layout, but not the same
+  /// `output` may be any interval of the input's samples, in the same layout, but not the same
   /// memory. Past an end of `input` the nearest sample repeats. Does not wait.
   void apply(Context<Space>& context, Traces<const T, Space> input, Traces<T, Space> output) const {
     detail::require_not_moved_from(taps_.size() != 0, "a filter");
@@ -43,7 +43,7 @@ class FirFilter {
     detail::check_same_layout(input, output);
     detail::check_apart("input", input, "output", output);
     if (output.samples == 0) return;
-    detail::check_stretch_of(input, output);
+    detail::check_interval_of(input, output);
     detail::run(context,
                 detail::FirJob<T, Space>{input, output, taps_.data(), rows, length_, origin_});
   }

@@ -21,21 +21,17 @@ class Rings {
  public:
   /// `rows` comes from `rings_about`, or from the caller: an ascending row of any length for each
   /// channel. Waits.
-  Rings(Context<Space>& context, const ChannelRows& rows) : rows_(context, checked(rows)) {}
+  Rings(Context<Space>& context, const ChannelRows& rows)
+      : rows_(context, "rings", rows, rows.size()) {
+    detail::check_rows_ascend("rings", rows);
+  }
 
   int channels() const { return table().count; }
 
   /// For the library's own use.
-  detail::RowTable table() const { return rows_.table("a table of rings"); }
+  detail::RowTable table() const { return rows_.table(); }
 
  private:
-  static const ChannelRows& checked(const ChannelRows& rows SPIKEFRONT_BORROWS) {
-    detail::check_channels("rings", rows.size());
-    detail::check_rows("rings", rows, rows.size());
-    detail::check_rows_ascend("rings", rows);
-    return rows;  // NOLINT(bugprone-return-const-ref-from-parameter)
-  }
-
   detail::UploadedRows<Space> rows_;
 };
 
@@ -55,6 +51,7 @@ void subtract_local_reference(Context<Space>& context, detail::Given<Traces<cons
   detail::check_traces("output", output);
   detail::check_same_shape(input, output);
   detail::check_same_layout(input, output);
+  detail::check_numbered_alike(input, output);
   detail::check_apart("input", input, "output", output);
   detail::require(rings.channels() == input.channels, "rings has {} channels, but input has {}",
                   rings.channels(), input.channels);

@@ -7,8 +7,20 @@
 #include <vector>
 
 #include "spikefront/detail/checks.hpp"
-#include "spikefront/detail/eigen_sparse.hpp"
+#include "spikefront/detail/eigen.hpp"
 #include "spikefront/detail/matrices.hpp"
+
+// The warnings that eigen.hpp explains.
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 20011, 20012, 20013, 20014, 20015
+#endif
+
+#include <Eigen/SparseCore>
+
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
 
 namespace spikefront {
 namespace detail {

@@ -29,7 +29,7 @@ class ChannelMatrix {
   /// `output` has a channel for each row, and as many samples as `input`. It has the same layout,
   /// but not the same memory. Does not wait.
   void apply(Context<Space>& context, Traces<const T, Space> input, Traces<T, Space> output) const {
-    const detail::RowTable patches = patches_.table("a matrix");
+    const detail::RowTable patches = patches_.table();
     detail::check_traces("input", input);
     detail::check_traces("output", output);
     detail::require(input.channels == inputs(), "the matrix takes {} channels, but input has {}",
@@ -38,19 +38,20 @@ class ChannelMatrix {
                     "output has {} channels and {} samples, but needs {} and {}", output.channels,
                     output.samples, outputs(), input.samples);
     detail::check_same_layout(input, output);
+    detail::check_numbered_alike(input, output);
     detail::check_apart("input", input, "output", output);
     if (input.samples == 0) return;
     detail::run(context, detail::MatrixJob<T, Space>{input.starting_at(0), output.starting_at(0),
-                                                     outputs_.data(), patches,
-                                                     slots_.table("a matrix"), weights_.data()});
+                                                     outputs_.data(), patches, slots_.table(),
+                                                     weights_.data()});
   }
 
  private:
   ChannelMatrix(Context<Space>& context, int inputs, const detail::Bands<T>& bands)
       : inputs_(inputs),
         outputs_(upload(context, bands.outputs)),
-        patches_(context, bands.patches),
-        slots_(context, bands.slots),
+        patches_(context, "a matrix", bands.patches, max_channels),
+        slots_(context, "a matrix", bands.slots, max_channels),
         weights_(upload(context, bands.weights)) {}
 
   int inputs_;

@@ -24,11 +24,14 @@ struct PeakOptions {
   Span<std::int64_t, Space> channel_offsets{};
 };
 
-/// Lists the samples with `s·x[t] >= height` and `s·x[t-1] < s·x[t] >= s·x[t+1]`.
+/// Lists the samples with `s·x[t] >= threshold` and `s·x[t-1] < s·x[t] >= s·x[t+1]`.
 ///
 /// A flat top reports its first sample. The first and last sample of `traces` are never peaks, nor
 /// is a NaN or a sample next to one. `heights` has one value per channel, and +infinity skips the
 /// channel. A list that is too small holds the first peaks, and its counts say so. Does not wait.
+///
+/// A negative or NaN threshold is refused. A GPU could tell that only by waiting, so there the list
+/// is left empty and marked as truncated, which no later call takes for a whole one.
 template <class T, class Space, Real Value = std::remove_const_t<T>>
 void find_peaks(Context<Space>& context, Traces<T, Space> traces,
                 detail::Given<Span<const Value, Space>> heights,
@@ -37,6 +40,7 @@ void find_peaks(Context<Space>& context, Traces<T, Space> traces,
   const detail::SearchOutput<Value, Space> output{peaks, options.order, options.channel_offsets};
   detail::check_traces("traces", traces);
   detail::check_size("heights", heights, traces.channels, "channel");
+  if constexpr (std::same_as<Space, Host>) detail::check_thresholds<Value>(heights);
   detail::check_range("range", options.range);
   detail::check_output("peaks", output, traces.channels);
   const SampleRange all = traces.range();
@@ -52,9 +56,14 @@ template <class T, class Space, Real Value = std::remove_const_t<T>>
     detail::Given<Span<const Value, Space>> heights,
     const detail::Given<PeakOptions<Space>>& options = {}) {
   detail::check_traces("traces", traces);
-  return detail::whole_list<Value>(context, detail::usual_capacity(traces), [&](auto peaks) {
-    find_peaks(context, traces, heights, peaks, options);
-  });
+  try {
+    return detail::whole_list<Value>(context, detail::usual_capacity(traces), [&](auto peaks) {
+      find_peaks(context, traces, heights, peaks, options);
+    });
+  } catch (const ListOverflow&) {
+    detail::check_thresholds<Value>(download(context, Span<const Value, Space>(heights)));
+    throw;
+  }
 }
 
 }  // namespace spikefront

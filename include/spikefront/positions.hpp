@@ -38,7 +38,7 @@ class Geometry {
 
 enum class Locate {
   centre,  ///< The mean of the sites, weighted by their amplitudes, with `z` 0.
-  point,   ///< The point source whose `1 / distance` fits the amplitudes best.
+  point,   ///< Monopolar triangulation: the source whose `1 / distance` fits the amplitudes best.
 };
 
 struct LocateOptions {

@@ -4,16 +4,17 @@
 #include <vector>
 
 #include "spikefront/core/channel_rows.hpp"
+#include "spikefront/core/site.hpp"
 #include "spikefront/detail/checks.hpp"
 #include "spikefront/detail/eigen.hpp"
-#include "spikefront/detail/probe.hpp"
 
 namespace spikefront {
 
-/// For each channel, those on its shank at a distance of `radius` or less, itself among them.
-///
-/// `positions` has a row of two or three coordinates per channel. `shanks` has a number per
-/// channel, or is empty for a single shank.
+/// For each channel, itself and the good sites on its shank at a distance of `radius` or less.
+[[nodiscard]] ChannelRows neighbours_within(const std::vector<Site>& sites, double radius);
+
+/// The same from `positions`, which has a row of two or three coordinates per channel. `shanks` has
+/// a number per channel, or is empty for a single shank.
 template <class Positions>
 [[nodiscard]] ChannelRows neighbours_within(const Eigen::MatrixBase<Positions>& positions,
                                             double radius,
@@ -21,14 +22,15 @@ template <class Positions>
   detail::check_channels("positions", positions.rows());
   detail::require(positions.cols() == 2 || positions.cols() == 3,
                   "positions has {} columns, but needs 2 or 3", positions.cols());
+  detail::check_size_if_given("shanks", Span<const std::int32_t, Host>(shanks), positions.rows(),
+                              "channel");
   const auto values = positions.template cast<double>().eval();
-  std::vector<detail::Point> points(values.rows());
-  for (Eigen::Index channel = 0; channel < values.rows(); ++channel) {
-    for (Eigen::Index axis = 0; axis < values.cols(); ++axis) {
-      points[channel][axis] = values(channel, axis);
-    }
+  std::vector<Site> sites(values.rows());
+  for (Eigen::Index c = 0; c < values.rows(); ++c) {
+    sites[c] = {values(c, 0), values(c, 1), values.cols() == 3 ? values.row(c).tail(1)(0) : 0,
+                shanks.empty() ? 0 : shanks[c]};
   }
-  return detail::neighbours_within(points, radius, shanks);
+  return neighbours_within(sites, radius);
 }
 
 }  // namespace spikefront

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <numeric>
 #include <vector>
 
 #include "spikefront/core/buffer.hpp"
 #include "spikefront/detail/checks.hpp"
 #include "spikefront/detail/reference.hpp"
+#include "spikefront/detail/row_table.hpp"
 
 namespace spikefront {
 
@@ -17,28 +16,9 @@ class Groups {
  public:
   /// `group_of` has a group from 0 for each channel, or -1 for a channel that is in no estimate and
   /// is copied unchanged. A group need not be contiguous. Waits.
-  Groups(Context<Space>& context, const std::vector<std::int32_t>& group_of) {
-    detail::check_channels("group_of", static_cast<std::int64_t>(group_of.size()));
-    for (const std::int32_t group : group_of) {
-      detail::require(group >= -1 && group < max_channels,
-                      "group_of names group {}, but groups go from -1 to {}", group,
-                      max_channels - 1);
-    }
-    const int groups = *std::max_element(group_of.begin(), group_of.end()) + 1;
-    std::vector<std::int32_t> offsets(groups + 1);
-    for (const std::int32_t group : group_of) {
-      if (group >= 0) largest_ = std::max(largest_, ++offsets[group + 1]);
-    }
-    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-    std::vector<std::int32_t> members(offsets.back());
-    std::vector<std::int32_t> next = offsets;
-    for (int channel = 0; channel < static_cast<int>(group_of.size()); ++channel) {
-      if (group_of[channel] >= 0) members[next[group_of[channel]]++] = channel;
-    }
-    group_of_ = upload(context, group_of);
-    offsets_ = upload(context, offsets);
-    members_ = upload(context, members);
-  }
+  Groups(Context<Space>& context, const std::vector<std::int32_t>& group_of)
+      : members_(context, "a table of groups", members_of(group_of), max_channels),
+        group_of_(upload(context, group_of)) {}
 
   int channels() const { return static_cast<int>(group_of_.size()); }
   /// The highest group, plus one.
@@ -46,16 +26,29 @@ class Groups {
 
   /// For the library's own use.
   detail::GroupTable table() const {
-    detail::require_not_moved_from(offsets_.size() > 0, "a table of groups");
-    return {static_cast<int>(offsets_.size()) - 1, largest_, group_of_.data(), offsets_.data(),
-            members_.data()};
+    const detail::RowTable rows = members_.table();
+    return {rows.count, rows.longest, group_of_.data(), rows.offsets, rows.entries};
   }
 
  private:
-  int largest_ = 0;
+  static ChannelRows members_of(const std::vector<std::int32_t>& group_of) {
+    detail::check_channels("group_of", std::ssize(group_of));
+    std::vector<std::vector<std::int32_t>> members;
+    for (int channel = 0; const std::int32_t group : group_of) {
+      detail::require(group >= -1 && group < max_channels,
+                      "group_of names group {}, but groups go from -1 to {}", group,
+                      max_channels - 1);
+      if (group >= std::ssize(members)) members.resize(group + 1);
+      if (group >= 0) members[group].push_back(channel);
+      ++channel;
+    }
+    ChannelRows rows;
+    for (const auto& group : members) rows.add_row(group);
+    return rows;
+  }
+
+  detail::UploadedRows<Space> members_;
   Buffer<std::int32_t, Space> group_of_;
-  Buffer<std::int32_t, Space> offsets_;
-  Buffer<std::int32_t, Space> members_;
 };
 
 template <class T, class Space>
@@ -80,6 +73,7 @@ void subtract_reference(Context<Space>& context, detail::Given<Traces<const T, S
   detail::check_traces("output", output);
   detail::check_same_shape(input, output);
   detail::check_same_layout(input, output);
+  detail::check_numbered_alike(input, output);
   detail::check_in_place_or_apart(input, output);
 
   detail::GroupTable groups{.largest = input.channels};

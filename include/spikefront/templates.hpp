@@ -9,6 +9,7 @@
 #include "spikefront/core/channel_rows.hpp"
 #include "spikefront/core/list.hpp"
 #include "spikefront/core/template_state.hpp"
+#include "spikefront/detail/row_table.hpp"
 #include "spikefront/detail/templates.hpp"
 
 namespace spikefront {
@@ -43,8 +44,10 @@ class Templates {
   /// Sparse: a unit for each row, with only the channels of that row. Waits.
   Templates(Context<Space>& context, int channels, const ChannelRows& unit_channels,
             const TemplateOptions& options = {})
-      : channels_(channels), options_(options), skips_(detail::zeros<Skips>(context, 1)) {
-    detail::check_channels("channels", channels);
+      : channels_(channels),
+        options_(options),
+        uploaded_(context, "channels", {}, channels),
+        skips_(detail::zeros<Skips>(context, 1)) {
     detail::require(options.before >= 0, "before is {}, but must not be negative", options.before);
     detail::require(options.width >= 1, "width is {}, but must be 1 or more", options.width);
     add_units(context, unit_channels);
@@ -65,7 +68,7 @@ class Templates {
     add_spikes(context, traces, samples, labels.data(), nullptr);
   }
 
-  /// The same for a list, with a label for each entry that it has room for. A cut list adds
+  /// The same for a list, with a label for each entry that it has room for. A truncated list adds
   /// nothing, so that a retry cannot count a spike twice. Does not wait.
   template <class T, ListIn<Space> Spikes>
   void add(Context<Space>& context, Traces<T, Space> traces, const Spikes& spikes,
@@ -202,12 +205,9 @@ class Templates {
   }
 
   void adopt(Context<Space>& context, ChannelRows rows, Storage storage, bool dense) {
-    auto offsets = upload(context, rows.offsets);
-    if (!dense) row_channels_ = upload(context, rows.channels);
-    row_offsets_ = std::move(offsets);
+    uploaded_ = {context, "unit_channels", rows, channels_};
     rows_ = std::move(rows);
     storage_ = std::move(storage);
-    longest_row_ = rows_.longest_row();
     dense_ = dense;
   }
 
@@ -227,6 +227,8 @@ class Templates {
     detail::check_traces("traces", traces);
     detail::require(traces.channels == channels_, "traces has {} channels, but templates have {}",
                     traces.channels, channels_);
+    detail::check_margins(traces, options_.before, options_.width);
+    const detail::RowTable rows = uploaded_.table();
     detail::require(samples.size() < INT32_MAX, "{} spikes are too many for one call: at most {}",
                     samples.size(), INT32_MAX - 1);
     detail::run(context, detail::TemplatesJob<Value, State, Space>{
@@ -239,9 +241,9 @@ class Templates {
                              .width = options_.width,
                              .skip_edges = options_.edges == Edges::skip,
                              .units = units(),
-                             .longest_row = longest_row_,
-                             .row_offsets = row_offsets_.data(),
-                             .row_channels = row_channels_.data(),
+                             .longest_row = rows.longest,
+                             .row_offsets = rows.offsets,
+                             .row_channels = dense_ ? nullptr : rows.entries,
                              .means = storage_.means.data(),
                              .m2 = storage_.m2.data(),
                              .unit_counts = storage_.counts.data(),
@@ -251,10 +253,8 @@ class Templates {
   int channels_;
   TemplateOptions options_;
   ChannelRows rows_;
-  int longest_row_ = 0;
   bool dense_ = true;
-  Buffer<std::int64_t, Space> row_offsets_;
-  Buffer<std::int32_t, Space> row_channels_;
+  detail::UploadedRows<Space> uploaded_;
   Storage storage_;
   Buffer<Skips, Space> skips_;
 };

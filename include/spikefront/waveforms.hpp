@@ -62,6 +62,7 @@ Snippets<T, Space> checked_snippets(Traces<const T, Space> traces, ListRef<Value
   check_traces("traces", traces);
   check_list("spikes", spikes);
   check_waveform_span(span);
+  check_margins(traces, span.before, span.width);
   const TableRef rows = table.ref();
   require(traces.channels == rows.channels, "traces has {} channels, but the table is for {}",
           traces.channels, rows.channels);
@@ -89,7 +90,7 @@ void check_output_per_spike(const char* name, Span<Out, Space> output, std::int6
 ///
 /// `waveforms` needs room for the list's capacity, and is written only for the stored entries. A
 /// spike is skipped, and its waveform is all NaN, if its sample or channel lies outside `traces`,
-/// if it reaches past an end under `Edges::skip`, or if the list is cut. Does not wait.
+/// if it reaches past an end under `Edges::skip`, or if the list is truncated. Does not wait.
 template <class T, class Space, ListIn<Space> Spikes, Real Value = std::remove_const_t<T>>
 void cut_waveforms(Context<Space>& context, Traces<T, Space> traces, const Spikes& spikes,
                    const ChannelTable<Space>& table, detail::Given<Span<Value, Space>> waveforms,

@@ -252,7 +252,9 @@ __global__ __launch_bounds__(list_threads) void list_hits(
   }
 
   if (blockIdx.x != gridDim.x - 1) return;
-  const ListCounts counts = detail::counts_for(listed, list.capacity);
+  const bool is_refused = __syncthreads_or(rule.is_refused(thread_index(), list_threads)) != 0;
+  const ListCounts counts =
+      is_refused ? ListCounts{1, 0} : detail::counts_for(listed, list.capacity);
   if (thread_index() == 0) *list.counts = counts;
   for (int c = (samples == 0 ? 0 : marks.channels) + thread_index(); c < channel_offsets.size();
        c += list_threads) {

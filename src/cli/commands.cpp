@@ -1,131 +1,172 @@
 #include "commands.hpp"
 
-#include <fmt/format.h>
-
-#include <thread>
+#include <memory>
+#include <variant>
 
 #include "console.hpp"
-#include "interrupt.hpp"
 #include "run/base/text.hpp"
+#include "spikefront/run/merge.hpp"
 
 namespace spikefront::cli {
 namespace {
 
 using run::counted;
-using run::readable_size;
 using run::readable_time;
 
-/// The terminal's side of a run.
-class Terminal {
- public:
-  explicit Terminal(bool quiet) : quiet_(quiet), bar_(quiet) {}
+/// What the flags of a command say, and the terminal's side of its run.
+struct Request {
+  std::vector<std::filesystem::path> paths;
+  io::OpenOptions open;
+  run::Output output;
+  bool quiet = false;
+  std::optional<ProgressBar> bar;
+  run::Observer observer{
+      .warning = [this](std::string_view text) { bar->wipe(), print_warning(text); },
+      .note = [this](std::string_view text) { note(text); },
+      .progress = [this](const run::Progress& progress) { bar->show(progress); },
+      .cancelled = was_interrupted,
+      .option_name = [](std::string_view flag, auto) { return std::string(flag); }};
 
-  run::Observer observer() {
-    return {
-        .warning = [this](std::string_view text) { bar_.wipe(), print_warning(text); },
-        .note = [this](std::string_view text) { note(text); },
-        .progress = [this](const run::Progress& progress) { bar_.show(progress); },
-        .cancelled = was_interrupted,
-        .option_name = [](std::string_view flag, std::string_view) { return std::string(flag); }};
+  run::Input input() const {
+    return {.path = paths.front(), .open = open, .later_paths = {paths.begin() + 1, paths.end()}};
   }
 
   void note(std::string_view text) {
-    bar_.wipe();
-    if (!quiet_) print_note(text);
+    bar->wipe();
+    if (!quiet) print_note(text);
   }
 
   void conclude(std::string_view outcome, const run::Plan& plan, const run::Summary& summary,
-                const run::Output& output, std::string_view to_open = "") {
+                bool has_report) {
     const double seconds = static_cast<double>(plan.range.size()) / plan.recording().sample_rate;
-    note(outcome);
-    note(fmt::format("Took {} for {} of recording, {:.1f} times real time.",
+    note(fmt::format("{}\nTook {} for {} of recording, {:.1f} times real time.", outcome,
                      readable_time(summary.seconds), readable_time(seconds),
                      seconds / summary.seconds));
-    point_to(output, to_open);
+    point_to_results(has_report);
   }
 
-  void point_to(const run::Output& output, std::string_view to_open) {
+  void point_to_results(bool has_report) {
     note(fmt::format("Results are in {}{}", output.folder.string(),
-                     to_open.empty() ? "" : "; open " + (output.folder / to_open).string()));
+                     has_report ? "; open " + (output.folder / "report.html").string() : ""));
   }
-
- private:
-  bool quiet_;
-  ProgressBar bar_;
 };
 
-/// A card takes as long to wake as the CPU to judge the channels, so the two go together.
-std::jthread wake_card(const run::DeviceChoice& device) {
-  if (device.kind == run::DeviceChoice::Kind::cpu) return {};
-  return std::jthread([index = device.index] { static_cast<void>(gpu_status(index)); });
+std::string size_of(const run::Plan& plan, io::Dtype dtype) {
+  return run::readable_size(static_cast<double>(plan.range.size()) *
+                            plan.recording().column_count() * io::size_of(dtype));
 }
 
-std::string size_of(const run::Plan& plan, io::Dtype dtype) {
-  return readable_size(static_cast<double>(plan.range.size()) * plan.recording().column_count() *
-                       io::size_of(dtype));
+void detect(Request& request, const run::DetectOptions& options) {
+  const std::jthread waking = run::wake_gpu(options.run.device);
+  const auto plan = run::plan_detect(request.input(), options, request.observer);
+  const auto summary = run::detect(plan, request.output, request.observer);
+  request.conclude(fmt::format("Found {} on {}.", counted(summary.count, "spike"),
+                               counted(plan.channels(), "good channel")),
+                   plan, summary, true);
+}
+
+void templates(Request& request, const run::TemplatesOptions& options) {
+  const std::jthread waking = run::wake_gpu(options.run.device);
+  const auto plan = run::plan_templates(request.input(), options, request.observer);
+  const auto summary = run::templates(plan, request.output, request.observer);
+  request.conclude(fmt::format("Averaged {} of {}.", counted(summary.count, "spike"),
+                               counted(std::ssize(plan.sorting.unit_ids), "unit")),
+                   plan, summary, true);
+}
+
+void merge(Request& request, const std::monostate& /*options*/) {
+  const auto summary = run::merge(request.paths, request.output, request.observer);
+  request.note(fmt::format("Merged {} of {} in {}.", counted(summary.count, "spike"),
+                           counted(std::ssize(request.paths), "range"),
+                           readable_time(summary.seconds)));
+  request.point_to_results(std::filesystem::exists(request.output.folder / "report.html"));
+}
+
+void events(Request& request, const run::EventsOptions& options) {
+  const auto plan = run::plan_events(request.input(), options, request.observer);
+  const auto summary = run::events(plan, request.output, request.observer);
+  request.conclude(fmt::format("Found {} on {}.", counted(summary.count, "event"),
+                               counted(std::ssize(plan.columns), "channel")),
+                   plan, summary, false);
+}
+
+void preprocess(Request& request, const run::TracesOptions& options) {
+  const std::jthread waking = run::wake_gpu(options.run.device);
+  const auto plan = run::plan_preprocess(request.input(), options, request.observer);
+  const auto summary = run::preprocess(plan, request.output, request.observer);
+  request.conclude(
+      fmt::format("Wrote {} of {}, {} of them processed.", size_of(plan, options.out_dtype),
+                  counted(plan.recording().column_count(), "column"), plan.columns().size()),
+      plan, summary, false);
+}
+
+void simulate(Request& request, const run::SimulateOptions& options) {
+  const auto plan = run::plan_simulate(options, request.observer);
+  const auto summary = run::simulate(plan, request.output, request.observer);
+  request.note(fmt::format("Simulated {} of {} ({}), with {} from {}.\nThe recording is in {}",
+                           readable_time(options.seconds), counted(options.columns, "column"),
+                           size_of(plan, plan.recording().dtype), counted(summary.count, "spike"),
+                           counted(plan.units, "neuron"), request.output.folder.string()));
+}
+
+void info(Request& request, const bool& as_json) {
+  const io::Recording recording = run::open_input(request.input());
+  print(as_json ? io::to_json(recording) : describe(recording));
+  for (const std::string& warning : recording.warnings) print_warning(warning);
+}
+
+template <class Options>
+void add_command(CLI::App& app, const std::string& name, void (*act)(Request&, const Options&),
+                 const char* purpose, const char* examples) {
+  const auto request = std::make_shared<Request>();
+  const auto options = std::make_shared<Options>();
+  CLI::App& command = *app.add_subcommand(name, purpose);
+  command.footer(fmt::format("Defaults are in [brackets]. Examples:\n{}\n", examples));
+  command.callback([=] {
+    request->bar.emplace(request->quiet);
+    act(*request, *options);
+  });
+  if constexpr (std::same_as<Options, bool>)
+    command.add_flag("--json", *options, "Print it as a recording.json");
+  if constexpr (requires { run::table_of(*options); }) add_flags(command, run::table_of(*options));
+  if (name == "merge") {
+    add_paths(command, "DIR", "The result folders of the ranges, in any order", request->paths);
+  } else if (name != "simulate") {
+    add_paths(command, "RECORDING",
+              "A SpikeGLX or Open Ephys folder or file, a recording.json,\na .cbin, a .npy, or a "
+              "raw file. Several are joined",
+              request->paths);
+    add_flags(command, run::table_of(request->open));
+  }
+  if (name == "info") return;
+  add_flags(command, run::table_of(request->output, name));
+  command.add_flag("-q,--quiet", request->quiet, "Print only warnings and errors")->group("Output");
 }
 
 }  // namespace
 
-void detect(const Request<run::DetectOptions>& request) {
-  Terminal terminal(request.quiet);
-  const std::jthread waking = wake_card(request.options.run.device);
-  const auto plan = run::plan_detect(request.input, request.options, terminal.observer());
-  const auto summary = run::detect(plan, request.output, terminal.observer());
-  terminal.conclude(fmt::format("Found {} on {}.", counted(summary.count, "spike"),
-                                counted(plan.channels(), "good channel")),
-                    plan, summary, request.output, "report.html");
-}
-
-void templates(const Request<run::TemplatesOptions>& request) {
-  Terminal terminal(request.quiet);
-  const std::jthread waking = wake_card(request.options.run.device);
-  const auto plan = run::plan_templates(request.input, request.options, terminal.observer());
-  const auto summary = run::templates(plan, request.output, terminal.observer());
-  terminal.conclude(fmt::format("Averaged {} of {}.", counted(summary.count, "spike"),
-                                counted(std::ssize(plan.sorting.unit_ids), "unit")),
-                    plan, summary, request.output, "report.html");
-}
-
-void merge(const MergeRequest& request) {
-  Terminal terminal(request.quiet);
-  const auto summary = run::merge(request.folders, request.output, terminal.observer());
-  terminal.note(fmt::format("Merged {} of {} in {}.", counted(summary.count, "spike"),
-                            counted(std::ssize(request.folders), "range"),
-                            readable_time(summary.seconds)));
-  const bool has_report = std::filesystem::exists(request.output.folder / "report.html");
-  terminal.point_to(request.output, has_report ? "report.html" : "");
-}
-
-void events(const Request<run::EventsOptions>& request) {
-  Terminal terminal(request.quiet);
-  const auto plan = run::plan_events(request.input, request.options, terminal.observer());
-  const auto summary = run::events(plan, request.output, terminal.observer());
-  terminal.conclude(fmt::format("Found {} on {}.", counted(summary.count, "event"),
-                                counted(std::ssize(plan.columns), "channel")),
-                    plan, summary, request.output);
-}
-
-void preprocess(const Request<run::TracesOptions>& request) {
-  Terminal terminal(request.quiet);
-  const std::jthread waking = wake_card(request.options.run.device);
-  const auto plan = run::plan_preprocess(request.input, request.options, terminal.observer());
-  const auto summary = run::preprocess(plan, request.output, terminal.observer());
-  terminal.conclude(
-      fmt::format("Wrote {} of {}, {} of them processed.", size_of(plan, plan.options.out_dtype),
-                  counted(plan.recording().column_count(), "column"), plan.columns().size()),
-      plan, summary, request.output);
-}
-
-void simulate(const Request<run::SimulateOptions>& request) {
-  Terminal terminal(request.quiet);
-  const auto plan = run::plan_simulate(request.options, terminal.observer());
-  const auto summary = run::simulate(plan, request.output, terminal.observer());
-  terminal.note(fmt::format("Simulated {} of {} ({}), with {} from {}.\nThe recording is in {}",
-                            readable_time(plan.options.seconds),
-                            counted(plan.options.columns, "column"),
-                            size_of(plan, plan.recording().dtype), counted(summary.count, "spike"),
-                            counted(plan.units, "neuron"), request.output.folder.string()));
+void add_commands(CLI::App& app) {
+  add_command(app, "detect", detect,
+              "Find spikes; write peaks, positions, drift, templates and a report",
+              "  spikefront detect my_recording/ --clean -o out\n"
+              "  spikefront detect data.bin --columns 32 --rate 30000 --probe linear:25 -o out");
+  add_command(app, "templates", templates, "Average the waveforms of a sorting's units",
+              "  spikefront templates my_recording/ --sorting kilosort4/ -o out");
+  add_command(app, "merge", merge, "Join the results of detect or templates for adjoining ranges",
+              "  spikefront detect my_recording/ --part 0/2 -o parts/0\n"
+              "  spikefront detect my_recording/ --part 1/2 -o parts/1\n"
+              "  spikefront merge parts/* -o out");
+  add_command(
+      app, "events", events, "List the intervals where a signal is past a level, or a bit is set",
+      "  spikefront events my_recording/ --channels sync --bit 6 -o sync\n"
+      "  spikefront events my_recording/ --channels 0-3 --level -50 --direction falling -o out");
+  add_command(app, "preprocess", preprocess, "Write the filtered, referenced traces",
+              "  spikefront preprocess my_recording/ --out-dtype int16 -o clean");
+  add_command(app, "simulate", simulate, "Make up a recording at 30 kHz, with its true spikes",
+              "  spikefront simulate --columns 385 --seconds 60 -o demo");
+  add_command(app, "info", info, "Show what is understood of a recording",
+              "  spikefront info my_recording/\n"
+              "  spikefront info data.bin --columns 32 --rate 30000 --json > recording.json");
 }
 
 }  // namespace spikefront::cli

@@ -1,36 +1,24 @@
 #pragma once
 
-// Each command throws `std::invalid_argument` for wrong usage, and another exception if it fails.
+#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <string>
+#include <vector>
 
-#include "spikefront/run/detect.hpp"
-#include "spikefront/run/events.hpp"
-#include "spikefront/run/merge.hpp"
-#include "spikefront/run/preprocess.hpp"
-#include "spikefront/run/simulate.hpp"
-#include "spikefront/run/templates.hpp"
+#include "run/base/options.hpp"
 
 namespace spikefront::cli {
 
-/// What the flags of a command say.
-template <class Options>
-struct Request {
-  run::Input input;
-  Options options;
-  run::Output output;
-  bool quiet = false;
-};
+/// Each runs when it is parsed. It throws `std::invalid_argument` for wrong usage, and another
+/// exception if it fails.
+void add_commands(CLI::App& app);
 
-struct MergeRequest {
-  std::vector<std::filesystem::path> folders;
-  run::Output output;
-  bool quiet = false;
-};
+void add_flags(CLI::App& command, const run::OptionTable& options);
+/// For one or more positional arguments.
+void add_paths(CLI::App& command, const std::string& name, const std::string& help,
+               std::vector<std::filesystem::path>& paths);
 
-void detect(const Request<run::DetectOptions>& request);
-void templates(const Request<run::TemplatesOptions>& request);
-void merge(const MergeRequest& request);
-void events(const Request<run::EventsOptions>& request);
-void preprocess(const Request<run::TracesOptions>& request);
-void simulate(const Request<run::SimulateOptions>& request);
+/// What `info` prints.
+std::string describe(const io::Recording& recording);
 
 }  // namespace spikefront::cli

@@ -1,33 +1,18 @@
-#include "info.hpp"
-
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
-#include <spikefront/io/recording.hpp>
 #include <string>
 #include <vector>
 
+#include "commands.hpp"
 #include "console.hpp"
 #include "run/base/text.hpp"
-#include "run/plan/planning.hpp"
 
 namespace spikefront::cli {
 namespace {
 
 using run::counted;
 using run::readable_time;
-
-constexpr auto step_words = std::to_array<std::pair<io::Step, std::string_view>>({
-    {io::Step::blank, "blanked"},
-    {io::Step::filter, "filtered"},
-    {io::Step::delay, "phase-shifted"},
-    {io::Step::reference, "referenced"},
-    {io::Step::interpolate, "interpolated"},
-    {io::Step::whiten, "whitened"},
-});
 
 std::string line(std::string_view label, std::string_view text) {
   return fmt::format("{:<10} {}\n", label, printable(text));
@@ -109,6 +94,8 @@ std::string describe_files(const io::Recording& recording) {
   return text;
 }
 
+}  // namespace
+
 std::string describe(const io::Recording& recording) {
   std::vector<int> bad;
   for (int c = 0; c < recording.column_count(); ++c) {
@@ -120,12 +107,8 @@ std::string describe(const io::Recording& recording) {
   if (recording.header_bytes > 0) {
     layout += fmt::format(" after a header of {}", counted(recording.header_bytes, "byte"));
   }
-  for (const auto& [step, word] : step_words) {
-    if (recording.has_applied(step)) layout += fmt::format(", {}", word);
-  }
-  if (!recording.referenced_by.empty() && !recording.has_applied(io::Step::reference)) {
-    layout += ", referenced by " + recording.referenced_by;
-  }
+  for (const io::Step step : recording.steps)
+    layout += fmt::format(", {}", run::participle_of(step));
   if (recording.lf_band) layout += ", LF band (no spikes)";
 
   std::string text = describe_files(recording) + line("format", layout);
@@ -145,17 +128,9 @@ std::string describe(const io::Recording& recording) {
     text += line("geometry", describe_geometry(recording.columns));
   }
   text += describe_delays(recording);
-  if (recording.rail) text += line("rail", fmt::format("±{:g} counts", *recording.rail));
+  if (recording.rail) text += line("saturates", fmt::format("at ±{:g} counts", *recording.rail));
   for (const auto& file : recording.metadata_files) text += line("read from", file.string());
   return text;
-}
-
-}  // namespace
-
-void info(const InfoRequest& request) {
-  const io::Recording recording = run::open_paths(request.input);
-  print(request.json ? io::to_json(recording) : describe(recording));
-  for (const std::string& warning : recording.warnings) print_warning(warning);
 }
 
 }  // namespace spikefront::cli

@@ -1,4 +1,4 @@
-#include "interrupt.hpp"
+#include "console.hpp"
 
 #include <atomic>
 #include <csignal>

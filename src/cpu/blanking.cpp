@@ -15,7 +15,8 @@ constexpr int frames_at_once = 256;
 using Counts = std::array<int, frames_at_once>;
 
 template <class In>
-void count_along_frames(const FlagFramesJob<In, Host>& job, View<const In> part, Counts& railed) {
+void count_along_frames(const FlagFramesJob<In, Host>& job, View<const In> part,
+                        Counts& saturated) {
   for (int i = 0; i < part.samples; ++i) {
     const In* const frame = part.data + i * part.pitch;
     std::size_t count = 0;
@@ -24,18 +25,19 @@ void count_along_frames(const FlagFramesJob<In, Host>& job, View<const In> part,
       count += hn::CountTrue(d, hn::Or(hn::Lt(values, hn::LoadU(d, job.lowest + c)),
                                        hn::Gt(values, hn::LoadU(d, job.highest + c))));
     });
-    railed[i] = static_cast<int>(count);
+    saturated[i] = static_cast<int>(count);
   }
 }
 
 template <class In>
-void count_along_channels(const FlagFramesJob<In, Host>& job, View<const In> part, Counts& railed) {
+void count_along_channels(const FlagFramesJob<In, Host>& job, View<const In> part,
+                          Counts& saturated) {
   for (int c = 0; c < part.channels; ++c) {
     const In* const row = part.data + c * part.pitch;
     const In lowest = job.lowest[c];
     const In highest = job.highest[c];
     for (int i = 0; i < part.samples; ++i)
-      railed[i] += int{row[i] < lowest} | int{row[i] > highest};
+      saturated[i] += int{row[i] < lowest} | int{row[i] > highest};
   }
 }
 
@@ -45,12 +47,12 @@ void execute(Context<Host>& context, const FlagFramesJob<In, Host>& job) {
   Team(context, ceil_div(job.stored.samples, frames_at_once), bytes)
       .for_each([&](std::int64_t index, int) {
         const auto part = job.stored.slice(piece_of(job.stored.range(), frames_at_once, index));
-        Counts railed{};
+        Counts saturated{};
         if (job.lowest != nullptr) {
           (part.is_time_major() ? count_along_frames<In> : count_along_channels<In>)(job, part,
-                                                                                     railed);
+                                                                                     saturated);
         }
-        for (int i = 0; i < part.samples; ++i) job.flag(part.first_sample + i, railed[i]);
+        for (int i = 0; i < part.samples; ++i) job.flag(part.first_sample + i, saturated[i]);
       });
 }
 
@@ -83,14 +85,14 @@ template <class T>
 void run(Context<Host>&, const BlankJob<T, Host>& job) {
   if (!has_marks(job.mask, {})) return;
   const SampleRange all = job.mask.range();
-  for (SampleRange stretch{all.start, all.start}; stretch.stop < all.stop;) {
-    stretch.start = stretch.stop;
-    while (is_blanked(job.mask, stretch.stop)) ++stretch.stop;
-    const View<T> part = job.traces.slice(stretch);
-    for (std::int64_t row = 0; !stretch.empty() && row < part.rows(); ++row) {
+  for (SampleRange interval{all.start, all.start}; interval.stop < all.stop;) {
+    interval.start = interval.stop;
+    while (is_blanked(job.mask, interval.stop)) ++interval.stop;
+    const View<T> part = job.traces.slice(interval);
+    for (std::int64_t row = 0; !interval.empty() && row < part.rows(); ++row) {
       std::fill_n(part.data + row * part.pitch, part.row_length(), T(0));
     }
-    ++stretch.stop;
+    ++interval.stop;
   }
 }
 

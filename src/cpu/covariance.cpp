@@ -125,15 +125,5 @@ void execute(Context<Host>& context, const CovarianceJob<T, Host>& job) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace spikefront::detail {
-
-template <class T>
-void run(Context<Host>& context, const CovarianceJob<T, Host>& job) {
-  SPIKEFRONT_EXECUTE(context, job);
-}
-
-template void run(Context<Host>&, const CovarianceJob<float, Host>&);
-template void run(Context<Host>&, const CovarianceJob<double, Host>&);
-
-}  // namespace spikefront::detail
+SPIKEFRONT_RUN_FLOAT_AND_DOUBLE(CovarianceJob)
 #endif

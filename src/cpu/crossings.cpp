@@ -1,4 +1,4 @@
-// The rules of `crosses_up` and `crosses_down` on vectors, and the extrema of stretches.
+// The rules of `crosses_up` and `crosses_down` on vectors, and the extrema of intervals.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/crossings.cpp"
@@ -52,20 +52,20 @@ void execute(Context<Host>& context, const CrossingsJob<T, Host>& job) {
 }
 
 template <class T>
-Extremum<T> extremum_of(const ExtremaJob<T, Host>& job, const Stretch& stretch) {
+Extremum<T> extremum_of(const ExtremaJob<T, Host>& job, const Stretch& interval) {
   const Full<T> d;
   const T sign = sign_of<T>(job.direction);
-  const SampleRange range = job.readable(stretch);
+  const SampleRange range = job.readable(interval);
   const bool adjoin = job.traces.sample_stride() == 1;
-  Extremum<T> best{stretch.start, not_a_number<T>};
+  Extremum<T> best{interval.start, not_a_number<T>};
   for (std::int64_t start = range.start; start < range.stop; start += lanes<T>) {
     if (adjoin && start + lanes<T> <= range.stop) {
       const auto values =
-          hn::Mul(hn::Set(d, sign), hn::LoadU(d, &job.traces(stretch.channel, start)));
+          hn::Mul(hn::Set(d, sign), hn::LoadU(d, &job.traces(interval.channel, start)));
       if (hn::AllTrue(d, hn::Le(values, hn::Set(d, sign * best.value)))) continue;
     }
     for (std::int64_t sample = start; sample < std::min(start + lanes<T>, range.stop); ++sample) {
-      const T value = job.traces(stretch.channel, sample);
+      const T value = job.traces(interval.channel, sample);
       if (!is_nan(value) && !(sign * value <= sign * best.value)) best = {sample, value};
     }
   }
@@ -74,11 +74,11 @@ Extremum<T> extremum_of(const ExtremaJob<T, Host>& job, const Stretch& stretch) 
 
 template <class T>
 void execute(Context<Host>& context, const ExtremaJob<T, Host>& job) {
-  const std::int64_t count = job.stretches.size();
+  const std::int64_t count = job.intervals.size();
   std::int64_t samples = 0;
-  for (std::int64_t i = 0; i < count; ++i) samples += job.readable(job.stretches[i]).size();
+  for (std::int64_t i = 0; i < count; ++i) samples += job.readable(job.intervals[i]).size();
   Team(context, count, cache_line + samples / count * std::int64_t{sizeof(T)})
-      .for_each([&](std::int64_t i, int) { job.extrema[i] = extremum_of(job, job.stretches[i]); });
+      .for_each([&](std::int64_t i, int) { job.extrema[i] = extremum_of(job, job.intervals[i]); });
 }
 
 }  // namespace
@@ -88,28 +88,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spikefront::detail {
 
-// A tile is a slab of samples, and its budget is in values.
-constinit const TuningTable TuningOf<Host>::crossings{
-    .operation = "crossings",
-    .time_major = {.usual = {.tile = 256}, .tile_budget = 1 << 18, .tiles = {256, 1024, 4096}},
-    .channel_major = {
-        .usual = {.tile = 8192}, .tile_budget = 1 << 18, .tiles = {1024, 4096, 16384}}};
-
-template <class T>
-void run(Context<Host>& context, const CrossingsJob<T, Host>& job) {
-  SPIKEFRONT_EXECUTE(context, job);
-}
-
-template void run(Context<Host>&, const CrossingsJob<float, Host>&);
-template void run(Context<Host>&, const CrossingsJob<double, Host>&);
-
-template <class T>
-void run(Context<Host>& context, const ExtremaJob<T, Host>& job) {
-  SPIKEFRONT_EXECUTE(context, job);
-}
-
-template void run(Context<Host>&, const ExtremaJob<float, Host>&);
-template void run(Context<Host>&, const ExtremaJob<double, Host>&);
+constinit const TuningTable TuningOf<Host>::crossings{"crossings", time_major_slabs,
+                                                      channel_major_slabs};
 
 }  // namespace spikefront::detail
+SPIKEFRONT_RUN_FLOAT_AND_DOUBLE(CrossingsJob)
+SPIKEFRONT_RUN_FLOAT_AND_DOUBLE(ExtremaJob)
 #endif

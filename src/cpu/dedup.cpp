@@ -1,4 +1,5 @@
-// Judges the candidates in parallel, each against its few rivals, and then lists the survivors.
+// Tests the candidates in parallel, each against its few competing peaks, and then lists the
+// survivors.
 
 #include "spikefront/detail/dedup.hpp"
 
@@ -12,8 +13,8 @@ namespace spikefront::detail {
 
 namespace {
 
-/// The candidates of each channel, in order. On a wide, busy probe this finds the few rivals of a
-/// candidate without passing all that the other channels have in its window.
+/// The candidates of each channel, in order. On a wide, busy probe this finds the few competing
+/// peaks of a candidate without passing all that the other channels have in its window.
 template <class T>
 class ChannelIndex {
  public:
@@ -44,7 +45,7 @@ class ChannelIndex {
   }
 
   /// Does the work of `DedupJob::survives` and `write_mask`.
-  bool judge(std::int64_t index) const {
+  bool check(std::int64_t index) const {
     const int words = job_.neighbours.mask_words;
     std::uint32_t* const mask = job_.masks == nullptr ? nullptr : job_.masks + index * words;
     if (mask != nullptr) std::fill_n(mask, words, 0);
@@ -75,11 +76,11 @@ class ChannelIndex {
   }
 
   /// No candidate beats itself.
-  bool beats(std::int64_t rival, std::int64_t index) const {
-    const T other = job_.strength(rival);
+  bool beats(std::int64_t competitor, std::int64_t index) const {
+    const T other = job_.strength(competitor);
     const T own = job_.strength(index);
     if (other != own) return other > own;
-    const auto a = job_.candidates[rival];
+    const auto a = job_.candidates[competitor];
     const auto b = job_.candidates[index];
     return a.sample != b.sample ? a.sample < b.sample : !job_.keep_ties && a.channel < b.channel;
   }
@@ -108,7 +109,7 @@ void run(Context<Host>& context, const DedupJob<T, Host>& job) {
   const Team team(context, size, candidate_cost);
   if (ChannelIndex<T>::pays(job, size)) {
     const ChannelIndex<T> index(job, size, starts, entries);
-    team.for_each([&](std::int64_t i, int) { flags[i] = index.judge(i) ? 1 : 0; });
+    team.for_each([&](std::int64_t i, int) { flags[i] = index.check(i) ? 1 : 0; });
   } else {
     team.for_each([&](std::int64_t i, int) {
       flags[i] = job.survives(i, size) ? 1 : 0;

@@ -34,3 +34,12 @@ void dispatch(Context<Host>& context, const Job& job, Kernel<Job> avx3, Kernel<J
 #define SPIKEFRONT_EXECUTE(context, job)                                     \
   dispatch(context, job, HWY_CHOOSE_AVX3(execute), HWY_CHOOSE_AVX2(execute), \
            HWY_CHOOSE_NEON(execute), &HWY_STATIC_DISPATCH(execute))
+
+/// Defines `detail::run` for a `Job<T, Host>` that the file's `execute` takes.
+#define SPIKEFRONT_RUN_FLOAT_AND_DOUBLE(Job)                                      \
+  template <class T>                                                              \
+  void spikefront::detail::run(Context<Host>& context, const Job<T, Host>& job) { \
+    SPIKEFRONT_EXECUTE(context, job);                                             \
+  }                                                                               \
+  template void spikefront::detail::run(Context<Host>&, const Job<float, Host>&); \
+  template void spikefront::detail::run(Context<Host>&, const Job<double, Host>&);

@@ -5,11 +5,10 @@
 #define HWY_TARGET_INCLUDE "cpu/drift.cpp"
 #include <hwy/foreach_target.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include "cpu/simd-inl.hpp"
-#include "motion/drift_matches.hpp"
+#include "support/drift_job.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spikefront::detail::HWY_NAMESPACE {

@@ -159,15 +159,5 @@ void execute(Context<Host>& context, const FirJob<T, Host>& job) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace spikefront::detail {
-
-template <class T>
-void run(Context<Host>& context, const FirJob<T, Host>& job) {
-  SPIKEFRONT_EXECUTE(context, job);
-}
-
-template void run(Context<Host>&, const FirJob<float, Host>&);
-template void run(Context<Host>&, const FirJob<double, Host>&);
-
-}  // namespace spikefront::detail
+SPIKEFRONT_RUN_FLOAT_AND_DOUBLE(FirJob)
 #endif

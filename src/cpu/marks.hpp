@@ -10,14 +10,21 @@
 #include <utility>
 
 #include "spikefront/detail/list.hpp"
+#include "spikefront/detail/variant.hpp"
 #include "support/team.hpp"
 #include "support/views.hpp"
 
 namespace spikefront::detail {
 
+// A search's tile is a slab of samples, and its budget is in values.
+inline constexpr Policy time_major_slabs{
+    .usual = {.tile = 256}, .tile_budget = 1 << 18, .tiles = {256, 1024, 4096}};
+inline constexpr Policy channel_major_slabs{
+    .usual = {.tile = 8192}, .tile_budget = 1 << 18, .tiles = {1024, 4096, 16384}};
+
 inline constexpr int mark_bits = 64;
 
-/// The hits among up to `mark_bits` values that adjoin in memory. Stretches with no hit get no
+/// The hits among up to `mark_bits` values that adjoin in memory. Intervals with no hit get no
 /// mark, so the room reserved for marks is hardly touched.
 struct Mark {
   std::int64_t offset;  ///< Of the first value, from the start of the traces.

@@ -128,15 +128,5 @@ void execute(Context<Host>& context, const MatrixJob<T, Host>& job) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace spikefront::detail {
-
-template <class T>
-void run(Context<Host>& context, const MatrixJob<T, Host>& job) {
-  SPIKEFRONT_EXECUTE(context, job);
-}
-
-template void run(Context<Host>&, const MatrixJob<float, Host>&);
-template void run(Context<Host>&, const MatrixJob<double, Host>&);
-
-}  // namespace spikefront::detail
+SPIKEFRONT_RUN_FLOAT_AND_DOUBLE(MatrixJob)
 #endif

@@ -70,13 +70,6 @@ constinit const TuningTable TuningOf<Host>::noise{
     .time_major = {.tile_budget = cache_line, .tiles = {4, 8, 16, 32}},
     .channel_major = {.usual = {.tile = 1}}};
 
-template <class T>
-void run(Context<Host>& context, const NoiseJob<T, Host>& job) {
-  SPIKEFRONT_EXECUTE(context, job);
-}
-
-template void run(Context<Host>&, const NoiseJob<float, Host>&);
-template void run(Context<Host>&, const NoiseJob<double, Host>&);
-
 }  // namespace spikefront::detail
+SPIKEFRONT_RUN_FLOAT_AND_DOUBLE(NoiseJob)
 #endif

@@ -19,9 +19,10 @@ struct PeakRule {
   const PeaksJob<T, Host>& job;
 
   std::array<T, 2> levels(int channel) const {
-    const T height = job.heights[channel] == infinity<T> ? not_a_number<T> : job.heights[channel];
-    return {job.polarity == Polarity::negative ? not_a_number<T> : height,
-            job.polarity == Polarity::positive ? not_a_number<T> : -height};
+    const T threshold =
+        job.thresholds[channel] == infinity<T> ? not_a_number<T> : job.thresholds[channel];
+    return {job.polarity == Polarity::negative ? not_a_number<T> : threshold,
+            job.polarity == Polarity::positive ? not_a_number<T> : -threshold};
   }
 
   template <class D>
@@ -58,20 +59,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spikefront::detail {
 
-// A tile is a slab of samples, and its budget is in values.
-constinit const TuningTable TuningOf<Host>::peaks{
-    .operation = "peaks",
-    .time_major = {.usual = {.tile = 256}, .tile_budget = 1 << 18, .tiles = {256, 1024, 4096}},
-    .channel_major = {
-        .usual = {.tile = 8192}, .tile_budget = 1 << 18, .tiles = {1024, 4096, 16384}}};
-
-template <class T>
-void run(Context<Host>& context, const PeaksJob<T, Host>& job) {
-  SPIKEFRONT_EXECUTE(context, job);
-}
-
-template void run(Context<Host>&, const PeaksJob<float, Host>&);
-template void run(Context<Host>&, const PeaksJob<double, Host>&);
+constinit const TuningTable TuningOf<Host>::peaks{"peaks", time_major_slabs, channel_major_slabs};
 
 }  // namespace spikefront::detail
+SPIKEFRONT_RUN_FLOAT_AND_DOUBLE(PeaksJob)
 #endif

@@ -91,10 +91,9 @@ class Referencer {
   void reference_groups(const View<const T>& input, const View<T>& output) {
     const GroupTable& groups = job_.groups;
     for (int group = 0; group < groups.count; ++group) {
-      const Members members = groups.offsets == nullptr
-                                  ? Members{nullptr, input.channels}
-                                  : Members{groups.members + groups.offsets[group],
-                                            groups.offsets[group + 1] - groups.offsets[group]};
+      const Members members{
+          groups.members == nullptr ? nullptr : groups.members + groups.offsets[group],
+          groups.size(group)};
       find_centres(input, members);
       if (members.channels == nullptr) {
         subtract(input, output);
@@ -219,13 +218,6 @@ constinit const TuningTable TuningOf<Host>::median{
     .channel_major = {
         .usual = {.tile = 1}, .tile_budget = 16 << 10, .tiles = {64, 128, 256, 512, 1024}}};
 
-template <class T>
-void run(Context<Host>& context, const ReferenceJob<T, Host>& job) {
-  SPIKEFRONT_EXECUTE(context, job);
-}
-
-template void run(Context<Host>&, const ReferenceJob<float, Host>&);
-template void run(Context<Host>&, const ReferenceJob<double, Host>&);
-
 }  // namespace spikefront::detail
+SPIKEFRONT_RUN_FLOAT_AND_DOUBLE(ReferenceJob)
 #endif

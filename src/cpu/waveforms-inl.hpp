@@ -7,8 +7,6 @@
 #define SPIKEFRONT_CPU_WAVEFORMS_INL
 #endif
 
-#include <algorithm>
-
 #include "cpu/tiles-inl.hpp"
 #include "spikefront/detail/waveforms.hpp"
 

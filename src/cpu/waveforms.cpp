@@ -33,15 +33,5 @@ void execute(Context<Host>& context, const WaveformsJob<T, Host>& job) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace spikefront::detail {
-
-template <class T>
-void run(Context<Host>& context, const WaveformsJob<T, Host>& job) {
-  SPIKEFRONT_EXECUTE(context, job);
-}
-
-template void run(Context<Host>&, const WaveformsJob<float, Host>&);
-template void run(Context<Host>&, const WaveformsJob<double, Host>&);
-
-}  // namespace spikefront::detail
+SPIKEFRONT_RUN_FLOAT_AND_DOUBLE(WaveformsJob)
 #endif

@@ -32,9 +32,7 @@ void run(Context<Device>& context, const BlankJob<T, Device>& job) {
 }
 
 template void run(Context<Device>&, const FlagFramesJob<std::int16_t, Device>&);
-template void run(Context<Device>&, const FlagFramesJob<float, Device>&);
-template void run(Context<Device>&, const FlagFramesJob<double, Device>&);
-template void run(Context<Device>&, const BlankJob<float, Device>&);
-template void run(Context<Device>&, const BlankJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(FlagFramesJob);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(BlankJob);
 
 }  // namespace spikefront::detail

@@ -107,7 +107,7 @@ int usable_device(int device, Stream stream = nullptr) {
   return device;
 }
 
-/// A card may be running code that was compiled for an earlier one.
+/// A GPU may be running code that was compiled for an earlier one.
 bool runs_code_for_sm_90(int device) {
   const DeviceScope scope(device);
   cudaFuncAttributes attributes{};
@@ -131,9 +131,9 @@ Context<Device>::Context(Stream stream, const DeviceOptions& options)
   state_->device = device;
   state_->stream = stream;
   state_->multiprocessors = attribute(cudaDevAttrMultiProcessorCount, device);
-  state_->card_shared_bytes =
+  state_->gpu_shared_bytes =
       attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device) - detail::declared_shared_bytes;
-  state_->max_shared_bytes = state_->card_shared_bytes;
+  state_->max_shared_bytes = state_->gpu_shared_bytes;
   state_->kernels_overlap = runs_code_for_sm_90(device);
   resources_.memory = options.allocator != nullptr
                           ? detail::borrowed(options.allocator)
@@ -180,9 +180,9 @@ bool is_capturing(Context<Device>& context) {
 
 void limit_shared_memory(Context<Device>& context, std::size_t bytes) {
   constexpr std::size_t least = std::size_t{48} * 1024;  // Any kernel may declare this much.
-  require(bytes >= least, "{} bytes of shared memory are fewer than any card has", bytes);
+  require(bytes >= least, "{} bytes of shared memory are fewer than any GPU has", bytes);
   DeviceState& state = context.state();
-  state.max_shared_bytes = std::min(state.card_shared_bytes, bytes - declared_shared_bytes);
+  state.max_shared_bytes = std::min(state.gpu_shared_bytes, bytes - declared_shared_bytes);
 }
 
 void launch_kernel(Context<Device>& context, const char* name, const void* kernel,
@@ -192,7 +192,7 @@ void launch_kernel(Context<Device>& context, const char* name, const void* kerne
           shape.blocks);
   const DeviceState& state = context.state();
   const DeviceScope scope(state.device);
-  if (state.max_shared_bytes < state.card_shared_bytes && shape.shared_bytes > 0) {
+  if (state.max_shared_bytes < state.gpu_shared_bytes && shape.shared_bytes > 0) {
     cudaFuncAttributes attributes{};
     check_cuda(cudaFuncGetAttributes(&attributes, kernel), name);
     const std::size_t needed =
@@ -206,7 +206,7 @@ void launch_kernel(Context<Device>& context, const char* name, const void* kerne
   if (shape.shared_bytes > granted_unasked) {
     // Always the most there is: the limit belongs to the kernel, which other threads launch too.
     check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    static_cast<int>(state.card_shared_bytes)),
+                                    static_cast<int>(state.gpu_shared_bytes)),
                name);
   }
   cudaLaunchAttribute overlap{.id = cudaLaunchAttributeProgrammaticStreamSerialization};

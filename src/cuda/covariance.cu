@@ -7,7 +7,7 @@ namespace {
 template <class T>
 void add_part(Context<Device>& context, const CovarianceJob<T, Device>& job) {
   using namespace kernels;
-  // Only the card knows how much of the open block is filled, so this allows for any amount.
+  // Only the GPU knows how much of the open block is filled, so this allows for any amount.
   const std::int64_t blocks = ceil_div(job.traces.samples - 1, covariance_block) + 1;
   const auto [block_sums] = scratch_arrays<T>(context, blocks * job.cells());
   launch(context, "sum_products",
@@ -32,7 +32,6 @@ void run(Context<Device>& context, const CovarianceJob<T, Device>& job) {
   }
 }
 
-template void run(Context<Device>&, const CovarianceJob<float, Device>&);
-template void run(Context<Device>&, const CovarianceJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(CovarianceJob);
 
 }  // namespace spikefront::detail

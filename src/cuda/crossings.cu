@@ -3,14 +3,7 @@
 
 namespace spikefront::detail {
 
-constinit const TuningTable TuningOf<Device>::crossings{
-    .operation = "crossings",
-    .time_major = {.usual = {.threads = 128, .work = 32},
-                   .threads = {128, 256, 512},
-                   .work = {16, 32, 64, 256, 1024, 4096}},
-    .channel_major = {.usual = {.threads = 128, .work = 32},
-                      .threads = {128, 256, 512},
-                      .work = {16, 32, 64, 256, 1024, 4096}}};
+constinit const TuningTable TuningOf<Device>::crossings{"crossings", search_policy, search_policy};
 
 template <class T>
 void run(Context<Device>& context, const CrossingsJob<T, Device>& job) {
@@ -20,12 +13,10 @@ void run(Context<Device>& context, const CrossingsJob<T, Device>& job) {
 template <class T>
 void run(Context<Device>& context, const ExtremaJob<T, Device>& job) {
   launch(context, "find_extrema", kernels::find_extrema<T>,
-         covering(job.stretches.size() * kernels::warp_size), job);
+         covering(job.intervals.size() * kernels::warp_size), job);
 }
 
-template void run(Context<Device>&, const CrossingsJob<float, Device>&);
-template void run(Context<Device>&, const CrossingsJob<double, Device>&);
-template void run(Context<Device>&, const ExtremaJob<float, Device>&);
-template void run(Context<Device>&, const ExtremaJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(CrossingsJob);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(ExtremaJob);
 
 }  // namespace spikefront::detail

@@ -14,12 +14,11 @@ void run(Context<Device>& context, const DedupJob<T, Device>& job) {
   DedupJob<T, Device> flagged = job;
   if (job.flags == nullptr) flagged.flags = flags;
   const LaunchShape shape{.blocks = blocks, .threads = kernels::dedup_threads, .overlaps = true};
-  launch(context, "judge_candidates", kernels::judge_candidates<T>, shape, flagged,
+  launch(context, "judge_candidates", kernels::keep_strongest<T>, shape, flagged,
          survivors_of_block);
   launch(context, "list_survivors", kernels::list_survivors<T>, shape, flagged, survivors_of_block);
 }
 
-template void run(Context<Device>&, const DedupJob<float, Device>&);
-template void run(Context<Device>&, const DedupJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(DedupJob);
 
 }  // namespace spikefront::detail

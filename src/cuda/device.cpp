@@ -1,5 +1,5 @@
-// Which card a call goes to. Since CUDA 12, cudaSetDevice takes a context on its card, so it cannot
-// put back a thread's default of card 0, which may be someone else's. The driver's stack of
+// Which GPU a call goes to. Since CUDA 12, cudaSetDevice takes a context on its GPU, so it cannot
+// put back a thread's default of GPU 0, which may be someone else's. The driver's stack of
 // contexts can, and the runtime uses whatever is on top of it.
 
 #include <cudaTypedefs.h>

@@ -14,15 +14,14 @@ void run(Context<Device>& context, const FirJob<T, Device>& job) {
            tiles);
   } else {
     constexpr int warps = fir_threads / warp_size;
-    const std::int64_t stretches = ceil_div(output.samples, fir_stretch<T>);
+    const std::int64_t intervals = ceil_div(output.samples, fir_interval<T>);
     launch(context, "fir_channel_major", fir_channel_major<T>,
-           {ceil_div(stretches * output.channels, warps), fir_threads,
-            sizeof(T) * warps * (fir_stretch<T> + job.length - 1)},
-           job, stretches);
+           {ceil_div(intervals * output.channels, warps), fir_threads,
+            sizeof(T) * warps * (fir_interval<T> + job.length - 1)},
+           job, intervals);
   }
 }
 
-template void run(Context<Device>&, const FirJob<float, Device>&);
-template void run(Context<Device>&, const FirJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(FirJob);
 
 }  // namespace spikefront::detail

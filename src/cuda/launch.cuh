@@ -33,3 +33,8 @@ void launch(Context<Device>& context, const char* name, void (*kernel)(Parameter
 }
 
 }  // namespace spikefront::detail
+
+/// Instantiates `run` for a `Job<T, Device>`.
+#define SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(Job)                      \
+  template void run(Context<Device>&, const Job<float, Device>&); \
+  template void run(Context<Device>&, const Job<double, Device>&)

@@ -37,8 +37,7 @@ void run(Context<Device>& context, const CopyListJob<Value, Device>& job) {
   launch(context, "copy_list", kernels::copy_list<Value>, {blocks, threads}, job.input, output);
 }
 
-template void run(Context<Device>&, const CopyListJob<float, Device>&);
-template void run(Context<Device>&, const CopyListJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(CopyListJob);
 template void run(Context<Device>&, const CopyListJob<Crossing, Device>&);
 
 }  // namespace spikefront::detail

@@ -31,7 +31,6 @@ void run(Context<Device>& context, const LocalReferenceJob<T, Device>& job) {
          tiles);
 }
 
-template void run(Context<Device>&, const LocalReferenceJob<float, Device>&);
-template void run(Context<Device>&, const LocalReferenceJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(LocalReferenceJob);
 
 }  // namespace spikefront::detail

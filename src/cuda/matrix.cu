@@ -18,7 +18,6 @@ void run(Context<Device>& context, const MatrixJob<T, Device>& job) {
          job, capacity);
 }
 
-template void run(Context<Device>&, const MatrixJob<float, Device>&);
-template void run(Context<Device>&, const MatrixJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(MatrixJob);
 
 }  // namespace spikefront::detail

@@ -95,7 +95,6 @@ void run(Context<Device>& context, const NoiseJob<T, Device>& job) {
   }
 }
 
-template void run(Context<Device>&, const NoiseJob<float, Device>&);
-template void run(Context<Device>&, const NoiseJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(NoiseJob);
 
 }  // namespace spikefront::detail

@@ -150,7 +150,6 @@ void run(Context<Device>& context, const ReferenceJob<T, Device>& job) {
   job.method == Reference::mean ? subtract_mean(context, job) : subtract_median(context, job);
 }
 
-template void run(Context<Device>&, const ReferenceJob<float, Device>&);
-template void run(Context<Device>&, const ReferenceJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(ReferenceJob);
 
 }  // namespace spikefront::detail

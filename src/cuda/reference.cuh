@@ -1,6 +1,6 @@
 #pragma once
 
-// Fits a tile to an estimator and to the card, and launches the reference kernel.
+// Fits a tile to an estimator and to the GPU, and launches the reference kernel.
 
 #include <bit>
 
@@ -20,7 +20,7 @@ inline int usual_tile(const Problem& problem, int tile_bytes = usual_tile_bytes)
   return std::clamp(static_cast<int>(std::bit_floor(fitting)), least, 2048);
 }
 
-/// Whether tiles of channel-major output share the card's 32-byte sectors, which is slow.
+/// Whether tiles of channel-major output share the GPU's 32-byte sectors, which is slow.
 template <class T>
 bool splits_sectors(const Traces<T, Device>& output) {
   return (reinterpret_cast<std::uintptr_t>(output.data) | output.pitch * sizeof(T)) % 32 != 0;
@@ -94,7 +94,7 @@ class ReferenceLaunch {
     const DeviceState& device = context_.state();
     const bool time_major = job_.input.is_time_major();
     int samples = chosen(variant_.tile, default_tile(Estimator::lanes));
-    // A short buffer is spread over the card, down to one task for each of a few warps.
+    // A short buffer is spread over the GPU, down to one task for each of a few warps.
     const std::int64_t few_tasks = 4 * kernels::warp_size / Estimator::lanes;
     while (std::int64_t{samples} * job_.groups.count > few_tasks && samples > 1 &&
            job_.input.samples < std::int64_t{samples} * device.multiprocessors) {

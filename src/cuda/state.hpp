@@ -69,9 +69,9 @@ inline constexpr std::size_t declared_shared_bytes = 1024;
 struct DeviceState {
   int device = 0;
   int multiprocessors = 0;
-  std::size_t max_shared_bytes = 0;   ///< That one block may ask for at its launch.
-  std::size_t card_shared_bytes = 0;  ///< `max_shared_bytes` before any `limit_shared_memory`.
-  bool kernels_overlap = false;  ///< Whether the code that the card runs is for sm_90 or later.
+  std::size_t max_shared_bytes = 0;  ///< That one block may ask for at its launch.
+  std::size_t gpu_shared_bytes = 0;  ///< `max_shared_bytes` before any `limit_shared_memory`.
+  bool kernels_overlap = false;      ///< Whether the code that the GPU runs is for sm_90 or later.
   cudaStream_t stream = nullptr;
   bool owns_stream = false;
 

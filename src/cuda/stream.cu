@@ -53,15 +53,10 @@ void run(Context<Device>& context, const SquaresJob<T, Device>& job) {
          covering(job.segments() * job.traces.channels), job);
 }
 
-template void run(Context<Device>&, const PrimeJob<float, Device>&);
-template void run(Context<Device>&, const PrimeJob<double, Device>&);
-template void run(Context<Device>&, const AmplitudesJob<float, Device>&);
-template void run(Context<Device>&, const AmplitudesJob<double, Device>&);
-template void run(Context<Device>&, const RememberJob<float, Device>&);
-template void run(Context<Device>&, const RememberJob<double, Device>&);
-template void run(Context<Device>&, const AdvanceJob<float, Device>&);
-template void run(Context<Device>&, const AdvanceJob<double, Device>&);
-template void run(Context<Device>&, const SquaresJob<float, Device>&);
-template void run(Context<Device>&, const SquaresJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(PrimeJob);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(AmplitudesJob);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(RememberJob);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(AdvanceJob);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(SquaresJob);
 
 }  // namespace spikefront::detail

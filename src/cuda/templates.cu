@@ -33,7 +33,7 @@ std::pair<const std::int64_t*, const UnitSpikes*> group_spikes(Context<Device>& 
   const std::int64_t size = job.capacity;
   const std::int64_t groups = std::int64_t{job.units} + 1;
   const std::int64_t entries = std::int64_t{job.units} + kernels::busy_places;
-  // A block has hundreds of threads, and few blocks do not fill the card.
+  // A block has hundreds of threads, and few blocks do not fill the GPU.
   if (size == 0 || std::max<std::int64_t>(groups, 256) * std::max<std::int64_t>(size, 16384) <=
                        most_to_pick_from) {
     const auto [grouped, units] = scratch_arrays<std::int64_t, UnitSpikes>(context, size, entries);

@@ -1,5 +1,5 @@
-// The three operations on a list's waveforms. A list's size is on the card, so each grid is as
-// large as the card can use, or as the capacity needs, and strides over the spikes.
+// The three operations on a list's waveforms. A list's size is on the GPU, so each grid is as
+// large as the GPU can use, or as the capacity needs, and strides over the spikes.
 
 #include "kernels/features.cuh"
 #include "kernels/positions.cuh"
@@ -45,11 +45,8 @@ void run(Context<Device>& context, const PositionsJob<T, Device>& job) {
          job, scratch);
 }
 
-template void run(Context<Device>&, const WaveformsJob<float, Device>&);
-template void run(Context<Device>&, const WaveformsJob<double, Device>&);
-template void run(Context<Device>&, const FeaturesJob<float, Device>&);
-template void run(Context<Device>&, const FeaturesJob<double, Device>&);
-template void run(Context<Device>&, const PositionsJob<float, Device>&);
-template void run(Context<Device>&, const PositionsJob<double, Device>&);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(WaveformsJob);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(FeaturesJob);
+SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(PositionsJob);
 
 }  // namespace spikefront::detail

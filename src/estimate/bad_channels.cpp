@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "estimate/noise_windows.hpp"
-#include "stream/columns.hpp"
+#include "support/columns.hpp"
 #include "support/instances.hpp"
 
 namespace spikefront {
@@ -43,16 +43,16 @@ std::vector<Verdict> judge_channels(Context<Host>& context, const Source<In>& so
                                        .causal = options.causal,
                                        .blanking = options.blanking,
                                        .delays = options.delays};
-  detail::Jury jury(context, sites.empty() ? in_one_line(channels) : sites);
-  const auto hear = [&](const auto& window) {
+  detail::ChannelComparison comparison(context, sites.empty() ? in_one_line(channels) : sites);
+  const auto add = [&](const auto& window) {
     if (window.traces.samples >= fewest_samples && has_signal(window))
-      jury.hear(context, window.traces);
+      comparison.add(context, window.traces);
   };
   const std::int64_t windows =
       std::ssize(detail::noise_windows(source.samples, source.sample_rate));
-  detail::for_each_noise_window(context, source, unreferenced, {}, hear,
-                                [&] { return jury.is_sure(windows); });
-  return jury.verdicts();
+  detail::for_each_noise_window(context, source, unreferenced, {}, add,
+                                [&] { return comparison.is_sure(windows); });
+  return comparison.labels();
 }
 
 #define SPIKEFRONT_INSTANTIATE(In, Space)       \

@@ -1,7 +1,6 @@
 #include "estimate/channel_labels.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "probe/nearby.hpp"
@@ -12,7 +11,7 @@ namespace spikefront::detail {
 namespace {
 
 constexpr int smallest_shank = 4;
-constexpr int neighbours_heard = 10;
+constexpr int neighbours_compared = 10;
 constexpr double dead_size = 0.4;
 constexpr double dead_shortfall = 0.5;
 constexpr double noisy_own = 2;
@@ -28,7 +27,7 @@ double median_on(std::span<const std::int32_t> channels, const std::vector<T>& v
   return median_of(std::move(chosen));
 }
 
-std::vector<std::int32_t> judged_shanks(const std::vector<Site>& sites) {
+std::vector<std::int32_t> compared_shanks(const std::vector<Site>& sites) {
   std::map<int, std::vector<int>> members;
   for (int c = 0; c < std::ssize(sites); ++c) {
     if (sites[c].good) members[sites[c].shank].push_back(c);
@@ -47,7 +46,7 @@ ChannelRows nearest_others(const std::vector<Site>& sites) {
   const Nearby nearby(sites);
   ChannelRows rows;
   for (int channel = 0; channel < std::ssize(sites); ++channel) {
-    std::vector<std::int32_t> others = nearby.channels(channel, {.count = neighbours_heard + 1});
+    std::vector<std::int32_t> others = nearby.channels(channel, {.count = neighbours_compared + 1});
     std::erase(others, channel);
     rows.add_row(others);
   }
@@ -126,22 +125,22 @@ void find_medians(Context<Host>& context, const View<T>& traces, const Groups<Ho
   Buffer<T, Host> discarded(context, length * traces.channels);
   for (std::int64_t index = 0; index < ceil_div(traces.samples, length); ++index) {
     const SampleRange part = piece_of(traces.range(), length, index);
-    subtract_reference(context, traces.slice(part),
-                       time_major<Host>(discarded.data(), traces.channels, part.size()),
+    const auto output = time_major<Host>(discarded.data(), traces.channels, part.size());
+    subtract_reference(context, traces.slice(part), output.starting_at(part.start),
                        {.groups = &shanks, .reference = medians.slice(part)});
   }
 }
 
 }  // namespace
 
-Jury::Jury(Context<Host>& context, const std::vector<Site>& sites)
-    : shank_of_(judged_shanks(sites)),
+ChannelComparison::ChannelComparison(Context<Host>& context, const std::vector<Site>& sites)
+    : shank_of_(compared_shanks(sites)),
       shanks_(context, shank_of_),
       neighbours_(nearest_others(sites)),
       evidence_(sites.size()) {}
 
 template <class T>
-void Jury::hear(Context<Host>& context, Traces<T, Host> traces) {
+void ChannelComparison::add(Context<Host>& context, Traces<T, Host> traces) {
   if (shanks_.size() == 0) return;
   Buffer<T, Host> common(context, traces.samples * shanks_.size());
   const auto medians = time_major<Host>(common.data(), shanks_.size(), traces.samples)
@@ -168,7 +167,7 @@ void Jury::hear(Context<Host>& context, Traces<T, Host> traces) {
   }
 }
 
-bool Jury::is_sure(std::int64_t windows) const {
+bool ChannelComparison::is_sure(std::int64_t windows) const {
   const auto has_majority = [&](const std::vector<double>& values, double limit) {
     return 2 * std::ranges::count_if(values, [&](double value) { return value < limit; }) >
                windows ||
@@ -184,19 +183,19 @@ bool Jury::is_sure(std::int64_t windows) const {
   return true;
 }
 
-std::vector<Verdict> Jury::verdicts() const {
-  std::vector<Verdict> verdicts;
+std::vector<Verdict> ChannelComparison::labels() const {
+  std::vector<Verdict> labels;
   for (const Evidence& evidence : evidence_) {
     const double size = median_of(evidence.size_ratios);
     const bool is_dead = size < dead_size || median_of(evidence.slope_shortfalls) > dead_shortfall;
     const bool is_noisy = median_of(evidence.own_ratios) > noisy_own;
     using enum Verdict;
-    verdicts.push_back(is_nan(size) ? unjudged : is_dead ? dead : is_noisy ? noisy : good);
+    labels.push_back(is_nan(size) ? unjudged : is_dead ? dead : is_noisy ? noisy : good);
   }
-  return verdicts;
+  return labels;
 }
 
-template void Jury::hear(Context<Host>&, Traces<float, Host>);
-template void Jury::hear(Context<Host>&, Traces<double, Host>);
+template void ChannelComparison::add(Context<Host>&, Traces<float, Host>);
+template void ChannelComparison::add(Context<Host>&, Traces<double, Host>);
 
 }  // namespace spikefront::detail

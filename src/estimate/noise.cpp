@@ -2,22 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
-#include "estimate/noise_tally.hpp"
 #include "estimate/noise_windows.hpp"
-#include "stream/columns.hpp"
+#include "support/columns.hpp"
 #include "support/instances.hpp"
 
 namespace spikefront {
 
 template <Real T>
 std::vector<T> NoiseEstimate<T>::heights(double threshold) const {
+  detail::require(threshold >= 0, "threshold is {}, but must be 0 or more, whatever the polarity",
+                  threshold);
   detail::require(states.size() == noise.size(), "the estimate has {} states for {} channels",
                   states.size(), noise.size());
   std::vector<T> result(noise.size(), detail::infinity<T>);
   for (std::size_t c = 0; c < noise.size(); ++c) {
-    if (states[c] != ChannelState::good || std::isnan(noise[c])) continue;
+    if (states[c] != ChannelState::good || std::isnan(threshold * noise[c])) continue;
     result[c] = static_cast<T>(threshold * noise[c]);
   }
   return result;
@@ -81,7 +81,8 @@ std::vector<T> rows_of(Context<Space>& context, Traces<const T, Space> traces,
   const auto chosen = upload(context, channels);
   Buffer<T, Space> rows(context, chosen.size() * traces.samples);
   convert(context, traces,
-          channel_major<Space>(rows.data(), static_cast<int>(chosen.size()), traces.samples),
+          channel_major<Space>(rows.data(), static_cast<int>(chosen.size()), traces.samples)
+              .starting_at(traces.first_sample),
           {.columns = chosen});
   return download(context, rows);
 }
@@ -131,26 +132,23 @@ NoiseSurvey<T> survey_noise(Context<Space>& context, const Source<In>& source,
   const int channels = options.matrix.empty() ? chosen_channels(source.columns, options.columns)
                                               : options.matrix.outputs();
   NoiseSurvey<T> survey;
-  std::vector<NoiseTally<T>> tallies(channels);
-  std::vector<NoiseTally<T>> with_runs(channels);
+  std::vector<bool> is_flat(channels, true);
   for_each_noise_window(
       context, source, options, matching, [&](const NoiseWindow<T, Space>& window) {
         survey.windows.push_back(window.range);
-        const auto whole = measure_window<T, Space>(context, window.traces);
-        std::vector<WindowNoise<T>>& measured = survey.measured.emplace_back(whole);
-        leave_out_runs(context, window, measured);
-        for (int c = 0; c < channels; ++c) {
-          if (window.constant[c]) continue;
-          with_runs[c].add(whole[c]);
-          if (has_enough(measured[c].samples, window.range)) tallies[c].add(measured[c]);
-        }
+        survey.measured.push_back(measure_window<T, Space>(context, window.traces));
+        leave_out_runs(context, window, survey.measured.back());
+        for (int c = 0; c < channels; ++c) is_flat[c] = is_flat[c] && window.constant[c];
       });
-
-  for (int c = 0; c < channels; ++c) {
-    if (tallies[c].empty()) tallies[c] = with_runs[c];
+  if (survey.windows.empty()) {
+    return {{std::vector(channels, not_a_number<T>), std::vector(channels, ChannelState::good)}};
   }
-  survey.estimate = estimate_from(tallies);
-  if (survey.windows.empty()) std::ranges::fill(survey.estimate.states, ChannelState::good);
+  survey.estimate = estimate_from(survey.measured);
+  for (int c = 0; c < channels; ++c) {
+    if (!is_flat[c]) continue;
+    survey.estimate.noise[c] = not_a_number<T>;
+    survey.estimate.states[c] = ChannelState::flat;
+  }
   return survey;
 }
 

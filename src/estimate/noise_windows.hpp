@@ -2,42 +2,48 @@
 
 // What every fit is made from: the noise windows of a recording, preprocessed.
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <vector>
 
-#include "spikefront/stream/noise.hpp"
+#include "spikefront/detail/chunk.hpp"
+#include "stream/window_noise.hpp"
 
 namespace spikefront::detail {
 
-/// A window needs a quarter of its samples to count.
-inline bool has_enough(std::int64_t samples, SampleRange window) {
-  return 4 * samples >= window.size();
+/// Checks the source, and that `band` is for its rate.
+template <class In>
+std::vector<SampleRange> windows_of(const Source<In>& source, const std::optional<Band>& band) {
+  require(source.max_chunk >= 1, "source: max_chunk is {}, but must be 1 or more",
+          source.max_chunk);
+  require(source.read != nullptr, "source: read is not set");
+  std::vector<SampleRange> windows = noise_windows(source.samples, source.sample_rate);
+  const double rate = band ? band->sample_rate : source.sample_rate;
+  require(std::abs(source.sample_rate - rate) <= 0.01 * rate,
+          "the source has a sample_rate of {} Hz, but the band is designed for {} Hz",
+          source.sample_rate, rate);
+  return windows;
 }
 
-/// Time-major `traces` less the blanked stretches, numbered from the same start. If there are any,
-/// the rest is copied into `room`. Waits.
-template <class T, class Space>
-Traces<T, Space> without_blanks(Context<Space>& context, Traces<T, Space> traces,
-                                const std::vector<Blanked>& blanked, Buffer<T, Space>& room) {
-  if (blanked.empty()) return traces;
-  if (room.size() < traces.samples * traces.channels) {
-    room = Buffer<T, Space>(context, traces.samples * traces.channels);
-  }
-  auto kept = time_major<Space>(room.data(), traces.channels, 0).starting_at(traces.first_sample);
-  std::int64_t next = traces.first_sample;
-  const auto keep_until = [&](std::int64_t stop) {
-    const std::int64_t end = kept.range().stop;
-    kept.samples += stop - next;
-    copy(context, traces.slice({next, stop}), kept.slice({end, INT64_MAX}));
-  };
-  for (const Blanked& stretch : blanked) {
-    keep_until(stretch.range.start);
-    next = stretch.range.stop;
-  }
-  keep_until(traces.range().stop);
-  context.wait();
-  return kept;
+/// The most samples that one read gives, once `windows_of` has checked the source.
+template <class In>
+std::int64_t longest_read(const Source<In>& source) {
+  return std::clamp<std::int64_t>(source.samples, 1, source.max_chunk);
+}
+
+/// Reads up to `most` samples off the front of `unread`.
+template <class In>
+Traces<const In, Host> read_next(const Source<In>& source, SampleRange& unread,
+                                 std::int64_t most = INT64_MAX) {
+  const std::int64_t samples = std::min({unread.size(), most, source.max_chunk});
+  const SampleRange range{unread.start, unread.start + samples};
+  const Traces<const In, Host> chunk = source.read(range);
+  check_chunk(chunk, source.columns, false);
+  require(chunk.samples == samples, "source: read gave {} samples, but was asked for {}",
+          chunk.samples, samples);
+  unread.start = range.stop;
+  return chunk.starting_at(range.start);
 }
 
 template <class T, class Space>

@@ -6,10 +6,9 @@
 #include <span>
 
 #include "estimate/feature_basis.hpp"
-#include "estimate/source_reading.hpp"
+#include "estimate/noise_windows.hpp"
 #include "spikefront/stream/detector.hpp"
 #include "spikefront/waveforms.hpp"
-#include "stream/finders/search.hpp"
 #include "support/finite.hpp"
 #include "support/instances.hpp"
 #include "support/median.hpp"
@@ -25,7 +24,7 @@ template <class T, class Space>
 class OwnWaveforms {
  public:
   OwnWaveforms(Context<Space>& context, int channels, const TemplateOptions& span)
-      : span_(span), table_(context, detail::each_alone(channels)) {}
+      : span_(span), table_(context, each_alone(channels)) {}
 
   void cut(Context<Space>& context, const Detection<T, Space>& found, const TakeWaveform& take) {
     const std::int64_t size = found.spikes.capacity * span_.width;
@@ -51,12 +50,13 @@ template <class In, class Space>
 void for_each_waveform(Context<Space>& context, const Source<In>& source,
                        Span<const Computed<In>, Host> heights, DetectorOptions options,
                        const TakeWaveform& take) {
-  const std::vector<SampleRange> windows = detail::windows_of(source);
+  const std::vector<SampleRange> windows = detail::windows_of(source, options.preprocess.band);
   options.preprocess.causal = options.preprocess.causal || options.live;
   options.live = false;
   options.noise_samples = 0;
+  const auto [before, after] = options.margins();
   OwnWaveforms<Computed<In>, Space> waveforms(context, static_cast<int>(heights.size()),
-                                              {options.before, options.before + options.after});
+                                              {before, before + after});
   for (const SampleRange window : windows) {
     options.range = window;
     Detector<In, Space> detector(context, source.columns, detail::longest_read(source), heights,
@@ -89,11 +89,12 @@ template <Stored In, class Space>
 FeatureBasis<Computed<In>> fit_feature_basis(Context<Space>& context, const Source<In>& source,
                                              detail::Given<Span<const Computed<In>, Host>> heights,
                                              const DetectorOptions& options, int components) {
-  detail::BasisFit fit(std::int64_t{options.before} + options.after, components);
+  const auto [before, after] = options.margins();
+  detail::BasisFit fit(std::int64_t{before} + after, components);
   for_each_waveform(context, source, heights, options,
                     [&](std::span<const double> waveform) { fit.add(waveform); });
   const std::vector<double> basis = fit.basis();
-  return {{basis.begin(), basis.end()}, fit.spikes()};
+  return {{{basis.begin(), basis.end()}, before, before + after}, fit.spikes()};
 }
 
 template <Stored In, class Space>
@@ -103,24 +104,24 @@ SpikeShape fit_spike_shape(Context<Space>& context, const Source<In>& source,
   constexpr std::size_t least_spikes = 20;
   require(options.polarity != Polarity::both,
           "a spike shape has one polarity, so that must be negative or positive");
-  // A source may have been left at its default rate, but a band cannot.
-  const std::optional<Band>& band = options.preprocess.band;
-  const double rate = band ? band->sample_rate : source.sample_rate;
+  const double rate = source.sample_rate;
   require(rate > 0 && rate <= 1e7, "sample_rate is {}, but a shape needs 0 to 10 MHz", rate);
   const double per_ms = rate / 1000;
+  const auto before = static_cast<int>(std::lround(0.5 * per_ms));
+  const int after = std::max(1, static_cast<int>(std::lround(per_ms)));
   DetectorOptions brief = options;
-  brief.before = static_cast<int>(std::lround(0.5 * per_ms));
-  brief.after = std::max(1, static_cast<int>(std::lround(per_ms)));
+  brief.before = before;
+  brief.after = after;
 
-  std::vector<std::vector<double>> by_offset(brief.before + brief.after);
+  std::vector<std::vector<double>> by_offset(before + after);
   const auto sign = detail::sign_of<double>(options.polarity);
   for_each_waveform(context, source, heights, brief, [&](std::span<const double> waveform) {
-    const double size = sign * waveform[brief.before];
+    const double size = sign * waveform[before];
     if (size <= 0) return;
     for (std::size_t k = 0; k < waveform.size(); ++k) by_offset[k].push_back(waveform[k] / size);
   });
 
-  SpikeShape shape{.peak = brief.before};
+  SpikeShape shape{.peak = before};
   for (int k = 0; k < std::ssize(by_offset); ++k) {
     shape.values.push_back(by_offset[k].size() >= least_spikes
                                ? detail::median_of(by_offset[k])
@@ -130,7 +131,7 @@ SpikeShape fit_spike_shape(Context<Space>& context, const Source<In>& source,
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define SPIKEFRONT_INSTANTIATE_FOR(In, Space)                                            \
+#define SPIKEFRONT_INSTANTIATE(In, Space)                                                \
   template FeatureBasis<Computed<In>> fit_feature_basis(                                 \
       Context<Space>&, const Source<In>&, detail::Given<Span<const Computed<In>, Host>>, \
       const DetectorOptions&, int);                                                      \
@@ -138,12 +139,7 @@ SpikeShape fit_spike_shape(Context<Space>& context, const Source<In>& source,
                                       detail::Given<Span<const Computed<In>, Host>>,     \
                                       const DetectorOptions&);
 // NOLINTEND(bugprone-macro-parentheses)
-#define SPIKEFRONT_INSTANTIATE(Space)             \
-  SPIKEFRONT_INSTANTIATE_FOR(std::int16_t, Space) \
-  SPIKEFRONT_INSTANTIATE_FOR(float, Space)        \
-  SPIKEFRONT_INSTANTIATE_FOR(double, Space)
-SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
+SPIKEFRONT_FOR_EACH_STREAM(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
-#undef SPIKEFRONT_INSTANTIATE_FOR
 
 }  // namespace spikefront

@@ -10,11 +10,10 @@ endif()
 
 add_library(spikefront_io
   base/column.cpp base/file.cpp base/json.cpp base/text.cpp
-  formats/container/formats.cpp formats/container/layouts.cpp
-  formats/mtscomp/chunks.cpp formats/mtscomp/index.cpp formats/mtscomp/inflater.cpp
-  formats/mtscomp/names.cpp
-  formats/neuropixels.cpp formats/npy.cpp formats/recording_json.cpp
-  formats/openephys/sample_numbers.cpp formats/openephys/settings.cpp formats/openephys/stream.cpp
+  formats/container/formats.cpp formats/container/layouts.cpp formats/mtscomp/chunks.cpp
+  formats/mtscomp/index.cpp formats/mtscomp/inflater.cpp formats/mtscomp/names.cpp
+  formats/neuropixels.cpp formats/npy.cpp formats/openephys/sample_numbers.cpp
+  formats/openephys/settings.cpp formats/openephys/stream.cpp formats/recording_json.cpp
   formats/spikeglx/catgt.cpp formats/spikeglx/imec.cpp formats/spikeglx/meta.cpp
   formats/spikeglx/stream.cpp formats/spikeglx/timing.cpp
   frames/frame_reader.cpp frames/stored_frames.cpp
@@ -22,9 +21,9 @@ add_library(spikefront_io
   open/join.cpp open/recording.cpp open/series.cpp open/stream.cpp open/stream_choice.cpp
   open/timing.cpp
   parse/literals.cpp parse/npy_array.cpp parse/npy_header.cpp parse/npy_writer.cpp parse/table.cpp
-  probe/geometry.cpp probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/table.cpp
-  probe/table_header.cpp
-  sorting/params.cpp sorting/sorting.cpp)
+  probe/geometry.cpp probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/sites.cpp
+  probe/table.cpp probe/table_header.cpp
+  sorting/sorting.cpp)
 add_library(spikefront::io ALIAS spikefront_io)
 spikefront_target(spikefront_io)
 set_target_properties(spikefront_io PROPERTIES EXPORT_NAME io)

@@ -7,7 +7,6 @@
 #include <numeric>
 #include <span>
 
-#include "motion/drift_matches.hpp"
 #include "motion/drift_raster.hpp"
 #include "spikefront/detail/checks.hpp"
 #include "support/team.hpp"

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "motion/drift_matches.hpp"
+#include "motion/drift_raster.hpp"
 #include "spikefront/detail/math.hpp"
 
 namespace spikefront::detail {

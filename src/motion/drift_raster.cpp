@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "spikefront/core/error.hpp"
 #include "spikefront/detail/math.hpp"

@@ -5,13 +5,13 @@
 #include <utility>
 #include <vector>
 
+#include "support/drift_job.hpp"
+
 namespace spikefront::detail {
 
-inline constexpr double raster_step = 2;  ///< In µm.
-inline constexpr int strip_rows = 64;
 inline constexpr double strip_height = strip_rows * raster_step;
 
-/// A stretch of one shank, over the whole time.
+/// An interval of one shank, over the whole time.
 struct Strip {
   std::vector<float> amplitudes;     ///< Their sums, `[bins, strip_rows]`.
   std::vector<float> spikes_by_bin;  ///< Exact up to 2^24, which is more than enough.
@@ -53,5 +53,13 @@ class Raster {
   std::int64_t spikes_ = 0;
   bool overflowed_ = false;
 };
+
+/// A bin counts only if it matches this many others.
+inline constexpr int least_partners = 3;
+
+/// The displacement in each bin of one window, up to a constant, from its `[bins, lags]` matches.
+/// It is NaN where the `spikes` are too few, or match no others; and empty if that is everywhere.
+std::vector<double> solve_path(std::span<const Match> matches, std::span<const int> lags,
+                               std::span<const float> spikes);
 
 }  // namespace spikefront::detail

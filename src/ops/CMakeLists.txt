@@ -1,2 +1,2 @@
 target_sources(spikefront PRIVATE
-  blanking.cpp covariance.cpp filter.cpp fir.cpp matrix.cpp positions.cpp template_state.cpp)
+  blanking.cpp covariance.cpp filter.cpp fir.cpp matrix.cpp peaks.cpp template_state.cpp)

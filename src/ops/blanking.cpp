@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "stream/columns.hpp"
+#include "support/columns.hpp"
 #include "support/instances.hpp"
 #include "support/intervals.hpp"
 
@@ -12,8 +12,9 @@ namespace spikefront {
 namespace detail {
 namespace {
 
+constexpr int usual_margin = 90;
 constexpr int widest_margin = 1 << 16;
-constexpr double railed_share = 0.96;
+constexpr double saturated_share = 0.96;
 
 /// Further than any stored value, so that nothing lies beyond.
 template <class In>
@@ -36,9 +37,10 @@ In just_inside(double limit, In inwards) {
 void check(const Blanking& blanking, int columns) {
   require(std::isfinite(blanking.rail) && blanking.rail >= 0,
           "blanking: rail is {}, but must be a number, 0 or more", blanking.rail);
-  require(blanking.margin >= 0 && blanking.margin <= widest_margin,
-          "blanking: margin is {}, but must be 0 to {}", blanking.margin, widest_margin);
-  for (const SampleRange range : blanking.excluded) check_range("an excluded stretch", range);
+  const int margin = blanking.margin.value_or(0);
+  require(margin >= 0 && margin <= widest_margin, "blanking: margin is {}, but must be 0 to {}",
+          margin, widest_margin);
+  for (const SampleRange range : blanking.excluded) check_range("an excluded interval", range);
   for (const std::int64_t join : blanking.joins) {
     require(join < INT64_MAX, "blanking: joins holds {}, which is no sample", join);
   }
@@ -62,8 +64,8 @@ BlankRule<In, Space>::BlankRule(Context<Space>& context, int columns, const Blan
   const auto count = static_cast<int>(deciding.size());
   const auto offset = [&](int c) { return blanking.offsets.empty() ? 0 : blanking.offsets[c]; };
 
-  most_railed_ = count / 5;
-  const int margin = blanking.rail > 0 ? blanking.margin : 0;
+  most_saturated_ = count / 5;
+  const int margin = blanking.rail > 0 ? blanking.margin.value_or(usual_margin) : 0;
   // What cannot wait for 32 frames takes as many values for proof.
   reach_ = causal ? BlankReach{0, margin, static_cast<int>(ceil_div(shortest_gap, count)), 0}
                   : BlankReach{margin, margin, shortest_gap, blanking.gaps ? shortest_gap - 1 : 0};
@@ -71,8 +73,8 @@ BlankRule<In, Space>::BlankRule(Context<Space>& context, int columns, const Blan
     std::vector<In> lowest(columns, bottom<In>);
     std::vector<In> highest(columns, top<In>);
     for (const std::int32_t column : deciding) {
-      lowest[column] = just_inside(-railed_share * blanking.rail - offset(column), top<In>);
-      highest[column] = just_inside(railed_share * blanking.rail - offset(column), bottom<In>);
+      lowest[column] = just_inside(-saturated_share * blanking.rail - offset(column), top<In>);
+      highest[column] = just_inside(saturated_share * blanking.rail - offset(column), bottom<In>);
     }
     lowest_ = upload(context, lowest);
     highest_ = upload(context, highest);
@@ -96,8 +98,8 @@ void BlankRule<In, Space>::flag(Context<Space>& context, Traces<const In, Space>
                                 std::int16_t* flags) const {
   if (stored.samples == 0) return;
   run(context, FlagFramesJob<In, Space>{stored, flags, data_if_given(lowest_.span()),
-                                        data_if_given(highest_.span()), most_railed_, gap_columns_,
-                                        zeros_.data()});
+                                        data_if_given(highest_.span()), most_saturated_,
+                                        gap_columns_, zeros_.data()});
 }
 
 template <class In, class Space>
@@ -117,14 +119,14 @@ std::vector<Blanked> blanked_stretches(Context<Space>& context,
   if (mask.samples == 0) return {};
   const auto causes = download(context, Span<const std::int16_t, Space>(mask.data, mask.samples));
   if (!detail::has_marks(time_major<Host>(causes.data(), 1, mask.samples), {})) return {};
-  std::vector<Blanked> stretches;
+  std::vector<Blanked> intervals;
   for (std::int64_t i = 0; i < mask.samples; ++i) {
     if (causes[i] == 0 || causes[i] == join_mark) continue;
     const std::int64_t sample = mask.first_sample + i;
-    if (i == 0 || causes[i] != causes[i - 1]) stretches.push_back({{sample, sample}, causes[i]});
-    ++stretches.back().range.stop;
+    if (i == 0 || causes[i] != causes[i - 1]) intervals.push_back({{sample, sample}, causes[i]});
+    ++intervals.back().range.stop;
   }
-  return stretches;
+  return intervals;
 }
 
 #define SPIKEFRONT_INSTANTIATE(In, Space) template class detail::BlankRule<In, Space>;

@@ -137,7 +137,8 @@ class Design {
 
 void check(const Band& band) {
   const double rate = band.sample_rate;
-  require(std::isfinite(rate) && rate > 0, "sample_rate is {}, but must be above 0", rate);
+  require(std::isfinite(rate) && rate > 0, "the band's sample_rate is {}, but must be given, in Hz",
+          rate);
   require(band.order >= 1 && band.order <= max_filter_order, "order is {}, but must be 1 to {}",
           band.order, max_filter_order);
   require(band.low > 0 && band.low < rate / 2,
@@ -154,7 +155,7 @@ Design design_for(const Band& band) {
   const double low = band.low / band.sample_rate;
   const double high = band.high / band.sample_rate;
   Design design;
-  if (band.gentle) {
+  if (band.gentle.value_or(false)) {
     design.add_high_pass(low, 1);
     if (high != 0) design.add_low_pass(high, band.order);
   } else if (high == 0) {
@@ -169,14 +170,14 @@ Design design_for(const Band& band) {
 
 template <class T>
 std::vector<std::int32_t> spoilt_channels(const std::vector<T>& state, int channels) {
-  std::vector<std::int32_t> spoilt;
+  std::vector<std::int32_t> non_finite;
   for (int channel = 0; channel < channels; ++channel) {
     bool finite = true;
     for (std::size_t i = channel; i < state.size(); i += channels)
       finite &= std::isfinite(state[i]);
-    if (!finite) spoilt.push_back(channel);
+    if (!finite) non_finite.push_back(channel);
   }
-  return spoilt;
+  return non_finite;
 }
 
 template std::vector<std::int32_t> spoilt_channels(const std::vector<float>&, int);

@@ -1,2 +1,2 @@
 target_sources(spikefront PRIVATE
-  matrices.cpp nearby.cpp neighbours.cpp product.cpp rings.cpp whitening.cpp)
+  matrices.cpp nearby.cpp neighbours.cpp product.cpp whitening.cpp)

@@ -1,64 +1,61 @@
-#include "spikefront/detail/probe.hpp"
+// The tables that list, for each channel, some of the sites about it.
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
-#include "spikefront/detail/checks.hpp"
-#include "spikefront/detail/math.hpp"
+#include "probe/nearby.hpp"
+#include "spikefront/detail/positions.hpp"
+#include "spikefront/local_reference.hpp"
+#include "spikefront/probe.hpp"
+#include "support/finite.hpp"
 
-namespace spikefront::detail {
+namespace spikefront {
 namespace {
 
-int longest_side(const std::vector<Point>& points) {
-  Point extent{};
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto [low, high] =
-        std::ranges::minmax(points, {}, [&](const Point& point) { return point[axis]; });
-    extent[axis] = high[axis] - low[axis];
-  }
-  return static_cast<int>(std::ranges::max_element(extent) - extent.begin());
-}
-
-double distance(const Point& a, const Point& b) {
-  double squares = 0;
-  for (int axis = 0; axis < 3; ++axis) squares += (a[axis] - b[axis]) * (a[axis] - b[axis]);
-  return std::sqrt(squares);
-}
-
-}  // namespace
-
-ChannelRows neighbours_within(const std::vector<Point>& points, double radius,
-                              const std::vector<std::int32_t>& shanks) {
-  const auto channels = static_cast<int>(points.size());
-  for (const Point& point : points) {
-    // Not std::isfinite: unless it is inlined, the linker may take a copy made with -ffast-math.
-    require(std::ranges::all_of(point, [](double x) { return magnitude(x) < infinity<double>; }),
-            "positions holds a NaN or an infinity");
-  }
-  require(radius >= 0, "radius is {}, but must be 0 or more", radius);
-  check_size_if_given("shanks", Span<const std::int32_t, Host>(shanks), channels, "channel");
-
-  // Sorted along the probe's longest side, a channel has only a short run of others to look at.
-  const int axis = longest_side(points);
-  std::vector<std::int32_t> sorted(channels);
-  std::iota(sorted.begin(), sorted.end(), 0);
-  std::ranges::sort(sorted, {}, [&](int channel) { return points[channel][axis]; });
-
+ChannelRows rows_within(const std::vector<Site>& sites, double radius, bool with_own_site) {
+  detail::require(radius >= 0, "radius is {}, but must be 0 or more", radius);
+  const detail::Nearby nearby(sites);
   ChannelRows rows;
-  std::vector<std::int32_t> row;
-  for (int channel = 0; channel < channels; ++channel) {
-    const auto ahead = [&](int other) { return points[other][axis] - points[channel][axis]; };
-    auto other =
-        std::ranges::partition_point(sorted, [&](int behind) { return ahead(behind) < -radius; });
-    for (row.clear(); other != sorted.end() && ahead(*other) <= radius; ++other) {
-      if (!shanks.empty() && shanks[*other] != shanks[channel]) continue;
-      if (distance(points[*other], points[channel]) <= radius) row.push_back(*other);
+  for (int channel = 0; channel < std::ssize(sites); ++channel) {
+    std::vector<std::int32_t> row = nearby.channels(channel, {.within = radius});
+    if (with_own_site && !sites[channel].good) {
+      row.insert(std::ranges::lower_bound(row, channel), channel);
     }
-    std::ranges::sort(row);
     rows.add_row(row);
   }
   return rows;
 }
 
-}  // namespace spikefront::detail
+}  // namespace
+
+ChannelRows neighbours_within(const std::vector<Site>& sites, double radius) {
+  return rows_within(sites, radius, true);
+}
+
+ChannelRows detail::good_sites_within(std::vector<Site> sites, double radius) {
+  for (Site& site : sites) {
+    const bool is_placed = is_finite(site.x) && is_finite(site.y) && is_finite(site.z);
+    if (!site.good && !is_placed) site = {.shank = INT32_MIN, .good = false};
+  }
+  return rows_within(sites, radius, false);
+}
+
+ChannelRows rings_about(const std::vector<Site>& sites, double inner, double outer) {
+  constexpr int least_ring = 5;
+  detail::require(inner >= 0 && inner < outer,
+                  "a ring goes from {} to {}, but needs 0 <= inner < outer", inner, outer);
+  const detail::Nearby nearby(sites);
+  ChannelRows rows;
+  for (int channel = 0; channel < std::ssize(sites); ++channel) {
+    std::vector<std::int32_t> ring;
+    if (sites[channel].good) {
+      ring = nearby.channels(channel, {.beyond = inner, .within = outer});
+      if (std::ssize(ring) < least_ring) {
+        ring = nearby.channels(channel, {.beyond = inner, .count = least_ring});
+      }
+    }
+    rows.add_row(ring);
+  }
+  return rows;
+}
+
+}  // namespace spikefront

@@ -15,15 +15,16 @@ endif()
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN spikefront
-  bindings/arguments.cpp bindings/call.cpp bindings/module.cpp bindings/options.cpp
+  bindings/arguments.cpp bindings/call.cpp bindings/module.cpp
   bindings/runs.cpp bindings/spikes.cpp bindings/steps.cpp bindings/streams.cpp
   bindings/tables.cpp bindings/traces.cpp)
 target_include_directories(_core PRIVATE ${root}/src)
 target_compile_options(_core PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
-target_link_libraries(_core PRIVATE spikefront::run TBB::tbb)
+target_link_libraries(_core PRIVATE spikefront::run nlohmann_json::nlohmann_json TBB::tbb)
 # Or the CUDA runtime inside would meet the one that PyTorch or CuPy has loaded.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(_core PROPERTIES

@@ -54,7 +54,7 @@ class Blanker {
     const SampleRange due{mask_.range().stop, std::min(stop, flags_.range().stop)};
     const auto marks = mask_.extend(context, due.size());
     if (position_ == nullptr) return rule_.mark(context, flags_.traces(), marks);
-    // A replay has other sample numbers than its capture had, and only the card knows them.
+    // A replay has other sample numbers than its capture had, and only the GPU knows them.
     rule_.mark(context, flags_.traces().starting_at(-flag_history()), marks.starting_at(0),
                &position_->next);
   }

@@ -45,17 +45,4 @@ Stages<T, Space> stages_for(Context<Space>& context, int columns,
   return stages;
 }
 
-/// The stages from the preprocessed traces to their score.
-template <class T, class Space>
-Stages<T, Space> stages_for(Context<Space>& context, const Matching& matching) {
-  const ChannelWeights& mixing = matching.mixing;
-  require(mixing.empty() || mixing.inputs() == mixing.outputs(),
-          "matching: mixing has {} rows and {} columns, but must be square", mixing.outputs(),
-          mixing.inputs());
-  Stages<T, Space> stages;
-  stages.push_back(std::make_unique<FirStage<T, Space>>(context, matching.shape));
-  if (!mixing.empty()) stages.push_back(std::make_unique<MatrixStage<T, Space>>(context, mixing));
-  return stages;
-}
-
 }  // namespace spikefront::detail

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "estimate/noise_tally.hpp"
-#include "estimate/noise_windows.hpp"
-#include "spikefront/blanking.hpp"
-#include "stream/chain.hpp"
-#include "stream/finders/search.hpp"
+#include "stream/finders/collector.hpp"
+#include "stream/finders/matched_filter.hpp"
 #include "stream/pipeline.hpp"
+#include "stream/running_noise.hpp"
 #include "support/instances.hpp"
 
 namespace spikefront {
@@ -17,31 +15,33 @@ namespace {
 using detail::require;
 
 DetectorOptions checked(DetectorOptions options) {
-  require(options.window >= 0 && options.before >= 0 && options.after >= 0,
-          "window, before and after are {}, {} and {}, but must not be negative", options.window,
-          options.before, options.after);
+  const auto [before, after] = options.margins();
+  require(options.exclusion_window() >= 0 && before >= 0 && after >= 0,
+          "window, before and after are {}, {} and {}, but must not be negative",
+          options.exclusion_window(), before, after);
   detail::check_range("range", options.range);
   require(!options.live || options.range == SampleRange{},
           "range is [{}, {}), but live mode reports everything", options.range.start,
           options.range.stop);
   require(options.noise_samples >= 0 && options.noise_samples <= detail::longest_chunk,
           "noise_samples is {}, but must be 0 to 2^40", options.noise_samples);
-  require(!options.matching || options.polarity != Polarity::both,
-          "polarity is both, but matching takes a shape of one sign");
   require(options.live || options.noise_samples == 0,
           "noise_samples is for live mode: estimate_noise measures a recording");
   return options;
 }
 
-/// The traces are ahead of a score by the taps after its origin.
-std::int64_t look_ahead_for(const DetectorOptions& options) {
-  const std::int64_t lag =
-      options.matching ? options.matching->shape.length - 1 - options.matching->shape.origin : 0;
-  return std::max(options.window + std::int64_t{1}, options.after - 1 - lag);
+template <class T, class Space>
+std::unique_ptr<detail::Finder<T, Space>> finder_for(Context<Space>& context, int channels,
+                                                     const DetectorOptions& options) {
+  if (!options.matching) {
+    return std::make_unique<detail::ThresholdFinder<T, Space>>(context, channels, options);
+  }
+  return std::make_unique<detail::MatchedFilterFinder<T, Space>>(context, channels, options);
 }
 
 }  // namespace
 
+/// A pipeline, and a finder on its output.
 template <Stored In, class Space>
 class Detector<In, Space>::State {
  public:
@@ -50,27 +50,26 @@ class Detector<In, Space>::State {
   State(Context<Space>& context, int columns, std::int64_t max_chunk,
         const DetectorOptions& options, detail::Stages<T, Space> more)
       : live_(options.live),
-        matched_(options.matching.has_value()),
-        before_(options.before),
-        after_(options.after),
-        look_back_(std::max<std::int64_t>(options.window + std::int64_t{1}, options.before)),
-        look_ahead_(look_ahead_for(options)),
+        margins_(options.margins()),
         range_(detail::recordable(options.range)),
-        pipeline_(context, {columns, max_chunk, look_back_ + look_ahead_, live_},
-                  options.preprocess, std::move(more),
-                  matched_ ? detail::stages_for<T>(context, *options.matching)
-                           : detail::Stages<T, Space>{}),
-        search_(context, pipeline_.channels(), longest_search(), options),
-        stream_samples_(context, live_ ? search_.spikes().capacity : 0),
-        recent_(context, options.noise_samples * pipeline_.channels()),
-        recent_blanked_(context, options.noise_samples) {}
+        finder_(finder_for<T>(context, detail::output_channels(columns, options.preprocess, more),
+                              options)),
+        look_back_(std::max<std::int64_t>(finder_->reach().before, margins_.before)),
+        look_ahead_(std::max<std::int64_t>(finder_->reach().after, margins_.after - 1)),
+        pipeline_(
+            context,
+            {columns, max_chunk, look_back_ + look_ahead_, live_, options.range != SampleRange{}},
+            options.preprocess, std::move(more)),
+        spikes_(context, finder_->reserve(context, longest_report())),
+        stream_samples_(context, live_ ? capacity() : 0),
+        running_noise_(context, pipeline_.channels(), options.noise_samples) {}
 
   const detail::Pipeline<In, Space>& pipeline() const { return pipeline_; }
   SampleRange input_range() const { return pipeline_.input_for(needed_traces()); }
   std::int64_t latency() const { return look_ahead_ + pipeline_.latency(); }
-  std::int64_t capacity() const { return search_.spikes().capacity; }
+  std::int64_t capacity() const { return spikes_.list().capacity; }
   BlankMask<Space> blanked() { return pipeline_.blanked(); }
-  Span<T, Space> heights() { return search_.heights(); }
+  Span<T, Space> thresholds() { return finder_->thresholds(); }
 
   /// Pushes zeros in every class of sizes, so that the context has the scratch memory, the tuning
   /// and the kernels that live pushes need.
@@ -88,41 +87,39 @@ class Detector<In, Space>::State {
     detail::check_first_sample(first_sample);
     pipeline_.restart(context, needed_traces(), first_sample);
     unreported_ = range_.within({first_sample, INT64_MAX});
-    search_.forget(context);
-    gathered_ = search_.take_gathered(context);
+    spikes_.clear(context);
+    returned_ = spikes_.take(context);
   }
 
   Result push(Context<Space>& context, detail::Chunk<In, Space> chunk) {
     if (live_) {
       pipeline_.push(context, chunk);
-      remember(context, chunk.traces.samples);
-      return search_live(context, look_ahead_, chunk.traces.samples);
+      return find_live(context, look_ahead_, chunk.traces.samples);
     }
-    pipeline_.push(context, chunk, [&] { gather(context, look_ahead_); });
-    return take_gathered(context);
+    pipeline_.push(context, chunk, [&] { collect(context, look_ahead_); });
+    returned_ = spikes_.take(context);
+    return latest();
   }
 
   Result finish(Context<Space>& context) {
     if (live_) {
       pipeline_.catch_up(context);
       pipeline_.finish(context);
-      const Result rest = search_live(context, 0, 0);
+      const Result rest = find_live(context, 0, 0);
       context.wait();
       return rest;
     }
-    pipeline_.finish(context, [&] { gather(context, look_ahead_); });
-    gather(context, 0);
-    return take_gathered(context);
+    pipeline_.finish(context, [&] { collect(context, look_ahead_); });
+    collect(context, 0);
+    returned_ = spikes_.take(context);
+    return latest();
   }
 
-  Result latest_for(const TemplateOptions& span) {
-    detail::check_span_covers(before_, after_, span);
-    return live_ ? relative() : Result{gathered_, pipeline_.output()};
-  }
+  Result latest() { return live_ ? relative() : Result{returned_, traces()}; }
 
   Result relative() {
     require(live_, "relative() is for live mode");
-    return {search_.spikes(), pipeline_.output().starting_at(0)};
+    return {spikes_.list(), traces().starting_at(0)};
   }
 
   Result catch_up(Context<Space>& context) {
@@ -132,22 +129,16 @@ class Detector<In, Space>::State {
   }
 
   std::optional<NoiseEstimate<T>> running_noise(Context<Space>& context) {
-    require(recent_.size() != 0, "running_noise() needs live mode, and noise_samples above 0");
+    require(running_noise_.samples() != 0,
+            "running_noise() needs live mode, and noise_samples above 0");
     const detail::LivePosition position = pipeline_.catch_up(context);
-    if (position.next - position.first - pipeline_.latency() < ring().samples) return std::nullopt;
-    const auto marks = time_major<Space>(recent_blanked_.data(), 1, ring().samples);
-    Buffer<T, Space> room;
-    const Traces<const T, Space> left =
-        detail::without_blanks(context, ring(), blanked_stretches(context, marks), room);
-    if (!detail::has_enough(left.samples, ring().range())) return std::nullopt;
-    std::vector<detail::NoiseTally<T>> tallies(pipeline_.channels());
-    const auto windows = detail::measure_window<T>(context, left);
-    for (std::size_t c = 0; c < tallies.size(); ++c) tallies[c].add(windows[c]);
-    return detail::estimate_from(tallies);
+    if (position.next - position.first - search_lag_ < running_noise_.samples())
+      return std::nullopt;
+    return running_noise_.estimate(context);
   }
 
  private:
-  std::int64_t longest_search() const {
+  std::int64_t longest_report() const {
     return std::max(pipeline_.max_slice(), look_ahead_ + (live_ ? pipeline_.latency() : 0));
   }
 
@@ -156,78 +147,67 @@ class Detector<In, Space>::State {
     return {range_.start - look_back_, range_.stop + look_ahead_};
   }
 
+  Traces<T, Space> traces() {
+    Traces<T, Space> output = pipeline_.output();
+    output.margins = margins_;
+    return output;
+  }
+
   /// Offline, searches all but the last `margin` samples of what is new.
-  void gather(Context<Space>& context, std::int64_t margin) {
-    const Traces<T, Space> traces = pipeline_.score();
-    const SampleRange report{unreported_.start, unreported_.clamp(traces.range().stop - margin)};
-    search_.gather(context, traces, report);
-    unreported_.start = report.stop;
+  void collect(Context<Space>& context, std::int64_t margin) {
+    const std::int64_t stop = unreported_.clamp(pipeline_.output().range().stop - margin);
+    spikes_.add(context, *finder_, {pipeline_.output(), blanked(), pipeline_.clock()},
+                {unreported_.start, stop});
+    unreported_.start = stop;
   }
 
-  Result take_gathered(Context<Space>& context) {
-    gathered_ = search_.take_gathered(context);
-    if (matched_ && gathered_.capacity > 0) {
-      detail::run(context, detail::AmplitudesJob<T, Space>{pipeline_.output(), gathered_});
-      context.wait();
-    }
-    return {gathered_, pipeline_.output()};
-  }
-
-  Result search_live(Context<Space>& context, std::int64_t margin, std::int64_t pushed) {
-    const Traces<T, Space> traces = pipeline_.output();
-    const Traces<T, Space> score =
-        pipeline_.score().starting_at(pipeline_.score().first_sample - traces.first_sample);
-    search_.find(context, score, {score.first_sample + look_back_, score.range().stop - margin},
-                 search_.spikes());
-    if (matched_) {
-      detail::run(context,
-                  detail::AmplitudesJob<T, Space>{traces.starting_at(0), search_.spikes()});
+  /// Numbers the samples from the start of the traces, which is the same in every replay.
+  Result find_live(Context<Space>& context, std::int64_t margin, std::int64_t pushed) {
+    const std::int64_t origin = pipeline_.output().first_sample;
+    detail::FinderInput<T, Space> input{pipeline_.output().starting_at(0), blanked(),
+                                        pipeline_.clock()};
+    input.blanked.first_sample -= origin;
+    input.clock.push_start -= origin;
+    finder_->find(context, input, {look_back_, input.traces.samples - margin}, spikes_.list());
+    if (pushed > 0) {
+      const Traces<const T, Space> searched = finder_->searched();
+      const std::int64_t stop = searched.range().stop;
+      search_lag_ = input.clock.push_start + pushed - stop;
+      running_noise_.add(context, searched.slice({stop - pushed, stop}), input.blanked,
+                         input.clock);
     }
     detail::run(context,
-                detail::AdvanceJob<T, Space>{pipeline_.output_from_push(), pushed, search_.spikes(),
+                detail::AdvanceJob<T, Space>{input.traces, input.clock, pushed, spikes_.list(),
                                              stream_samples_.data(), pipeline_.position()});
     return live_result();
   }
 
   Result live_result() {
-    ListRef<T, Space> spikes = search_.spikes();
+    ListRef<T, Space> spikes = spikes_.list();
     spikes.samples = stream_samples_.data();
-    return {spikes, pipeline_.output()};
-  }
-
-  Traces<T, Space> ring() {
-    const int channels = pipeline_.channels();
-    return time_major<Space>(recent_.data(), channels, recent_.size() / channels);
-  }
-
-  void remember(Context<Space>& context, std::int64_t pushed) {
-    const std::int64_t samples = std::min(pushed, ring().samples);
-    if (samples == 0) return;
-    const Traces<T, Space> score = pipeline_.score_from_push();
-    const std::int64_t stop = score.range().stop;
-    const BlankMask<Space> marks = pipeline_.blanked();
-    const std::int64_t push_start = pipeline_.next_sample() - pushed;
-    detail::run(context,
-                detail::RememberJob<T, Space>{
-                    score.slice({stop - samples, stop}), ring(), pipeline_.position(),
-                    marks.starting_at(marks.first_sample - push_start), recent_blanked_.data()});
+    return {spikes, traces()};
   }
 
   bool live_;
-  bool matched_;
-  int before_;
-  int after_;
-  std::int64_t look_back_;   ///< The samples before a spike that its rivals and waveform need.
-  std::int64_t look_ahead_;  ///< The samples after a spike that its rivals and waveform need.
+  SpikeMargins margins_;
   SampleRange range_;
   SampleRange unreported_;
+  std::unique_ptr<detail::Finder<T, Space>> finder_;
+  std::int64_t look_back_;   ///< The samples before a spike that the finder and its waveform need.
+  std::int64_t look_ahead_;  ///< The same after it.
   detail::Pipeline<In, Space> pipeline_;
-  detail::SpikeSearch<T, Space> search_;
-  ListRef<T, Space> gathered_;                  ///< Offline: the spikes that were last returned.
+  detail::SpikeCollector<T, Space> spikes_;
+  ListRef<T, Space> returned_;                  ///< Offline: the spikes that were last returned.
   Buffer<std::int64_t, Space> stream_samples_;  ///< Live: the spikes' numbers in the recording.
-  Buffer<T, Space> recent_;  ///< Live: the samples of the running noise, as a ring.
-  Buffer<std::int16_t, Space> recent_blanked_;
+  detail::RunningNoise<T, Space> running_noise_;
+  std::int64_t search_lag_ = 0;  ///< Live: by how much what is searched trails the input.
 };
+
+template <Stored In, class Space>
+Detector<In, Space>::Detector(Context<Space>& context, int columns, std::int64_t max_chunk,
+                              detail::Given<Span<const value_type, Host>> heights,
+                              const DetectorOptions& options)
+    : Detector(context, columns, max_chunk, heights, options, {}) {}
 
 template <Stored In, class Space>
 Detector<In, Space>::Detector(Context<Space>& context, int columns, std::int64_t max_chunk,
@@ -301,8 +281,10 @@ auto Detector<In, Space>::catch_up(Context<Space>& context) -> Result {
 }
 
 template <Stored In, class Space>
-auto Detector<In, Space>::own_heights() -> Span<value_type, Space> {
-  return state_->heights();
+auto Detector<In, Space>::thresholds(std::int64_t given) -> Span<value_type, Space> {
+  require(given == channels(), "heights has {} values, but needs {}: one per channel", given,
+          channels());
+  return state_->thresholds();
 }
 
 template <Stored In, class Space>
@@ -312,8 +294,8 @@ auto Detector<In, Space>::push_chunk(Context<Space>& context, detail::Chunk<In, 
 }
 
 template <Stored In, class Space>
-auto Detector<In, Space>::latest_for(const TemplateOptions& span) -> Result {
-  return state_->latest_for(span);
+auto Detector<In, Space>::latest() -> Result {
+  return state_->latest();
 }
 
 #define SPIKEFRONT_INSTANTIATE(In, Space) template class Detector<In, Space>;

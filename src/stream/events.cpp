@@ -47,6 +47,7 @@ class EventTracker<In, Space>::State {
 
   Events push(Context<Space>& context, detail::Chunk<In, Space> chunk) {
     detail::check_chunk(chunk.traces, columns_.columns(), finished_);
+    detail::check_chunk_is_next(chunk.traces, next_sample());
     if (chunk.traces.samples == 0) return {};
     window_.keep_last(1);
     const auto added = window_.extend(context, chunk.traces.samples);
@@ -138,17 +139,17 @@ class EventTracker<In, Space>::State {
   /// Takes into each event's peak its samples within `range`.
   void update_peaks(Context<Space>& context, Direction direction, SampleRange range,
                     Events& events) {
-    std::vector<Stretch> stretches;
-    stretches.reserve(events.size());
+    std::vector<Stretch> intervals;
+    intervals.reserve(events.size());
     for (const auto& event : events) {
-      stretches.push_back({event.channel, std::max(event.onset, range.start),
+      intervals.push_back({event.channel, std::max(event.onset, range.start),
                            event.offset < 0 ? range.stop : event.offset});
     }
-    const std::int64_t count = std::ssize(stretches);
+    const std::int64_t count = std::ssize(intervals);
     detail::reserve(context, extrema_, count);
     const auto extrema = extrema_.span().subspan(0, count);
     find_extrema(context, window_.traces(),
-                 detail::upload_into(context, stretches.data(), count, stretches_), extrema,
+                 detail::upload_into(context, intervals.data(), count, intervals_), extrema,
                  {direction});
     const auto sign = detail::sign_of<value_type>(direction);
     auto event = events.begin();
@@ -169,7 +170,7 @@ class EventTracker<In, Space>::State {
   detail::Inbox<In, Space> inbox_;
   detail::Window<value_type, Space> window_;
   CrossingList<Space> crossings_;
-  Buffer<Stretch, Space> stretches_;
+  Buffer<Stretch, Space> intervals_;
   Buffer<Extremum<value_type>, Space> extrema_;
   std::vector<Side> sides_;
   bool finished_ = false;

@@ -6,11 +6,11 @@
 #include <optional>
 #include <vector>
 
-#include "spikefront/detail/stream/stage.hpp"
 #include "spikefront/filter.hpp"
 #include "spikefront/stream/options.hpp"
 #include "stream/blanker.hpp"
 #include "stream/columns.hpp"
+#include "stream/stage.hpp"
 #include "stream/window.hpp"
 
 namespace spikefront::detail {
@@ -29,7 +29,7 @@ class Head {
   Head(Context<Space>& context, int columns, std::int64_t max_chunk,
        const PreprocessOptions& options, bool live)
       : columns_(context, columns, options.columns, options.gains),
-        filter_(options.band),
+        filter_(filter_for(options, live)),
         zero_phase_(filter_ && !options.causal && !live),
         blanker_(blanker_for(context, columns, options, live)),
         looks_ahead_(zero_phase_ || (blanker_ && !options.causal && !live)),
@@ -105,12 +105,18 @@ class Head {
   static constexpr bool on_host = std::same_as<Space, Host>;
   static constexpr std::int64_t whole_chunk = 2 * longest_chunk;
 
+  static std::optional<Butterworth> filter_for(const PreprocessOptions& options, bool live) {
+    if (!options.band) return std::nullopt;
+    return Butterworth(options.causal || live ? for_causal_use(*options.band) : *options.band);
+  }
+
   static std::unique_ptr<Blanker<In, Space>> blanker_for(Context<Space>& context, int columns,
                                                          const PreprocessOptions& options,
                                                          bool live) {
     if (!options.blanking) return nullptr;
     Blanking blanking = *options.blanking;
     if (blanking.columns.empty()) blanking.columns = options.columns;
+    if (!blanking.margin) blanking.margin = options.samples_in(3, 90);
     return std::make_unique<Blanker<In, Space>>(context, columns, blanking, options.causal || live);
   }
 
@@ -122,7 +128,7 @@ class Head {
 
   std::int64_t received() const { return chunk_.traces.range().stop; }
 
-  /// A card takes a chunk whole. A CPU takes whole blocks: enough to occupy every thread, and no
+  /// A GPU takes a chunk whole. A CPU takes whole blocks: enough to occupy every thread, and no
   /// more than their caches hold.
   std::int64_t slice_length_for([[maybe_unused]] Context<Space>& context) const {
     if constexpr (on_host) {
@@ -148,7 +154,7 @@ class Head {
     unread_.append(context, chunk_.slice({unread_.range().stop, needed.stop}));
   }
 
-  /// On a CPU only the slices at a seam need a copy. On a card the copy costs less than filtering
+  /// On a CPU only the slices at a seam need a copy. On a GPU the copy costs less than filtering
   /// the seam apart would, and is most often the upload.
   Traces<const In, Space> holding(Context<Space>& context, SampleRange support) {
     if (on_host && support.start >= chunk_.traces.first_sample) return chunk_.traces;

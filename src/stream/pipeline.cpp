@@ -21,33 +21,27 @@ PipelineShape checked(const PipelineShape& shape) {
 
 template <class In, class Space>
 Pipeline<In, Space>::Pipeline(Context<Space>& context, const PipelineShape& shape,
-                              const PreprocessOptions& options, Stages<T, Space> more,
-                              Stages<T, Space> scoring)
+                              const PreprocessOptions& options, Stages<T, Space> more)
     : shape_(checked(shape)),
       head_(context, shape.columns, shape.max_chunk, options, shape.live),
+      stages_(stages_for<T>(context, shape.columns, options)),
       position_(context, shape.live ? 1 : 0) {
-  add_stages(stages_for<T>(context, shape.columns, options));
+  Blanker<In, Space>* const blanker = head_.blanker();
+  // Stages may smear their input into a blanked interval, so that is zeroed after each lot.
+  const auto zero_blanks = [&] {
+    if (blanker) stages_.push_back(std::make_unique<BlankStage<T, Space>>(blanker->mask()));
+  };
+  zero_blanks();
   std::ranges::move(more, std::back_inserter(stages_));
-  const std::size_t output_stages = stages_.size();
-  if (!scoring.empty()) add_stages(std::move(scoring));
-  make_links(context, output_stages);
-  if (Blanker<In, Space>* blanker = head_.blanker()) {
-    const std::int64_t history = latency() + links_[output_].history + head_.reach().before;
-    blanker->prepare(context, history, shape.max_chunk, shape.live ? position() : nullptr);
-  }
-}
-
-/// Stages may smear their input into a blanked stretch, so that is zeroed after them.
-template <class In, class Space>
-void Pipeline<In, Space>::add_stages(Stages<T, Space> stages) {
-  std::ranges::move(stages, std::back_inserter(stages_));
-  if (Blanker<In, Space>* blanker = head_.blanker()) {
-    stages_.push_back(std::make_unique<BlankStage<T, Space>>(blanker->mask()));
-  }
+  if (!more.empty()) zero_blanks();
+  make_links(context);
+  if (!blanker) return;
+  const std::int64_t history = latency() + shape.history + head_.reach().before;
+  blanker->prepare(context, history, shape.max_chunk, clock().position);
 }
 
 template <class In, class Space>
-void Pipeline<In, Space>::make_links(Context<Space>& context, std::size_t output_stages) {
+void Pipeline<In, Space>::make_links(Context<Space>& context) {
   Stage<T, Space>* source = nullptr;
   int channels = head_.channels();
   std::int64_t latency = 0;
@@ -65,17 +59,10 @@ void Pipeline<In, Space>::make_links(Context<Space>& context, std::size_t output
     }
     // The output collects all slices of a chunk, and the other windows hold one at a time.
     const bool last = next == stages_.end();
-    const bool is_output = next == stages_.begin() + static_cast<std::ptrdiff_t>(output_stages);
-    std::int64_t history =
+    const std::int64_t history =
         last ? shape_.history : (*next)->reach().before + (*next)->reach().latency();
-    if (is_output) {
-      output_ = links_.size();
-      std::int64_t lag = 0;
-      for (auto later = next; later != stages_.end(); ++later) lag += (*later)->reach().latency();
-      history = std::max(history, shape_.history + lag);
-    }
     const std::int64_t newest =
-        latency + (is_output ? shape_.max_chunk : std::min(shape_.max_chunk, head_.slice_length()));
+        latency + (last ? shape_.max_chunk : std::min(shape_.max_chunk, head_.slice_length()));
     links_.push_back({source,
                       reach,
                       latency,
@@ -127,11 +114,11 @@ void Pipeline<In, Space>::restart(Context<Space>& context, SampleRange range,
     copy(context, Span<const LivePosition, Host>(&start, 1), position_.span());
     resume_windows(start);
     for (Link& link : links_) {
-      const Traces<T, Space> earlier = from_push(link);
+      const Traces<T, Space> earlier = link.window.traces();
       if (starts_with_zero(link)) {
         zero(context, Span<T, Space>(earlier.data, earlier.samples * earlier.pitch));
       } else {
-        run(context, PrimeJob<T, Space>{earlier, position()});
+        run(context, PrimeJob<T, Space>{earlier, clock()});
       }
     }
     context.wait();
@@ -149,6 +136,7 @@ template <class In, class Space>
 void Pipeline<In, Space>::push(Context<Space>& context, Chunk<In, Space> chunk,
                                const AfterSlice& after_slice) {
   check_chunk(chunk.traces, columns(), finished_);
+  check_chunk_is_next(chunk.traces, next_sample_, shape_.has_range);
   require(chunk.traces.samples <= shape_.max_chunk, "chunk has {} samples, but max_chunk is {}",
           chunk.traces.samples, shape_.max_chunk);
   advance(context, chunk, after_slice);
@@ -172,11 +160,10 @@ void Pipeline<In, Space>::advance(Context<Space>& context, Chunk<In, Space> chun
   head_.take(context, chunk);
 
   Link& first = links_.front();
-  Link& output = links_[output_];
+  Link& output = links_.back();
   const std::int64_t stop = finished_ ? next_sample_ : first.reach.final_until(next_sample_);
   const SampleRange ready = SampleRange{first.window.range().stop, stop}.within(first.wanted);
   output.window.keep_last(output.history);
-  if (shape_.live) links_.back().window.keep_last(links_.back().history);
   // Room for all slices at once, so that only the history is ever moved.
   if (!shape_.live) output.window.reserve(context, ready.size() + output.latency - first.latency);
   for (std::int64_t start = ready.start; start < ready.stop; start = first.window.range().stop) {
@@ -203,18 +190,18 @@ void Pipeline<In, Space>::extend(Context<Space>& context, std::size_t index, std
   const std::int64_t samples = stop - link.window.range().stop;
   if (samples <= 0) return;
   const bool last = index + 1 == links_.size();
-  if (index != output_) link.window.keep_last(link.history);
+  if (!last) link.window.keep_last(link.history);
 
   const Traces<T, Space> slice = link.window.extend(context, samples);
   if (link.source) {
-    link.source->apply(context, links_[index - 1].window.traces(), slice);
+    link.source->apply(context, links_[index - 1].window.traces(), slice, clock());
   } else {
     head_.fill(context, slice);
   }
-  for (Stage<T, Space>* stage : link.in_place) stage->apply(context, slice, slice);
+  for (Stage<T, Space>* stage : link.in_place) stage->apply(context, slice, slice, clock());
   // An output that does not trail has nothing early but NaN, and the `AdvanceJob` primes it.
   if (shape_.live && (!last || link.latency > 0) && !starts_with_zero(link)) {
-    run(context, PrimeJob<T, Space>{from_push(link), position()});
+    run(context, PrimeJob<T, Space>{link.window.traces(), clock()});
   }
 }
 
@@ -222,7 +209,7 @@ void Pipeline<In, Space>::extend(Context<Space>& context, std::size_t index, std
 /// saves every push a launch.
 template <class In, class Space>
 bool Pipeline<In, Space>::starts_with_zero(const Link& link) const {
-  return !link.source && head_.is_causal() && link.in_place.empty() && output_ != 0;
+  return !link.source && head_.is_causal() && link.in_place.empty() && links_.size() > 1;
 }
 
 template <class In, class Space>
@@ -241,11 +228,6 @@ void Pipeline<In, Space>::resume_windows(const LivePosition& position) {
     link.window.resume_with(
         {push_start_ - link.latency - link.history, next_sample_ - link.latency});
   }
-}
-
-template <class In, class Space>
-auto Pipeline<In, Space>::from_push(Link& link) -> Traces<T, Space> {
-  return link.window.traces().starting_at(link.window.range().start - push_start_);
 }
 
 #define SPIKEFRONT_INSTANTIATE(In, Space) template class Pipeline<In, Space>;

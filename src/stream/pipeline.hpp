@@ -4,9 +4,9 @@
 #include <functional>
 #include <vector>
 
-#include "spikefront/detail/stream/stage.hpp"
 #include "spikefront/stream/options.hpp"
 #include "stream/head.hpp"
+#include "stream/stage.hpp"
 #include "stream/window.hpp"
 
 namespace spikefront::detail {
@@ -19,7 +19,17 @@ struct PipelineShape {
   std::int64_t max_chunk;
   std::int64_t history = 0;  ///< Samples of earlier output that stay in view.
   bool live = false;
+  bool has_range = false;  ///< Every chunk then has to state its number.
 };
+
+/// The channels that a pipeline with these steps puts out.
+template <class Stages>
+int output_channels(int columns, const PreprocessOptions& options, const Stages& more) {
+  int channels =
+      options.matrix.empty() ? chosen_channels(columns, options.columns) : options.matrix.outputs();
+  for (const auto& stage : more) channels = stage->channels(channels);
+  return channels;
+}
 
 /// A head and a chain of stages over a stream: what `Preprocessor`, `Detector` and `estimate_noise`
 /// share. A push does not wait.
@@ -33,22 +43,21 @@ class Pipeline {
   /// Called each time that the output has grown, while the new samples are still in cache.
   using AfterSlice = std::function<void()>;
 
-  /// Runs the stages that `options` ask for, and then `more`. Any `scoring` stages take that output
-  /// on to a score.
+  /// Runs the stages that `options` ask for, and then `more`.
   Pipeline(Context<Space>& context, const PipelineShape& shape, const PreprocessOptions& options,
-           Stages<T, Space> more = {}, Stages<T, Space> scoring = {});
+           Stages<T, Space> more = {});
 
   int columns() const { return shape_.columns; }
-  int channels() const { return links_[output_].window.channels(); }
+  int channels() const { return links_.back().window.channels(); }
   const Head<In, Space>& head() const { return head_; }
   std::int64_t next_sample() const { return next_sample_; }
-  Traces<T, Space> output() { return links_[output_].window.traces(); }
+  Traces<T, Space> output() { return links_.back().window.traces(); }
   /// The marks of the output's samples, or none if nothing is blanked.
   BlankMask<Space> blanked();
-  /// The score of the latest slice, with its history; or the output, if there is no scoring.
-  Traces<T, Space> score() { return links_.back().window.traces(); }
+  /// For the output, and for all that the stages are given.
+  SampleClock clock() { return {position_.data(), push_start_}; }
 
-  /// The most samples by which the score trails the input.
+  /// The most samples by which the output trails the input.
   std::int64_t latency() const { return links_.back().latency; }
   std::int64_t max_output() const { return shape_.max_chunk + latency(); }
   std::int64_t max_slice() const;
@@ -69,10 +78,6 @@ class Pipeline {
 
   /// Live mode: where the stream stands. An `AdvanceJob` has to move it on after each push.
   LivePosition* position() { return position_.data(); }
-  /// Live mode: the output, numbered from the first sample of the last push.
-  Traces<T, Space> output_from_push() { return from_push(links_[output_]); }
-  /// Live mode: the score, numbered from the first sample of the last push.
-  Traces<T, Space> score_from_push() { return from_push(links_.back()); }
   /// Live mode: learns where replays have taken the stream. Waits.
   LivePosition catch_up(Context<Space>& context);
 
@@ -88,20 +93,17 @@ class Pipeline {
     SampleRange wanted;
   };
 
-  void add_stages(Stages<T, Space> stages);
-  void make_links(Context<Space>& context, std::size_t output_stages);
+  void make_links(Context<Space>& context);
   void advance(Context<Space>& context, Chunk<In, Space> chunk, const AfterSlice& after_slice);
   void extend(Context<Space>& context, std::size_t index, std::int64_t stop);
   void pass_down(Context<Space>& context, bool to_the_end);
   bool starts_with_zero(const Link& link) const;
   void resume_windows(const LivePosition& position);
-  Traces<T, Space> from_push(Link& link);
 
   PipelineShape shape_;
   Head<In, Space> head_;
   Stages<T, Space> stages_;
   std::vector<Link> links_;
-  std::size_t output_ = 0;  ///< The link that holds the output.
   Buffer<LivePosition, Space> position_;
   std::int64_t push_start_ = 0;  ///< The first sample of the last push.
   std::int64_t next_sample_ = 0;

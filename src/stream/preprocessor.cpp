@@ -26,7 +26,10 @@ struct Preprocessor<In, Space>::State {
 template <Stored In, class Space>
 Preprocessor<In, Space>::Preprocessor(Context<Space>& context, int columns, std::int64_t max_chunk,
                                       const PreprocessOptions& options, SampleRange range)
-    : state_(std::in_place, context, detail::PipelineShape{columns, max_chunk}, options, range) {}
+    : state_(std::in_place, context,
+             detail::PipelineShape{
+                 .columns = columns, .max_chunk = max_chunk, .has_range = range != SampleRange{}},
+             options, range) {}
 
 template <Stored In, class Space>
 int Preprocessor<In, Space>::channels() const {

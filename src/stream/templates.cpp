@@ -42,6 +42,7 @@ class TemplateStream<T, Space, State>::Accumulator {
 
   void push(Context<Space>& context, detail::Chunk<T, Space> chunk) {
     detail::check_chunk(chunk.traces, templates_.channels(), finished_);
+    detail::check_chunk_is_next(chunk.traces, next_sample());
     const TemplateOptions& span = templates_.options();
     const std::int64_t look_ahead = std::max(span.width - span.before - 1, 0);
     window_.keep_last(span.before + look_ahead);

@@ -126,7 +126,7 @@ class Window {
     if (chunk.traces.is_time_major()) {
       copy(context, chunk.traces, added);
     } else {
-      convert(context, inbox_.fetch(context, chunk), added);
+      convert(context, inbox_.fetch(context, chunk).starting_at(added.first_sample), added);
     }
   }
 

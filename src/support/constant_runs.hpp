@@ -2,111 +2,95 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "spikefront/core/traces.hpp"
 
 namespace spikefront::detail {
 
-/// So many equal stored values in a row are no signal: a gap, padding, or a dead or railed input.
+/// So many equal stored values in a row are no signal: a gap, padding, or a dead or saturated
+/// input.
 inline constexpr std::int64_t least_constant_run = 32;
 
-/// Follows the runs of equal values in some columns, over adjoining chunks.
-template <class In>
+/// The intervals in which none of some columns changes, over adjoining blocks of a recording.
 class ConstantRuns {
  public:
-  explicit ConstantRuns(std::vector<std::int32_t> columns)
-      : columns_(std::move(columns)), tracks_(columns_.size()) {
-    for (const std::size_t column : columns_) {
-      is_followed_.resize(std::max(is_followed_.size(), column + 1));
-      is_followed_[column] = 1;
+  struct Run {
+    SampleRange samples{0, 0};
+    std::size_t hash = 0;  ///< Of the values that repeat.
+  };
+
+  /// Samples so close that every long run holds one of them, and the `length - 1` after it.
+  static std::vector<std::int64_t> probes_in(SampleRange block, int length = 2) {
+    std::vector<std::int64_t> probes;
+    for (auto t = block.start; t + length <= block.stop; t += least_constant_run - length + 1) {
+      probes.push_back(t);
     }
+    return probes;
   }
 
-  /// Every long run holds one of the few stretches that are tried, so most rows are never read.
-  void take(Traces<const In, Host> chunk) {
-    const SampleRange range = chunk.range();
-    if (range.empty()) return;
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const Track& track = tracks_[i];
-      if (track.latest.empty() || chunk(columns_[i], range.start) != track.value) {
-        open(chunk, i, range.start);
-      } else {
-        lengthen(chunk, i);
-      }
-    }
-    for (auto t = range.start; t + tried <= range.stop; t += least_constant_run - tried + 1) {
-      if (chunk.is_time_major() && !any_repeats(&chunk(0, t), chunk.pitch)) continue;
-      for (std::size_t i = 0; i < columns_.size(); ++i) {
-        const bool is_new = t >= tracks_[i].latest.stop;
-        if (is_new && repeats(&chunk(columns_[i], t), chunk.sample_stride())) open(chunk, i, t);
-      }
-    }
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      if (tracks_[i].latest.stop < range.stop) open(chunk, i, range.stop - 1);
-    }
-  }
-
-  /// The parts of `window` in which the column at that index is in a long run, in order.
-  std::vector<SampleRange> within(std::size_t index, SampleRange window) const {
-    std::vector<SampleRange> parts;
-    const auto add = [&](SampleRange run) {
-      if (!run.within(window).empty()) parts.push_back(run.within(window));
+  /// The runs at both ends of a block that is not empty, and the long ones that hold a probe.
+  template <class T>
+  static std::vector<Run> find(Traces<const T, Host> block, std::span<const std::int32_t> columns,
+                               std::span<const std::int64_t> probes) {
+    const SampleRange range = block.range();
+    const auto repeats = [&](std::int64_t t) {
+      return std::ranges::all_of(columns, [&](int c) { return block(c, t) == block(c, t - 1); });
     };
-    const Track& track = tracks_[index];
-    for (const SampleRange run : track.closed) add(run);
-    if (track.latest.size() >= least_constant_run) add(track.latest);
-    return parts;
+    std::vector<Run> runs;
+    const auto add_run_at = [&](std::int64_t t) {
+      if (!runs.empty() && t < runs.back().samples.stop) return;
+      auto [start, stop] = SampleRange{t, t + 1};
+      while (start > range.start && repeats(start)) --start;
+      while (stop < range.stop && repeats(stop)) ++stop;
+      if (stop - start < least_constant_run && start > range.start && stop < range.stop) return;
+      Run& run = runs.emplace_back(Run{{start, stop}});
+      for (const int c : columns) {
+        const T value = block(c, t);
+        run.hash =
+            run.hash * 1000003 + (value == value ? std::hash<T>{}(value) : t);  // NaN is new.
+      }
+    };
+    add_run_at(range.start);
+    for (const std::int64_t t : probes) {
+      if (repeats(t + 1)) add_run_at(t);
+    }
+    add_run_at(range.stop - 1);
+    return runs;
+  }
+
+  /// Takes what `find` gave for the next block.
+  void append(const std::vector<Run>& runs) {
+    for (const Run& run : runs) {
+      if (!latest_.samples.empty() && run.samples.start == latest_.samples.stop &&
+          run.hash == latest_.hash) {
+        latest_.samples.stop = run.samples.stop;
+        continue;
+      }
+      if (latest_.samples.size() >= least_constant_run) long_.push_back(latest_.samples);
+      latest_ = run;
+    }
+  }
+
+  /// The run that goes on at the end of the last block.
+  SampleRange latest() const { return latest_.samples; }
+
+  /// The parts of `window` that are in a long run, or all of it if it is in one run of any length.
+  std::vector<SampleRange> within(SampleRange window) const {
+    std::vector<SampleRange> runs = long_;
+    if (latest().size() >= least_constant_run || latest().within(window) == window) {
+      runs.push_back(latest());
+    }
+    for (SampleRange& run : runs) run = run.within(window);
+    std::erase_if(runs, [](SampleRange run) { return run.empty(); });
+    return runs;
   }
 
  private:
-  struct Track {
-    std::vector<SampleRange> closed;  ///< The long runs before the latest.
-    SampleRange latest{0, 0};
-    In value{};  ///< Of the latest run.
-  };
-
-  /// So many samples of noise are seldom equal on any channel of a probe.
-  static constexpr int tried = 4;
-
-  /// Two values are often equal by chance, so a branch on the first test would be costly.
-  static bool repeats(const In* value, std::int64_t stride) {
-    bool all = true;
-    for (int i = 1; i < tried; ++i) all &= value[0] == value[i * stride];
-    return all;
-  }
-
-  /// Compilers turn this into vector code.
-  bool any_repeats(const In* frame, std::int64_t pitch) const {
-    std::int16_t any = 0;
-    for (std::size_t column = 0; column < is_followed_.size(); ++column) {
-      any =
-          static_cast<std::int16_t>(any | (is_followed_[column] & repeats(frame + column, pitch)));
-    }
-    return any != 0;
-  }
-
-  /// Makes the run that holds `sample` the latest.
-  void open(Traces<const In, Host> chunk, std::size_t index, std::int64_t sample) {
-    Track& track = tracks_[index];
-    if (track.latest.size() >= least_constant_run) track.closed.push_back(track.latest);
-    track.value = chunk(columns_[index], sample);
-    track.latest = {sample, sample + 1};
-    std::int64_t& start = track.latest.start;
-    while (start > chunk.first_sample && chunk(columns_[index], start - 1) == track.value) --start;
-    lengthen(chunk, index);
-  }
-
-  void lengthen(Traces<const In, Host> chunk, std::size_t index) {
-    Track& track = tracks_[index];
-    std::int64_t& stop = track.latest.stop;
-    while (stop < chunk.range().stop && chunk(columns_[index], stop) == track.value) ++stop;
-  }
-
-  std::vector<std::int32_t> columns_;
-  std::vector<Track> tracks_;
-  std::vector<std::int16_t> is_followed_;  ///< 1 or 0 for each column up to the last that is.
+  std::vector<SampleRange> long_;
+  Run latest_;
 };
 
 }  // namespace spikefront::detail

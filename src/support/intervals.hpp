@@ -8,14 +8,14 @@
 
 namespace spikefront::detail {
 
-/// The same samples, ascending and apart. Stretches with up to `slack` samples between become one.
-inline std::vector<SampleRange> merged(std::vector<SampleRange> stretches, std::int64_t slack = 0) {
-  std::ranges::sort(stretches, {}, &SampleRange::start);
+/// The same samples, ascending and apart. Intervals with up to `slack` samples between become one.
+inline std::vector<SampleRange> merged(std::vector<SampleRange> intervals, std::int64_t slack = 0) {
+  std::ranges::sort(intervals, {}, &SampleRange::start);
   std::vector<SampleRange> apart;
-  for (const SampleRange stretch : stretches) {
-    if (stretch.empty()) continue;
-    if (apart.empty() || stretch.start > apart.back().stop + slack) apart.push_back(stretch);
-    apart.back().stop = std::max(apart.back().stop, stretch.stop);
+  for (const SampleRange interval : intervals) {
+    if (interval.empty()) continue;
+    if (apart.empty() || interval.start > apart.back().stop + slack) apart.push_back(interval);
+    apart.back().stop = std::max(apart.back().stop, interval.stop);
   }
   return apart;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <fstream>
 #include <limits>
@@ -74,12 +75,18 @@ int usable_cores() {
 }
 
 double usable_memory() {
-  const double machine =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_AS, &address_space);
-  return std::min(
-      {machine, control_group_limits().bytes, static_cast<double>(address_space.rlim_cur)});
+  const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
+  std::array<double, 6> pages{};  // The first is of all mappings, and the last of data.
+  std::ifstream statm("/proc/self/statm");
+  for (double& count : pages) statm >> count;
+  const auto left_by = [&](auto resource, double used) {
+    rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(resource, &limit);
+    return std::max(static_cast<double>(limit.rlim_cur) - used * page, 0.0);
+  };
+  return std::min({static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page,
+                   control_group_limits().bytes, left_by(RLIMIT_AS, pages.front()),
+                   left_by(RLIMIT_DATA, pages.back())});
 }
 
 }  // namespace spikefront::detail

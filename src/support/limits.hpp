@@ -18,7 +18,8 @@ GroupLimits control_group_limits(const std::filesystem::path& root = "/");
 /// The cores in the affinity mask, or fewer under a quota of CPU time, which is rounded up.
 int usable_cores();
 
-/// In bytes: the least of the machine's memory, the control group's limit and `RLIMIT_AS`.
+/// In bytes: the least of the machine's memory, the control group's limit and what `ulimit -v`
+/// and `ulimit -d` leave beside what the process has already.
 double usable_memory();
 
 }  // namespace spikefront::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "spikefront/detail/math.hpp"
@@ -13,6 +14,14 @@ inline double median_of(std::vector<double> values) {
   if (values.empty()) return not_a_number<double>;
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+/// The value whose rank is nearest to that share of the way from the least to the most; 0 of none.
+inline double quantile(std::vector<double> values, double share) {
+  if (values.empty()) return 0;
+  const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
 }
 
 }  // namespace spikefront::detail

@@ -53,8 +53,8 @@ void for_each_run(const std::int32_t* channels, int size, const Visit& visit) {
   }
 }
 
-/// Prefetches a stretch of memory, which need not exist, from four places at once. A single stream
-/// leaves most of a core's prefetchers idle.
+/// Prefetches an interval of memory, which need not exist, from four places at once. A single
+/// stream leaves most of a core's prefetchers idle.
 class FourStreams {
  public:
   static constexpr int count = 4;

@@ -110,20 +110,20 @@ class Trials {
     return {buffer.data(), shape_.channels, shape_.samples, shape_.pitch, shape_.layout};
   }
 
-  /// Makes a short stretch on the host, and doubles it where it is needed.
+  /// Makes a short interval on the host, and doubles it where it is needed.
   void fill_input() {
     const int channels = shape_.channels;
     const std::int64_t length = std::min<std::int64_t>(shape_.samples, (1 << 21) / channels);
     std::vector<T> values(channels * length);
-    const auto stretch = shape_.is_time_major()
-                             ? time_major<Host>(values.data(), channels, length)
-                             : channel_major<Host>(values.data(), channels, length);
+    const auto interval = shape_.is_time_major()
+                              ? time_major<Host>(values.data(), channels, length)
+                              : channel_major<Host>(values.data(), channels, length);
     const Signal signal(channels);
     for (int channel = 0; channel < channels; ++channel) {
-      for (std::int64_t t = 0; t < length; ++t) stretch(channel, t) = signal(channel, t);
+      for (std::int64_t t = 0; t < length; ++t) interval(channel, t) = signal(channel, t);
     }
     const Traces<T, Space> input = view(input_);
-    copy(context_, stretch, input.slice({0, length}));
+    copy(context_, interval, input.slice({0, length}));
     for (std::int64_t done = length; done < input.samples; done *= 2) {
       const Traces<T, Space> next = input.slice({done, 2 * done});
       copy(context_, input.slice({0, next.samples}), next);

@@ -18,7 +18,7 @@ void force_variant(Context<Space>& context, const TuningTable& table,
   force_variant(*context.resources().tuner, table, variant);
 }
 
-/// Makes the context act as if a block could have only `bytes` of shared memory, if its card allows
+/// Makes the context act as if a block could have only `bytes` of shared memory, if its GPU allows
 /// more: operations plan for that, and a launch that needs more throws `CudaError`.
 void limit_shared_memory(Context<Device>& context, std::size_t bytes);
 

@@ -194,8 +194,8 @@ TEST_F(Cleaning, ALocalReferenceTakesEachChannelsRing) {
     EXPECT_EQ(traces[t * 9 + 4], frames(t, 4) - (ring[2] + ring[3]) / 2);
   }
   EXPECT_TRUE(fails(run(line + "--local-um 10:40"), 2, "--probe"));
-  EXPECT_TRUE(fails(run(line + "--probe linear:10 --local-um 40:10"), 2, "OUTER"));
-  EXPECT_TRUE(fails(run(line + "--probe linear:10 --local-um 40"), 2, "INNER:OUTER"));
+  EXPECT_TRUE(fails(run(line + "--probe linear:10 --local-um 40:10"), 2, "a larger outer radius"));
+  EXPECT_TRUE(fails(run(line + "--probe linear:10 --local-um 40"), 2, "a larger outer radius"));
   EXPECT_TRUE(fails(run(line + "--probe linear:10 --local-um 1:9 --reference none"), 2, "none"));
 }
 

@@ -172,10 +172,9 @@ TEST_F(FaultyInput, LaterCommandsSkipTheRecordedStepsAndNoOthers) {
     EXPECT_EQ(load_table("later/peaks.npy"), load_table("direct/peaks.npy")) << flags;
   }
   succeed("preprocess -o referenced --band none --start 0.1" + raw);
-  EXPECT_TRUE(holds(succeed("preprocess referenced -o again --start 0.05").err,
-                    "referenced but not filtered"));
-  EXPECT_EQ(json_at("again/recording.json", "/steps"), R"(["reference"])");
-  EXPECT_EQ(json_at("again/recording.json", "/preprocessed"), "false");
+  succeed("preprocess referenced -o again --start 0.05");
+  EXPECT_EQ(json_at("again/recording.json", "/steps"), R"(["filter","reference"])");
+  EXPECT_EQ(json_at("referenced/recording.json", "/preprocessed"), "false");
   EXPECT_EQ(json_at("again/recording.json", "/first_sample"), "4500");
 }
 

@@ -81,7 +81,7 @@ TEST_F(Joined, OffsetsThatDifferGiveNoFalsePeak) {
 TEST_F(Joined, PreprocessWritesOneFileAndWarnsIfItKeepsTheSteps) {
   const std::string files = with_offsets();
   EXPECT_FALSE(holds(succeed("preprocess" + files + "-o filtered").err, "ring"));
-  EXPECT_EQ(json_at("filtered/recording.json", "/format_version"), "1");
+  EXPECT_EQ(json_at("filtered/recording.json", "/format_version"), "2");
   EXPECT_EQ(json_at("filtered/recording.json", "/steps"), R"(["filter","reference"])");
   succeed("detect filtered --threshold 7 -o found");
   EXPECT_EQ(places_of_peaks("found"), (Table{{12000, 5}}));

@@ -183,7 +183,7 @@ TEST_F(Merge, UnfinishedAndDamagedFoldersAreRefused) {
 }
 
 TEST_F(Merge, ResultsOfTheFirstReleaseAreTakenAmongThemselves) {
-  fs::copy(SPIKEFRONT_RELEASED, ".", fs::copy_options::recursive);
+  fs::copy(SPIKEFRONT_RELEASED "/1.0", ".", fs::copy_options::recursive);
   succeed("detect simulated --start 0.2 -o newer");
   expect_refusal("result newer", "only one is from 1.0");
   EXPECT_TRUE(holds(succeed("merge result -o out").err, "too little for a merged report"));

@@ -16,7 +16,10 @@ class Released : public ProgramTest, public testing::WithParamInterface<std::str
       GTEST_SKIP() << "no GPU: " << gpu.description;
     }
     ProgramTest::SetUp();
-    fs::copy(SPIKEFRONT_RELEASED, ".", fs::copy_options::recursive);
+  }
+
+  static void fetch(const char* release) {
+    fs::copy(fs::path(SPIKEFRONT_RELEASED) / release, ".", fs::copy_options::recursive);
   }
 
   static Outcome run_there(const std::string& line) {
@@ -33,6 +36,7 @@ class Released : public ProgramTest, public testing::WithParamInterface<std::str
 };
 
 TEST_P(Released, RecordingsGiveTheSameResults) {
+  fetch("1.0");
   EXPECT_EQ(run_there("detect simulated --csv -o a").err, "");
   expect_same_bytes("result", "a");
   EXPECT_EQ(run_there("detect preprocessed -o b").err, "");
@@ -44,6 +48,7 @@ TEST_P(Released, RecordingsGiveTheSameResults) {
 }
 
 TEST_P(Released, AResultLendsItsNoiseAndIsReplacedWhole) {
+  fetch("1.0");
   run_there("detect simulated --csv --noise result/noise.npy -o a");
   expect_same_bytes("result", "a");
   run_there("events simulated --channels 0 --level 1 -o result --overwrite");
@@ -52,6 +57,7 @@ TEST_P(Released, AResultLendsItsNoiseAndIsReplacedWhole) {
 
 TEST_P(Released, RealRecordingsGiveTheSameBytesAndNoFalseWarning) {
   SPIKEFRONT_SKIP_WITHOUT_DATA();
+  fetch("1.0");
   fs::create_directory_symlink(shared_recordings(), "data");
   for (const char* line : {"detect data/locust_tetrode/locust_trial_01.raw --columns 4 --rate "
                            "15000 --probe tetrodes -o locust",
@@ -65,6 +71,25 @@ TEST_P(Released, RealRecordingsGiveTheSameBytesAndNoFalseWarning) {
   EXPECT_EQ(std::ranges::count(warnings, '\n'), 2);
   // NOLINTNEXTLINE(bugprone-command-processor): the command is a constant.
   EXPECT_EQ(std::system("sha256sum --check --quiet arrays.sha256"), 0);
+}
+
+TEST_P(Released, JoinedCompressedAndCleanedRecordingsGiveTheSamePeaks) {
+  fetch("1.1");
+  for (const std::string name : {"joined", "archive", "preprocessed"}) {
+    run_there("detect " + name + " -o a --overwrite");
+    EXPECT_TRUE(read_file("a/peaks.npy") == read_file("peaks_of_" + name + ".npy")) << name;
+  }
+}
+
+TEST_P(Released, PartsMergeAloneAndWithAPartThatIsRunAgain) {
+  fetch("1.1");
+  succeed("merge parts/0 parts/1 -o a");
+  expect_same_bytes("merged", "a");
+
+  succeed("simulate --columns 16 --seconds 0.6 --faults --seed 4 -o simulated");
+  run_there("detect simulated --clean --features 2 --part 1/2 -o parts/1 --overwrite");
+  succeed("merge parts/0 parts/1 -o b");
+  expect_same_bytes("merged", "b");
 }
 
 INSTANTIATE_TEST_SUITE_P(, Released, testing::Values("Host", "Device"),

@@ -165,10 +165,10 @@ TEST_F(Limits, VerdictsThatDoNotFitStopOnlyARunThatAsksForThem) {
   const std::string line = "preprocess --stop 0.001 --threads 1 -o out" + Frames(2000, 64).save();
   fs::resize_file("raw.bin", std::uintmax_t{2000} * 2 * 150000);
   const Conditions cap{.address_space = rlim_t{1} << 30};
-  EXPECT_TRUE(fails(run(line + "--drop-bad", cap), 1, "judging the channels"));
+  EXPECT_TRUE(fails(run(line + "--drop-bad", cap), 1, "bad-channel detection"));
   const Outcome outcome = run(line, cap);
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_TRUE(holds(outcome.err, "not judged"));
+  EXPECT_TRUE(holds(outcome.err, "not tested"));
 }
 
 TEST_F(Limits, HugeOrDeepMetadataIsRefused) {

@@ -82,21 +82,23 @@ TEST_F(DescribedSpikes, MatchingFindsSpikesThatAThresholdMisses) {
   EXPECT_EQ(json_at("matched/run.json", "/drift/estimated"), "false");
 }
 
-TEST_F(DescribedSpikes, TheUsersOwnPositionsAndMotionAreKeptUnlessLocateIsGiven) {
+TEST_F(DescribedSpikes, TheUsersOwnPositionsAndMotionAreReplacedOnlyOnRequest) {
   succeed("simulate --columns 16 --seconds 6 -o made");
   fs::create_directories("out/motion");
   write_file("out/motion/spatial_bins_um.npy", "mine");
   write_file("out/peak_locations.npy", "mine");
-  const std::string line = "detect made --overwrite -o out ";
-  const Outcome outcome = succeed(line + "--stop 0.1");
-  EXPECT_TRUE(holds(outcome.err, "motion is not from an earlier run"));
+  const Contents mine = contents_of("out");
+  EXPECT_TRUE(fails(run("detect made -o out"), 1, "peak_locations.npy"));
+  EXPECT_EQ(contents_of("out"), mine);
+  succeed("detect made -o out --locate none");
   EXPECT_EQ(read_file("out/peak_locations.npy"), "mine");
-  EXPECT_EQ(names_in("out/motion"), std::vector<std::string>{"spatial_bins_um.npy"});
+  EXPECT_EQ(read_file("out/motion/spatial_bins_um.npy"), "mine");
 
-  succeed(line + "--locate point");
+  const std::string line = "detect made --overwrite -o out ";
+  succeed(line);
   EXPECT_EQ(json_at("out/run.json", "/drift/estimated"), "true");
   EXPECT_EQ(shape_of("out/motion/displacement_seg0.npy")[0], 6);
-  EXPECT_FALSE(holds(succeed(line + "--stop 0.1").err, "not from an earlier run"));
+  succeed(line + "--stop 0.1");
   EXPECT_EQ(shape_of("out/peak_locations.npy"), shape_of("out/peaks.npy"));
   EXPECT_FALSE(fs::exists("out/motion"));
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "io/base/json.hpp"
+#include "support/option_name.hpp"
 
 namespace spikefront::io::test {
 
@@ -28,6 +29,13 @@ class Files : public testing::Test {
   fs::path write_zeros(const fs::path& name, std::int64_t bytes) const;
 
   fs::path folder;
+
+ private:
+  /// Messages name options as the program's do.
+  const detail::OptionNaming::Rule by_flag_ = [](std::string_view flag, std::string_view) {
+    return std::string(flag);
+  };
+  const detail::OptionNaming naming_{by_flag_};
 };
 
 /// A folder of its own for a test that also reads the public files in $SPIKEFRONT_TEST_DATA.

@@ -107,7 +107,7 @@ TEST_F(Joined, PartsThatDifferAreRefusedByName) {
   EXPECT_TRUE(refuses({.probe = "linear:20"}, "the position (0, 0)"));
   EXPECT_TRUE(fails([&] { join({first, raw("b"), first}); }, "twice"));
   Recording filtered = raw("b");
-  filtered.preprocessed = true;
+  filtered.steps = {Step::filter, Step::reference};
   EXPECT_TRUE(fails([&] { join({first, filtered}); }, "the steps filter, reference applied"));
 
   const Recording joined = join({first, raw("b", {.sample_rate = 10009, .bad = {1}})});
@@ -152,7 +152,7 @@ TEST_F(Joined, ReopensFromVersionTwoOfTheJson) {
   const Recording joined = open_recording(folder, {.join = true});
   const std::string text = to_json(joined);
   EXPECT_EQ(Json::parse(text, "")["format_version"].number(), 2);
-  EXPECT_EQ(Json::parse(to_json(open_recording(second)), "")["format_version"].number(), 1);
+  EXPECT_EQ(Json::parse(to_json(open_recording(second)), "")["format_version"].number(), 2);
 
   const auto reopen = [&](const std::string& json) {
     return open_recording(write("out/recording.json", json));

@@ -40,7 +40,7 @@ TEST_F(Npy, AppendsRecordsAndIsInvalidUntilClosed) {
     writer.append(records);
   }
   EXPECT_EQ(writer.rows(), std::ssize(samples));
-  EXPECT_TRUE(is_misuse([&] { writer.append(std::string(8, 0)); }, "whole number of rows"));
+  EXPECT_TRUE(is_misuse([&] { writer.append(std::vector<std::byte>(8)); }, "whole number of rows"));
   EXPECT_TRUE(fails([&] { read_npy(file); }, "not an npy file"));
   writer.close();
 
@@ -65,11 +65,12 @@ TEST_F(Npy, AppendsOnlyWhatKeepsItsValues) {
   floats.append(std::vector<std::array<float, 4>>{{1, 2, 3, 4}});
   floats.append(std::vector<Pair>{{1, 2}, {3, 4}});
   floats.append(std::as_bytes(std::span(row)));
-  floats.append(bytes_of(row));
+  floats.append_bytes(std::as_bytes(std::span(row)));
   const auto refuses = [](NpyWriter& writer, const auto& values, std::string_view message) {
     return is_misuse([&] { writer.append(values); }, message);
   };
   EXPECT_TRUE(refuses(floats, std::vector<double>(4), "holds '=f4', but the values are '<f8'"));
+  EXPECT_TRUE(refuses(floats, std::vector<unsigned char>(16), "'<u1'"));
   EXPECT_TRUE(refuses(floats, std::vector<std::int32_t>(4), "'<i4'"));
   EXPECT_TRUE(refuses(floats, std::vector<std::array<double, 2>>(1), "'<f8'"));
   EXPECT_TRUE(refuses(floats, std::vector<Triple>(4), "a struct of 12 bytes"));
@@ -84,8 +85,8 @@ TEST_F(Npy, AppendsOnlyWhatKeepsItsValues) {
   NpyWriter mixed(folder / "c.npy", {{"x", "<f4"}, {"channel", "<i4"}});
   EXPECT_TRUE(refuses(mixed, row, "('channel', '<i4')"));
   NpyWriter counts(folder / "d.npy", npy_type<std::int64_t>());
-  counts.append(std::vector<std::size_t>{7});
-  EXPECT_TRUE(refuses(counts, std::vector<std::size_t>{7, SIZE_MAX}, "'<u8'"));
+  counts.append(Integers{7});
+  EXPECT_TRUE(refuses(counts, std::vector<std::size_t>{7}, "'<u8'"));
   EXPECT_EQ(counts.rows(), 1);
 }
 
@@ -191,10 +192,10 @@ TEST_F(Sortings, AreOrderedByTimeAndCountWhatIsSkipped) {
   write_npy(folder / "spike_times.npy", std::vector<std::int32_t>{50, 10, 10, 100, -1, 99, 0},
             {7, 1});
   write_npy(folder / "spike_templates.npy", std::vector<std::uint8_t>{1, 1, 1, 1, 1, 1, 1});
-  EXPECT_EQ(read_sorting(folder, 100).unit_ids, Integers{1});
+  EXPECT_EQ(read_sorting(folder, {.samples = 100}).unit_ids, Integers{1});
 
   write_npy(folder / "spike_clusters.npy", std::vector<std::int16_t>{7, 900, 2, 5, 2, 7, -1});
-  const Sorting sorting = read_sorting(folder, 100);
+  const Sorting sorting = read_sorting(folder, {.samples = 100});
   EXPECT_EQ(sorting.samples, (Integers{10, 10, 50, 99}));
   EXPECT_EQ(sorting.unit_ids, (Integers{2, 5, 7, 900}));
   EXPECT_EQ(sorting.labels, (std::vector{3, 0, 2, 2}));
@@ -203,7 +204,7 @@ TEST_F(Sortings, AreOrderedByTimeAndCountWhatIsSkipped) {
 }
 
 TEST_F(Sortings, NameWhatIsWrong) {
-  const auto open = [&] { read_sorting(folder, 100); };
+  const auto open = [&] { read_sorting(folder, {.samples = 100}); };
   EXPECT_TRUE(fails(open, "no spike_times.npy"));
   write_npy(folder / "spike_times.npy", std::vector<double>{0.5, 1.5});
   EXPECT_TRUE(fails(open, "neither spike_clusters.npy nor"));
@@ -246,7 +247,7 @@ TEST_F(Sortings, AreCheckedAgainstTheirParams) {
 
 TEST_F(PublicSortings, GiveWhatNumPyReads) {
   const auto summary = [&](const fs::path& path) {
-    const Sorting sorting = read_sorting(data / path, INT64_MAX);
+    const Sorting sorting = read_sorting(data / path, {.samples = INT64_MAX});
     EXPECT_TRUE(std::ranges::is_sorted(sorting.samples));
     std::int64_t checksum = 0;
     for (std::size_t i = 0; i < sorting.samples.size(); ++i) {

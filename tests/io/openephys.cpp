@@ -57,7 +57,7 @@ class Recorder : public Base {
   fs::path add_oebin(const fs::path& recording, const std::string& text) const {
     for (const Json& entry : Json::parse(text, "")["continuous"].elements()) {
       this->write_zeros(recording / "continuous" / entry["folder_name"].text() / "continuous.dat",
-                        20 * entry["num_channels"].integer(1, max_columns));
+                        20 * entry["num_channels"].integer(1, max_channels));
     }
     return this->write(recording / "structure.oebin", text);
   }
@@ -277,14 +277,14 @@ TEST_F(OpenEphys, DelaysAndTheRailFollowTheProbe) {
                                                                   "Common Avg Ref -> Record Node"));
   EXPECT_EQ(delays_of(np2.columns, 16), "1 0");
   EXPECT_EQ(np2.rail, 31795);  // 0.62 V / 100 / 0.195 µV
-  EXPECT_EQ(np2.referenced_by, "Open Ephys's Common Avg Ref");
+  EXPECT_EQ(np2.steps, std::vector{Step::reference});
 
   const std::string np1 =
       settings(replaced(probe(0, R"(apGainValue="500x" lfpGainValue="50x")"), "NP2013", "NP1000"));
   const Recording ap = open(np1, stream("ProbeA-AP", 100, numbered("AP", 1, 4)));
   EXPECT_EQ(delays_of(ap.columns, 13), "0 0 1 1");
   EXPECT_EQ(ap.rail, 6154);
-  EXPECT_EQ(ap.referenced_by, "");
+  EXPECT_TRUE(ap.steps.empty());
   const Recording lf = open(np1, stream("ProbeA-LFP", 100, numbered("LFP", 1, 4)));
   EXPECT_EQ(delays_of(lf.columns, 12), "0 0 1 1");
   EXPECT_EQ(lf.rail, 32767);

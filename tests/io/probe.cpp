@@ -73,9 +73,9 @@ TEST_F(Probes, TablesInDoubtAreRefusedWithTheReason) {
   for (const std::string slip : {"O,0", "5,", "#DIV/0!,0", "#N/A,#N/A", "nan,nan"}) {
     EXPECT_TRUE(refuses(slip + "\n0,20\n", 2, "line 1 is neither a header nor two numbers"));
   }
-  EXPECT_TRUE(refuses("0 0\n#REF! 0\n0 20\n", 3, "line 2: \"#REF!\" is not a number"));
-  EXPECT_TRUE(refuses("x,y\nO,0\n0,20\n", 2, "line 2: \"O\" is not a number"));
-  EXPECT_TRUE(refuses("0,0\r\n\r\n0,nan\r\n", 2, "line 3: \"nan\" is not a number"));
+  EXPECT_TRUE(refuses("0 0\n#REF! 0\n0 20\n", 3, "line 2: \"#REF!\" is not a finite number"));
+  EXPECT_TRUE(refuses("x,y\nO,0\n0,20\n", 2, "line 2: \"O\" is not a finite number"));
+  EXPECT_TRUE(refuses("0,0\r\n\r\n0,nan\r\n", 2, "line 3: \"nan\" is not a finite number"));
   EXPECT_TRUE(refuses("0,0\n5\n", 2, "line 2: value 2 is missing"));
   EXPECT_TRUE(refuses("x,y\n0,0\n1,5,20\n", 2, "line 3 has 3 values"));
   EXPECT_TRUE(refuses("channel,x,y\n1,0,0\n0,0,20\n", 2, "channel 0 follows channel 1"));
@@ -257,7 +257,7 @@ TEST_F(PublicProbes, MatFilesGiveWhatSciPyReads) {
     const auto connected = expected["connected"].elements();
     std::vector<Column> columns(map.size(), {.kind = Kind::other});
     for (std::size_t i = 0; i < xs.size(); ++i) {
-      columns.at(map[i].integer(1, max_columns) - 1) = {
+      columns.at(map[i].integer(1, max_channels) - 1) = {
           .good = connected[i].boolean(), .position = Position{xs[i].number(), ys[i].number()}};
     }
     const auto source = replaced(file.string(), ".expected.json", "");

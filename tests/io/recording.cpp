@@ -63,16 +63,21 @@ TEST_F(Frames, AreReadFromEveryType) {
     std::vector<double> exact(2);
     std::vector<float> rounded(2);
     std::vector<std::int16_t> counts(2);
-    reader.read(1, 1, exact.data());
-    reader.read(1, 1, rounded.data());
+    reader.read(1, 1, exact);
+    reader.read(1, 1, rounded);
     EXPECT_EQ(rounded, std::vector<float>(exact.begin(), exact.end()));
     if (reader.is_16_bit()) {
-      reader.read(1, 1, counts.data());
+      reader.read(1, 1, counts);
       EXPECT_EQ(exact, std::vector<double>(counts.begin(), counts.end()));
     } else {
-      EXPECT_TRUE(is_misuse([&] { reader.read(1, 1, counts.data()); }, "as int16"));
+      EXPECT_TRUE(is_misuse([&] { reader.read(1, 1, counts); }, "as int16"));
     }
-    EXPECT_TRUE(is_misuse([&] { reader.read(1, 2, exact.data()); }, "within the recording's 2"));
+    EXPECT_TRUE(is_misuse(
+        [&] {
+          std::vector<double> two(4);
+          reader.read(1, 2, two);
+        },
+        "within the recording's 2"));
     return exact;
   };
   const std::vector<double> extremes{-32768, 32767};
@@ -100,7 +105,7 @@ TEST_F(Frames, GoOnlyIntoAnOutputOfTheirSize) {
       is_misuse([&] { reader.read(0, 3, values); }, "take 6 elements, but the output has 4"));
   EXPECT_TRUE(is_misuse([&] { reader.read(0, 1, values); }, "take 2 elements"));
   EXPECT_TRUE(is_misuse([&] { reader.read_bytes(0, 2, bytes); }, "take 8 elements"));
-  EXPECT_TRUE(is_misuse([&] { readers[0].read(0, 2, values.data()); }, "moved from"));
+  EXPECT_TRUE(is_misuse([&] { readers[0].read(0, 2, values); }, "moved from"));
 }
 
 TEST_F(Frames, AreReadByManyThreadsAtOnce) {
@@ -113,7 +118,8 @@ TEST_F(Frames, AreReadByManyThreadsAtOnce) {
   {
     std::vector<std::jthread> threads(4);
     for (std::int64_t t = 0; t < 4; ++t) {
-      threads[t] = std::jthread([&, t] { reader.read(t * part, part, &values[t * part * 3]); });
+      threads[t] =
+          std::jthread([&, t] { reader.read(t * part, part, {&values[t * part * 3], part * 3}); });
     }
   }
   EXPECT_TRUE(values == std::vector<double>(stored.begin(), stored.end()));
@@ -127,10 +133,10 @@ TEST_F(Frames, LieBeyondSample2To32AndAShrinkingFileIsAnError) {
   EXPECT_EQ(recording.samples, far + 1);
   const FrameReader reader(recording);
   std::vector<std::int16_t> frame(2);
-  reader.read(far, 1, frame.data());
+  reader.read(far, 1, frame);
   EXPECT_EQ(frame, (std::vector<std::int16_t>{-7, 8}));
   fs::resize_file(file, 4 * far + 2);
-  EXPECT_TRUE(fails([&] { reader.read(far, 1, frame.data()); }, "shrank"));
+  EXPECT_TRUE(fails([&] { reader.read(far, 1, frame); }, "shrank"));
 }
 
 const Recording example{
@@ -140,11 +146,11 @@ const Recording example{
     .samples = 5,
     .dtype = Dtype::float32,
     .header_bytes = 4,
-    .preprocessed = true,
     .columns = {{Kind::neural, false, 2.34375, Unit::microvolts, {{16, -0.1, 3}}, 2, "<b>\\\n"},
                 {Kind::other, true, 1e-7, Unit::volts},
                 {Kind::sync}},
-    .lf_band = true};
+    .lf_band = true,
+    .steps = {Step::filter, Step::reference}};
 
 TEST_F(RecordingJson, RoundTripsAndOpensByFileFolderOrBinary) {
   const fs::path binary = write_zeros(example.file, 4 + 5 * 12);
@@ -160,7 +166,7 @@ TEST_F(RecordingJson, RoundTripsAndOpensByFileFolderOrBinary) {
   EXPECT_TRUE(warns({to_json(example)},
                     R"({"column": 2, "kind": "sync", "good": true, "gain": 1, "unit": "counts", )"
                     R"("x": null, "y": null, "shank": 0, "delay": null})"));
-  EXPECT_FALSE(open_recording(binary, {.columns = 1, .sample_rate = 1}).preprocessed);
+  EXPECT_TRUE(open_recording(binary, {.columns = 1, .sample_rate = 1}).steps.empty());
 }
 
 TEST_F(RecordingJson, ThatIsEmptyGivesWayWithAWarningUnlessItIsAllThereIs) {
@@ -184,7 +190,6 @@ TEST_F(RecordingJson, RecordsTheStepsAndTheOrigin) {
   const auto reread = [](const Recording& recording) {
     return recording_from_json(to_json(recording), "r.json");
   };
-  EXPECT_FALSE(warns({to_json(example)}, "steps"));
   EXPECT_FALSE(warns({to_json(example)}, "first_sample"));
   EXPECT_TRUE(reread(example).has_applied(Step::filter));
   EXPECT_TRUE(reread(example).has_applied(Step::reference));
@@ -207,11 +212,9 @@ TEST_F(RecordingJson, RecordsTheStepsAndTheOrigin) {
   part.columns[0].delay = 1.0 / 13;
   part.neuropixels = true;
   part.rail = 512;
-  part.referenced_by = "CatGT";
   EXPECT_EQ(reread(part).columns, part.columns);
-  EXPECT_TRUE(reread(part).neuropixels && reread(part).rail == 512 &&
-              reread(part).referenced_by == "CatGT");
-  part.steps.emplace();
+  EXPECT_TRUE(reread(part).neuropixels && reread(part).rail == 512);
+  part.steps.clear();
   EXPECT_FALSE(reread(part).has_applied(Step::reference));
 }
 
@@ -247,7 +250,7 @@ TEST_F(RecordingJson, SaysWhereItIsWrong) {
                  message);
   };
   EXPECT_TRUE(
-      refuses("\"format_version\": 1", "\"format_version\": 3", "format_version must be 1 or 2"));
+      refuses("\"format_version\": 2", "\"format_version\": 3", "format_version must be 1 or 2"));
   EXPECT_TRUE(
       refuses("\"sync\"", "\"snyc\"", "channels[2].kind must be one of neural, sync, other"));
   EXPECT_TRUE(refuses("\"column\": 2", "\"column\": 1", "no other entry names"));

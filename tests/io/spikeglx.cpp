@@ -108,18 +108,20 @@ TEST_F(SpikeGlx, DelaysFollowTheAcquisitionChannels) {
 TEST_F(SpikeGlx, WhatCatGtHasShiftedIsNotShiftedAgain) {
   const auto after = [&](const std::string& history) {
     const Recording recording = open(imec + history);
-    return delays_of(recording.columns, 13) + recording.referenced_by;
+    std::string history_read = delays_of(recording.columns, 13);
+    for (const Step step : recording.steps) history_read += fmt::format(", {}", to_string(step));
+    return history_read;
   };
   const std::string plain = "catGTCmdline0=<CatGT -dir=a-no_tshift -ap>\n";
   const std::string unshifted = "catGTCmdline0=<CatGT -loccar=2,8 -no_tshift>\n";
   const std::string joined = "catGTCmdline=<CatGT -supercat={a,b}{a,c} -ap>\n";
-  EXPECT_EQ(after(plain), "0 0 0 -");
-  EXPECT_EQ(after(unshifted), "0 1 1 -CatGT -loccar");
-  EXPECT_EQ(after(unshifted + replaced(plain, "line0", "line1")), "0 0 0 -CatGT -loccar");
+  EXPECT_EQ(after(plain), "0 0 0 -, delay");
+  EXPECT_EQ(after(unshifted), "0 1 1 -, reference");
+  EXPECT_EQ(after(unshifted + replaced(plain, "line0", "line1")), "0 0 0 -, delay, reference");
   EXPECT_EQ(after("catGTCmdline0=<CatGT -aphipass=300>\n"), "0 1 1 -");
-  EXPECT_EQ(after("catGTCmdline0=<CatGT -aphipass=300 -tshift>\n"), "0 0 0 -");
+  EXPECT_EQ(after("catGTCmdline0=<CatGT -aphipass=300 -tshift>\n"), "0 0 0 -, delay");
   EXPECT_EQ(after(joined), "- - - -");
-  EXPECT_EQ(after(joined + plain), "0 0 0 -");
+  EXPECT_EQ(after(joined + plain), "0 0 0 -, delay");
 }
 
 TEST_F(SpikeGlx, ReadsTheSameHoweverItWasSaved) {
@@ -264,7 +266,7 @@ TEST_F(PublicSpikeGlx, EveryFileGivesItsExpectedValues) {
     SCOPED_TRACE(file);
     const Json expected = Json::read(file.string() + ".expected.json");
     const std::string text = read(file);
-    write_zeros("run.bin", 20 * expected["columns"].integer(1, max_columns));
+    write_zeros("run.bin", 20 * expected["columns"].integer(1, max_channels));
     const Recording recording = open_recording(write("run.meta", text));
     EXPECT_EQ(recording.samples, 10);
     expect_as_published(recording, expected);

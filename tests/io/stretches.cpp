@@ -68,7 +68,7 @@ TEST_F(Stretches, WhatIsSuspiciousIsAWarningOrAnError) {
            {"1,2\n1500,2250", "1 of the 2 rows do not fit"},
            {"8,500", "runs from 8 to 500 s"},
            {"1,9", "covers 80%"},
-           {"start,stop\n", "lists no stretch"},
+           {"start,stop\n", "lists no interval"},
            {"1,2\n3,3", "line 2 stops as it starts"},
            {"# times in ms\n1,2", "line 1 speaks of ms"},
            {"0,1\n2.5,3", "as pandas writes"}}) {

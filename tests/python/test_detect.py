@@ -53,10 +53,11 @@ def test_files_are_the_programs(faulty: Path, options: dict[str, Any], flags: st
     assert_same(result.templates, np.load("theirs/templates.npy"))
 
 
-def test_every_flag_is_an_option() -> None:
-    flags = set(re.findall(r"^ +(?:-\w, ?)?--([a-z-]+)", run_program("detect", "--help"), re.M))
-    options = inspect.signature(sf.detect).parameters.keys() - {"recording"}
-    assert {flag.replace("-", "_") for flag in flags} - {"help"} == options
+@pytest.mark.parametrize("command", ["detect", "templates", "events", "merge", "info"])
+def test_every_flag_is_an_option(command: str) -> None:
+    flags = set(re.findall(r"^ +(?:-\w, ?)?--([a-z-]+)", run_program(command, "--help"), re.M))
+    _, *options = inspect.signature(getattr(sf, command)).parameters
+    assert {flag.replace("-", "_") for flag in flags} - {"help", "json"} == set(options)
 
 
 def test_a_raw_file_with_arrays_for_noise_and_exclude(faulty: Path) -> None:

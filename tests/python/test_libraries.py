@@ -93,7 +93,7 @@ def test_results_equal_those_of_numpy(where: str, order: str) -> None:
 
 
 def delay(library: Library) -> Any:
-    """Queues tens of milliseconds of work on a card, and returns an int16 zero that awaits it."""
+    """Queues tens of milliseconds of work on a GPU, and returns an int16 zero that awaits it."""
     square = library.put(np.zeros((4096, 4096), "float32"))
     for _ in range(30):
         square = square @ square

@@ -45,7 +45,9 @@ TEST_P(Commands, DetectHandsOverThePeaksNoiseAndTemplatesOfItsFolder) {
     run::detect(context, plan, [&](const auto& batch) {
       batch.add_to(context, templates, {batch.spikes.channels, batch.spikes.capacity});
       EXPECT_TRUE(same({batch.noise.begin(), batch.noise.end()}, load("noise.npy")));
-      EXPECT_TRUE(refused([&] { batch.add_to(context, longer, {}); }, {"31", "30"}));
+      EXPECT_TRUE(refused(
+          [&] { batch.add_to(context, longer, {batch.spikes.channels, batch.spikes.capacity}); },
+          {"31", "30"}));
     });
     const TemplateState<> state = templates.state(context);
     EXPECT_TRUE(same(cast<double>(state.counts), load("template_counts.npy")));
@@ -137,7 +139,7 @@ class Blocks : public run::FrameSource {
 TEST_P(Commands, APassAsksForEachPieceOfASourceOnce) {
   const run::Input input = simulated(32, 3);
   on_back_end([&](auto& context) {
-    // The last of these lengths is more than a card's uploads take at once.
+    // The last of these lengths is more than a GPU's uploads take at once.
     for (const std::int64_t length : {777, 9000, 40000}) {
       auto plan = run::plan_detect(input, {.run = {.start = 0.9, .chunk_ms = 200}});
       plan.noise.assign(32, 8);
@@ -171,7 +173,7 @@ TEST_P(Commands, SoDoEventsAndTheFileOfPreprocessWhichCopiesItsSyncColumn) {
   auto traces = run::plan_preprocess(input, {.run = options, .out_dtype = io::Dtype::int16});
   traces.input.frames = blocks;
   run::preprocess(traces, {folder / "traces"});
-  EXPECT_EQ(most_reads({14000, 17500}), 1);  // Between two glimpses of the columns.
+  EXPECT_EQ(most_reads({14000, 17500}), 1);  // Between two sampled blocks of the columns.
   std::vector<std::int16_t> written(traces.range.size() * 385);
   io::FrameReader(io::open_recording(folder / "traces")).read(0, traces.range.size(), written);
   for (auto t = traces.range.start; t < traces.range.stop; ++t) {
@@ -201,7 +203,7 @@ TEST_P(Commands, AGentleLiveFilterReportsEachSpikeOnce) {
          .noise_samples = second});
     std::vector<Peak<float>> extra;
     for (std::int64_t t = 0; t < recording.samples; t += 3000) {
-      const auto found = detector.push_checked(context, recording.slice({t, t + 3000}));
+      const auto found = detector.push(context, recording.slice({t, t + 3000}));
       for (const Peak<float>& spike : download(context, found.spikes)) extra.push_back(spike);
       if (const auto noise = detector.running_noise(context))
         detector.set_heights(context, noise->heights(5));
@@ -221,10 +223,11 @@ TEST_P(Commands, AGentleLiveFilterReportsEachSpikeOnce) {
     return std::pair(found / spikes, static_cast<double>(extra.size()) / spikes);
   };
   on_back_end([&](auto& context) {
-    const auto [found, extra] = score(context, {.order = 2, .gentle = true});
+    const auto [found, extra] = score(context, {.sample_rate = 30000, .order = 2});
     EXPECT_GE(found, 0.97);
     EXPECT_LE(extra, 0.03);
-    EXPECT_GT(score(context, {.order = 2}).second, 0.3) << "a steeper low edge rings";
+    EXPECT_GT(score(context, {.sample_rate = 30000, .order = 2, .gentle = false}).second, 0.3)
+        << "a steeper low edge rings";
   });
 }
 

@@ -1,4 +1,4 @@
-// What is fitted across channels: verdicts, whitening and matching.
+// What is fitted across channels: channel labels, whitening and matching.
 
 #include "runs.hpp"
 #include "spikefront/matrices.hpp"
@@ -118,7 +118,10 @@ TEST_P(ChannelFits, WhiteningAndMatchingComeFromTheWindowsLessWhatIsBlanked) {
     const Matching matching =
         fit_matching(context, source_of(x), options, sites, {{0.25, -1, -0.5}, 1});
     EXPECT_EQ(matching.shape, taps);
-    EXPECT_EQ(matching.mixing, ChannelWeights(smoothing_matrix(sites) * whitening));
+    ASSERT_EQ(matching.scales.size(), 6);
+    Eigen::SparseMatrix<double, Eigen::RowMajor> mixing = smoothing_matrix(sites) * whitening;
+    for (int c = 0; c < 6; ++c) mixing.row(c) *= matching.scales[c];
+    EXPECT_EQ(matching.mixing, ChannelWeights(mixing));
     EXPECT_EQ(estimate_score_noise(context, source_of(x), options, matching).noise,
               oracle::noise(oracle::multiply(matching.mixing, score, in_double).slice(0, 1500),
                             in_double));

@@ -33,9 +33,10 @@ class DetectorStream : public StreamTest {
     preprocess.causal |= options.live;
     Signals y = preprocessed_whole(x, preprocess);
     for (const detail::Reach& reach : call.shifts) y = shifted_and_negated(y, reach);
-    const oracle::DedupRule rule{options.window, options.range.start, options.range.stop,
-                                 options.relative_strength ? call.heights : std::vector<double>{},
-                                 options.keep_ties};
+    const std::vector<double> scales = options.matching.value_or(Matching{}).scales;
+    const oracle::DedupRule rule{
+        options.exclusion_window(), options.range.start, options.range.stop,
+        options.relative_strength ? call.heights : scales, options.keep_ties};
     Signals score = y;
     if (const auto& matching = options.matching) {
       score = oracle::multiply(matching->mixing, oracle::fir(y, matching->shape, precision()),
@@ -43,11 +44,13 @@ class DetectorStream : public StreamTest {
       score = oracle::zeroed(score, marks_whole(x, preprocess));
     }
     const Hits candidates = oracle::peaks(score, call.heights, static_cast<int>(options.polarity));
-    const oracle::Rows rows = line(y.channels, options.neighbours.size() == 0 ? 0 : 2);
+    const oracle::Rows rows =
+        line(y.channels, options.neighbours == each_alone(y.channels) ? 0 : 2);
+    const auto [before, after] = options.margins();
     Detected whole{oracle::deduplicate(candidates, rows, rule, precision()).survivors};
     for (Hit& spike : whole.spikes) {
       spike.value = y(spike.channel, spike.sample);
-      for (std::int64_t t = spike.sample - options.before; t < spike.sample + options.after; ++t) {
+      for (std::int64_t t = spike.sample - before; t < spike.sample + after; ++t) {
         whole.waveforms.push_back(y(spike.channel, std::clamp<std::int64_t>(t, 0, y.samples - 1)));
       }
     }
@@ -92,10 +95,11 @@ TEST_P(DetectorStream, MatchingInAnyChunksGivesTheScoresSpikesWithTheTracesValue
        {std::tuple(8000, 45, 15), {300, 120, 110}, {20, 90, 3}}) {
     const Signals x = faulty_recording(random, 5, samples);
     DetectorCall call = call_for(5, 1, {.preprocess = cleaning(5), .window = 9});
-    if (samples < 1000) call.options.preprocess = {.band = Band{}};
+    if (samples < 1000) call.options.preprocess = {.band = Band{30000}};
     call.options.matching =
         Matching{random_taps(random, 1, taps), random_weights(random, line(5, 1), 5)};
     call.options.matching->shape.origin = origin;
+    if (samples == 8000) call.options.matching->scales = {1, 0.25, 2, 8, 0.5};
     EXPECT_GE(expect_as_whole(x, call, feedings(x.samples)), samples / 100);
     call.options.range = {samples / 2, samples - 5};
     EXPECT_TRUE(same(detect(x, chunks_of(999), call).spikes, detected_whole(x, call).spikes));
@@ -104,7 +108,7 @@ TEST_P(DetectorStream, MatchingInAnyChunksGivesTheScoresSpikesWithTheTracesValue
 
 TEST_P(DetectorStream, ManyChannelsInLongChunks) {
   const Signals x = random.recording(131, 7300);
-  const DetectorCall call = call_for(131, 22, {.preprocess = {.band = Band{}}});
+  const DetectorCall call = call_for(131, 22, {.preprocess = {.band = Band{30000}}});
   EXPECT_GT(expect_as_whole(x, call, {{{7300}, chunks_of(1).input}, chunks_of(30)}), 20);
 }
 
@@ -133,7 +137,7 @@ TEST_P(DetectorStream, ABorderMayFallAnywhereInAChainOfRivalsOrAFlatTop) {
   x(2, 21) = -5;
   x(1, 35) = x(1, 36) = x(1, 37) = -6;
   x(0, 48) = -4;
-  x(1, 58) = -5;  // A rival at the very edge of the window.
+  x(1, 58) = -5;  // A competing peak at the very edge of the window.
   DetectorCall call = call_for(3, 3, {.window = 10, .before = 2, .after = 3});
   for (std::int64_t border = 0; border <= x.samples; ++border) {
     Feeding feeding = chunks_of(x.samples);
@@ -150,7 +154,8 @@ TEST_P(DetectorStream, TheShortestRecordings) {
   for (int samples = 0; samples <= 4; ++samples) {
     const Signals x = Signals::of_channels({{-9, -1, -8, 0}, {0, -7, 0, -9}}).slice(0, samples);
     for (const auto& preprocess : {PreprocessOptions{}, usual_preprocessing()}) {
-      expect_as_whole(x, {{0.01, 0.01}, {.preprocess = preprocess}}, {chunks_of(1), chunks_of(9)});
+      expect_as_whole(x, {{0.01, 0.01}, {.preprocess = preprocess, .neighbours = each_alone(2)}},
+                      {chunks_of(1), chunks_of(9)});
     }
   }
 }
@@ -201,7 +206,7 @@ TEST_P(DetectorStream, StagesMeetTheEndsOfShortRecordings) {
 TEST_P(DetectorStream, ARangeThroughStagesThatWorkInBlocksIsThatPartOfTheWhole) {
   const Signals x = random.recording(2, 12000);
   for (const bool causal : {false, true}) {
-    DetectorCall call = call_for(8, 15, {.preprocess = {.band = Band{}, .causal = causal}});
+    DetectorCall call = call_for(8, 15, {.preprocess = {.band = Band{30000}, .causal = causal}});
     call.shifts = {{300, 10, 1000}, {5, 700, 64}};
     for (const SampleRange range : {SampleRange{}, {3000, 4100}, {7168, 99999}}) {
       call.options.range = range;
@@ -219,7 +224,7 @@ TEST_P(DetectorStream, ARangePastTwoToThe32HasTheRightSamples) {
   DetectorCall call = call_for(4, 15, {.preprocess = usual_preprocessing(), .range = {5000, 9000}});
   Hits expected = detected_whole(x, call).spikes;
   ASSERT_FALSE(expected.empty());
-  const std::int64_t start = Butterworth(Band{}).grid().length << 21;
+  const std::int64_t start = Butterworth(Band{30000}).grid().length << 21;
   for (Hit& spike : expected) spike.sample += start;
   call.options.range = shifted(call.options.range, start);
   EXPECT_TRUE(same(detect({x, start}, chunks_of(1000), call).spikes, expected));
@@ -232,7 +237,11 @@ TEST_P(DetectorStream, AFloodIsComplete) {
     for (std::int64_t t = 0; t < x.samples; ++t) x(c, t) = std::abs(x(c, t)) * (t % 2 ? 1 : -1);
   }
   const std::vector<double> heights(x.channels, 0);
-  const DetectorOptions all{.polarity = Polarity::both, .window = 0, .before = 0, .after = 1};
+  const DetectorOptions all{.polarity = Polarity::both,
+                            .neighbours = each_alone(40),
+                            .window = 0,
+                            .before = 0,
+                            .after = 1};
   EXPECT_EQ(expect_as_whole(x, {heights, all}, {chunks_of(700), chunks_of(250)}), 40 * 698);
   // Here even the shortest part of a chunk overflows the first list of candidates.
   const DetectorCall wide = call_for(40, 0, {.polarity = Polarity::both, .window = 20});
@@ -275,7 +284,7 @@ class CountingAllocator : public std::pmr::memory_resource {
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
 
-/// What a detector allocates during each of several pushes of noise, with its heights at zero.
+/// What a detector allocates during each of several pushes of noise, with its thresholds at zero.
 std::vector<std::size_t> bytes_per_push(bool live, const std::vector<std::int64_t>& sizes) {
   CountingAllocator allocator;
   auto host = make_context<Host>(&allocator);
@@ -328,7 +337,8 @@ TEST(Detector, SlicesAndThreadsChangeNothing) {
 
 TEST(Detector, RefusesBadSettings) {
   auto host = make_context<Host>();
-  const auto with = [&](int heights, const DetectorOptions& options) {
+  const auto with = [&](int heights, DetectorOptions options) {
+    if (options.neighbours.size() == 0) options.neighbours = each_alone(3);
     return [&host, heights, options] {
       Detector<float, Host>(host, 3, 10, std::vector<float>(heights), options);
     };

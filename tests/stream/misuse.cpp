@@ -14,6 +14,11 @@ namespace {
 
 constexpr int channels = 6;
 
+DetectorOptions alone(DetectorOptions options, int outputs) {
+  options.neighbours = each_alone(outputs);
+  return options;
+}
+
 /// A detector on a recording, in chunks of 50 samples.
 template <class Space>
 struct Rig {
@@ -22,13 +27,14 @@ struct Rig {
       : context(context),
         values(cast<float>(x.values)),
         recording(channel_major<Host>(values.data(), x.channels, x.samples)),
-        detector(context, channels, 50, std::vector<float>(channels << shifts.size(), 12), options,
+        detector(context, channels, 50, std::vector<float>(channels << shifts.size(), 12),
+                 alone(options, channels << shifts.size()),
                  shift_stages<float>(context, channels, shifts)) {}
 
   Hits push(SampleRange range) {
     Hits all;
     for (std::int64_t t = range.start; t < range.stop; t += 50) {
-      const auto found = detector.push_checked(context, recording.slice({t, range.clamp(t + 50)}));
+      const auto found = detector.push(context, recording.slice({t, range.clamp(t + 50)}));
       for (const Hit& spike : hits_of(download(context, found.spikes))) all.push_back(spike);
     }
     return all;
@@ -76,7 +82,7 @@ TEST_P(Misuse, AResetStartsAnOfflineStreamAgainOrAtALaterSample) {
     rig.detector.reset(context);
     EXPECT_TRUE(same(rig.push({0, 9000}), first));
 
-    const std::int64_t block = Butterworth(Band{}).grid().length;
+    const std::int64_t block = Butterworth(Band{30000}).grid().length;
     rig.detector.reset(context, block);
     Hits expected = Rig(context, x.slice(block, block + 9000), options).push({0, 9000});
     for (Hit& spike : expected) spike.sample += block;
@@ -120,9 +126,11 @@ TEST_P(Misuse, TemplatesAreFilledOnlyFromTracesThatCoverThem) {
       const TemplateState<> state = checked.state(context);
       EXPECT_GT(std::ranges::max(state.counts), 0);
       EXPECT_TRUE(same(state.means, plain.state(context).means));
+      const auto labels = upload(context, std::vector<std::int32_t>(1 << 16));
       for (const TemplateOptions span : {TemplateOptions{5, 11}, {4, 12}, {}}) {
         Templates<Space> longer(context, channels, channels, span);
-        EXPECT_TRUE(refused([&] { rig.detector.add_to(context, longer, {}); }, {"only 4 and 7"}));
+        EXPECT_TRUE(
+            refused([&] { rig.detector.add_to(context, longer, labels); }, {"only 4 and 7"}));
       }
     }
   });
@@ -135,7 +143,7 @@ template <class Stream>
 void expect_careful(Context<Host>& host, Stream stream) {
   const std::vector<float> values(10);
   const auto push_at = [&](std::int64_t sample) {
-    (void)stream.push_checked(host, time_major<Host>(values.data(), 1, 10).starting_at(sample));
+    (void)stream.push(host, time_major<Host>(values.data(), 1, 10).starting_at(sample));
   };
   EXPECT_TRUE(refused([&] { push_at(0); }, {"sample 0", "1000"}));
   push_at(1000);
@@ -156,7 +164,7 @@ TEST(Streams, RefuseAChunkOutOfTurnAndUseAfterAMove) {
   expect_careful(host, EventTracker<float, Host>(host, 1, {1.0}, {.first_sample = 1000}));
   expect_careful(host, TemplateStream<float, Host>(host, {host, 1, 1}, 1000));
 
-  CausalFilter<float, Host> filter(host, Butterworth({}), 1);
+  CausalFilter<float, Host> filter(host, Butterworth({30000}), 1);
   const auto reset = [&] { filter.reset(host); };
   const auto other = std::move(filter);
   EXPECT_TRUE(refused(reset, {"moved from"}));

@@ -172,11 +172,12 @@ TEST_P(NoiseStream, RunsOf32EqualValuesAreLeftOutAndSoAreWindowsWithUnderAQuarte
   }
 }
 
-TEST_P(NoiseStream, AChannelWithNoWindowLeftIsMeasuredOnAllItsSamples) {
+TEST_P(NoiseStream, AChannelWithNoWindowLeftYieldsNoPeaks) {
   Signals x = random.recording(1, samples);
   for (const SampleRange window : five_windows()) fill(x, 0, {window.start + 200, window.stop}, 3);
-  const Signals y = preprocessed_whole(x, {.band = band});
-  EXPECT_EQ(estimate(x, rate, {.band = band}).estimate.noise[0], noise_of(y, 0, five_windows()));
+  const NoiseEstimate<double> noise = estimate(x, rate, {.band = band}).estimate;
+  EXPECT_EQ(noise.states, std::vector{noiseless});
+  EXPECT_EQ(noise.heights(5), std::vector{inf});
 }
 
 TEST_P(NoiseStream, NoiseThatIsNothingBesideTheRmsYieldsNoPeaks) {
@@ -210,6 +211,7 @@ TEST(EstimateNoise, TheBorderOfNoiselessLiesAtOnePartIn100000) {
   Signals x(2, 2000, 1);
   fill(x, 0, {0, 500}, 2 * 148000);
   fill(x, 1, {0, 500}, 2 * 148500);
+  for (std::size_t i = 0; i < x.values.size(); i += 2) x.values[i] *= -1;  // No constant runs.
   auto host = make_context<Host>();
   std::int64_t read = 0;
   EXPECT_EQ(estimate_noise(host, source_of(x, read)).states, (std::vector{good, noiseless}));
@@ -246,7 +248,7 @@ TEST(EstimateNoise, RefusesABandForAnotherRate) {
   EXPECT_TRUE(refused([&] { at(15000, 30000); }, {"15000", "30000"}));
   EXPECT_TRUE(refused([&] { at(30400, 30000); }, {"30400"}));
   EXPECT_GT(at(30250, 30000).noise[0], 0);
-  EXPECT_GT(at(30000, 20000).noise[0], 0) << "a source left at its default says nothing";
+  EXPECT_TRUE(refused([&] { at(30000, 20000); }, {"30000", "20000"}));
 }
 
 TEST(FlatColumns, AGlanceClearsAHealthyRecording) {

@@ -9,15 +9,16 @@ namespace {
 class PreprocessorStream : public StreamTest {};
 
 std::vector<PreprocessOptions> settings_for_six_columns() {
-  return {{},
-          usual_preprocessing(),
-          {.columns = {5, 0, 2}, .gains = {0.195, -2, 1}, .reference = Reference::mean},
-          {.columns = {1, 2, 3}, .gains = {3, 0.1, 1}, .band = Band{20000, 100, 0, 3}},
-          {.columns = {4, 3, 2, 1, 0},
-           .band = Band{},
-           .reference = Reference::median,
-           .groups = {0, 1, -1, 1, 0}},
-          {.columns = {2, 3, 4, 5}, .band = Band{}, .causal = true, .reference = Reference::mean}};
+  return {
+      {},
+      usual_preprocessing(),
+      {.columns = {5, 0, 2}, .gains = {0.195, -2, 1}, .reference = Reference::mean},
+      {.columns = {1, 2, 3}, .gains = {3, 0.1, 1}, .band = Band{20000, 100, 0, 3}},
+      {.columns = {4, 3, 2, 1, 0},
+       .band = Band{30000},
+       .reference = Reference::median,
+       .groups = {0, 1, -1, 1, 0}},
+      {.columns = {2, 3, 4, 5}, .band = Band{30000}, .causal = true, .reference = Reference::mean}};
 }
 
 TEST_P(PreprocessorStream, AnyChunksGiveTheTracesOfOneBuffer) {
@@ -54,10 +55,10 @@ TEST_P(PreprocessorStream, CleaningGivesTheTracesAndMarksOfOneBufferInAnyChunksO
 }
 
 TEST_P(PreprocessorStream, RecordingsMayEndAnywhereInABlock) {
-  const auto grid = Butterworth(Band{}).grid();
+  const auto grid = Butterworth(Band{30000}).grid();
   const auto block = static_cast<int>(grid.length);
   const auto warm_up = static_cast<int>(grid.warm_up);
-  const PreprocessOptions options{.band = Band{}};
+  const PreprocessOptions options{.band = Band{30000}};
   for (const int samples : around({1, 34, block, block + warm_up})) {
     const Signals x = random.recording(2, samples);
     const Signals expected = preprocessed_whole(x, options);
@@ -94,7 +95,7 @@ TEST(Preprocessor, AShortRangeNeedsOnlyItsOwnBlocks) {
   auto host = make_context<Host>();
   const SampleRange range{5'000'000'000, 5'000'000'100};
   const Preprocessor<float, Host> filtered(host, 4, 100, usual_preprocessing(), range);
-  EXPECT_EQ(filtered.input_range(), Butterworth(Band{}).support(range));
+  EXPECT_EQ(filtered.input_range(), Butterworth(Band{30000}).support(range));
   const Preprocessor<float, Host> plain(host, 4, 100, {}, range);
   EXPECT_EQ(plain.input_range(), range);
 }

@@ -24,20 +24,21 @@ auto with_type(Input input, Body body) {
 }
 
 /// Calls `push(chunk, the sample after it)` for what `x` has of `range`. Each chunk has memory of
-/// its own, between guards, which is gone after the push.
+/// its own, between guards, which is gone after the push. The stream numbers `x` from `origin`.
 template <class In, class Space, class Push>
-void feed(Context<Space>& context, Excerpt x, SampleRange range, const Feeding& feeding,
-          Push push) {
+void feed(Context<Space>& context, Excerpt x, SampleRange range, const Feeding& feeding, Push push,
+          std::int64_t origin = 0) {
   ASSERT_GE(range.start, x.start);
   range.stop = std::min(range.stop, x.start + x.signals->samples);
   Context<Host> host({.threads = 1, .tuning = {.use_cache = false}});
   for (std::size_t i = 0; !range.empty(); ++i) {
     const std::int64_t stop = range.clamp(range.start + feeding.sizes[i % feeding.sizes.size()]);
     const Signals chunk = x.signals->slice(range.start - x.start, stop - x.start);
+    const std::int64_t number = origin + range.start;
     if (feeding.from_host) {
-      push(Placed<In, Host>(host, chunk, feeding.placement).view(), stop);
+      push(Placed<In, Host>(host, chunk, feeding.placement).view().starting_at(number), stop);
     } else {
-      push(Placed<In, Space>(context, chunk, feeding.placement).view(), stop);
+      push(Placed<In, Space>(context, chunk, feeding.placement).view().starting_at(number), stop);
     }
     range.start = stop;
   }
@@ -104,7 +105,7 @@ Detected run_detector(Context<Space>& context, Excerpt x, const Feeding& feeding
     const SampleRange held{traces.first_sample, traces.range().stop - 1};
     for (const Hit& spike : spikes) {
       detected.spikes.push_back(spike);
-      for (int k = -call.options.before; k < call.options.after; ++k) {
+      for (int k = -call.options.margins().before; k < call.options.margins().after; ++k) {
         detected.waveforms.push_back(traces(spike.channel, held.clamp(spike.sample + k)));
       }
     }
@@ -127,12 +128,16 @@ std::vector<Event<double>> run_tracker(Context<Space>& context, const Signals& x
     events.push_back(
         {event.onset, event.offset, event.channel, event.peak, event.value, event.direction});
   };
-  feed<In>(context, x, {0, x.samples}, feeding, [&](auto chunk, std::int64_t stop) {
-    for (const auto& event : tracker.push(context, chunk)) {
-      EXPECT_GE(event.offset - options.first_sample, stop - chunk.samples) << "an event came late";
-      take(event);
-    }
-  });
+  feed<In>(
+      context, x, {0, x.samples}, feeding,
+      [&](auto chunk, std::int64_t stop) {
+        for (const auto& event : tracker.push(context, chunk)) {
+          EXPECT_GE(event.offset - options.first_sample, stop - chunk.samples)
+              << "an event came late";
+          take(event);
+        }
+      },
+      options.first_sample);
   for (const auto& event : tracker.finish()) take(event);
   return events;
 }
@@ -153,10 +158,13 @@ Accumulated run_templates(Context<Space>& context, const Signals& x, const Feedi
                   {spikes.labels.data() + announced, count});
     announced += count;
   };
-  feed<T>(context, x, {0, x.samples}, feeding, [&](auto chunk, std::int64_t stop) {
-    announce_before(spikes.all_at_once ? INT64_MAX : spikes.first_sample + stop);
-    stream.push(context, chunk);
-  });
+  feed<T>(
+      context, x, {0, x.samples}, feeding,
+      [&](auto chunk, std::int64_t stop) {
+        announce_before(spikes.all_at_once ? INT64_MAX : spikes.first_sample + stop);
+        stream.push(context, chunk);
+      },
+      spikes.first_sample);
   announce_before(INT64_MAX);
   stream.finish(context);
   const TemplateState<> state = stream.templates().state(context);
@@ -224,9 +232,11 @@ Signals StreamTest::preprocessed_whole(const Signals& x, const PreprocessOptions
             x.samples);
   if (options.band) {
     auto host = make_context<Host>();
+    Band band = *options.band;
+    band.gentle = band.gentle.value_or(options.causal);
     y = run_filter(host, options.blanking ? oracle::bridged(x, marks) : x,
                    {.pass = options.causal ? Pass::causal : Pass::zero_phase,
-                    .band = *options.band,
+                    .band = band,
                     .precision = precision(),
                     .columns = options.columns,
                     .gains = options.gains});
@@ -294,7 +304,9 @@ Estimated StreamTest::estimate(const Signals& x, double rate, const PreprocessOp
   });
 }
 
-PreprocessOptions usual_preprocessing() { return {.band = Band{}, .reference = Reference::median}; }
+PreprocessOptions usual_preprocessing() {
+  return {.band = Band{30000}, .reference = Reference::median};
+}
 
 PreprocessOptions cleaning(int channels) {
   PreprocessOptions options = usual_preprocessing();

@@ -6,10 +6,10 @@
 #include <iosfwd>
 #include <vector>
 
-#include "spikefront/detail/stream/stage.hpp"
 #include "spikefront/stream/events.hpp"
 #include "spikefront/stream/noise.hpp"
 #include "spikefront/stream/options.hpp"
+#include "stream/stage.hpp"
 #include "support/blanking.hpp"
 #include "support/fixture.hpp"
 

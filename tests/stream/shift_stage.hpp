@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "spikefront/convert.hpp"
-#include "spikefront/detail/stream/stage.hpp"
+#include "stream/stage.hpp"
 
 namespace spikefront::test {
 
@@ -21,8 +21,8 @@ class ShiftStage final : public detail::Stage<T, Space> {
   detail::Reach reach() const override { return reach_; }
   int channels(int input_channels) const override { return 2 * input_channels; }
 
-  void apply(Context<Space>& context, Traces<const T, Space> input,
-             Traces<T, Space> output) override {
+  void apply(Context<Space>& context, Traces<const T, Space> input, Traces<T, Space> output,
+             detail::SampleClock /*clock*/) override {
     const SampleRange support = reach_.support(output.range());
     EXPECT_LE(input.first_sample, std::max<std::int64_t>(support.start, 0));
     output.channels = input.channels;
@@ -55,8 +55,8 @@ class NegateStage final : public detail::Stage<T, Space> {
 
   bool in_place() const override { return true; }
 
-  void apply(Context<Space>& context, Traces<const T, Space> input,
-             Traces<T, Space> output) override {
+  void apply(Context<Space>& context, Traces<const T, Space> input, Traces<T, Space> output,
+             detail::SampleClock /*clock*/) override {
     convert(context, input, output, {.gains = gains_});
   }
 

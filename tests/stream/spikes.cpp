@@ -39,7 +39,7 @@ class SpikeFitsTest : public StreamTest {
     const Source<T> source{x.channels, x.samples, rate,
                            [&](SampleRange range) { return all.slice(range); }, max_chunk};
     const auto basis = fit_feature_basis(context, source, cast<T>(heights), options, components);
-    return {{cast<double>(basis.values), basis.spikes},
+    return {{{cast<double>(basis.values), basis.values.before, basis.values.width}, basis.spikes},
             fit_spike_shape(context, source, cast<T>(heights), options)};
   }
 
@@ -197,7 +197,7 @@ TEST(SpikesOnDevice, AReplayDescribesThoseOfTheLatestPush) {
       {line(channels, 1), {}, random.signals(2, 90, Distribution::ties).values},
       {.sites = columns_of_sites(channels, 2)}};
   const ChannelTable table(gpu, channel_rows(calls[0].rows));
-  const auto basis = upload(gpu, cast<float>(calls[1].basis));
+  const auto basis = upload(gpu, Basis{cast<float>(calls[1].basis), 30, 90});
   const Geometry geometry(gpu, calls[2].sites);
   Buffer<float, Host> chunk(gpu, channels * samples);
   Buffer<float, Device> results[] = {{gpu, detector.capacity() * 90 * 3},

@@ -46,8 +46,8 @@ Marks blank_marks(const Signals& x, const Blanking& blanking, bool causal) {
       if (blanking.rail > 0 && 100 * std::abs(stored) >= 96 * blanking.rail) ++railed;
       if (stored == 0) ++zeros;
     }
-    if (5 * railed > count)
-      mark(causal ? t : t - blanking.margin, t + blanking.margin + 1, Blanked::saturated);
+    const int margin = blanking.margin.value_or(90);
+    if (5 * railed > count) mark(causal ? t : t - margin, t + margin + 1, Blanked::saturated);
     zero_frames = blanking.gaps && zeros == count ? zero_frames + 1 : 0;
     if (causal && zero_frames * count >= 32) mark(t, t + 1, Blanked::gap);
     if (!causal && zero_frames >= 32) mark(t - 31, t + 1, Blanked::gap);

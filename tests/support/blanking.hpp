@@ -14,14 +14,14 @@ using Marks = std::vector<std::int16_t>;
 
 inline constexpr double test_rail = 20000;
 
-/// A recording with stretches at `test_rail` and of zeros, some too short or too narrow to count,
+/// A recording with intervals at `test_rail` and of zeros, some too short or too narrow to count,
 /// and some at its very ends.
 Signals faulty_recording(Random& random, int channels, std::int64_t samples);
 
 namespace oracle {
 
 Marks blank_marks(const Signals& x, const Blanking& blanking, bool causal = false);
-/// Adds up the changes of `x` again, but for those into, within and out of a blanked stretch,
+/// Adds up the changes of `x` again, but for those into, within and out of a blanked interval,
 /// and into a join.
 Signals bridged(const Signals& x, const Marks& marks);
 Signals zeroed(Signals x, const Marks& marks);

@@ -21,7 +21,7 @@ Chain<Space>::Chain(Context<Space>& context, const Signals& recording, Layout la
     : raw_(context, recording),
       filtered_(context, recording.channels, recording.samples, {layout}),
       converted_(context, recording.channels, recording.samples, {layout}),
-      causal_(context, Butterworth({}), recording.channels),
+      causal_(context, Butterworth({30000}), recording.channels),
       groups_(context, odd_and_even(recording.channels)),
       neighbours_(context, channel_rows(line(recording.channels, 2))),
       noise_(context, recording.channels),
@@ -34,7 +34,7 @@ Chain<Space>::Chain(Context<Space>& context, const Signals& recording, Layout la
 template <class Space>
 void Chain<Space>::run(Context<Space>& context) {
   const auto x = filtered_.view();
-  filter_zero_phase(context, raw_.view(), Butterworth({}), x);
+  filter_zero_phase(context, raw_.view(), Butterworth({30000}), x);
   subtract_reference(context, x, x);
   measure_noise(context, x, noise_);
   find_peaks(context, x, heights_, candidates_);

@@ -14,7 +14,9 @@ Signals run(Context<Space>& context, const Signals& x, const FilterCall& call) {
   const Placed<T, Space> output(context, channels, x.samples, call.output);
   const auto columns = upload(context, call.columns);
   const auto gains = upload(context, cast<T>(call.gains));
-  const Butterworth filter(call.band);
+  Band band = call.band;
+  band.gentle = band.gentle.value_or(false);
+  const Butterworth filter(band);
   CausalFilter<T, Space> causal(context, filter, channels);
 
   const std::int64_t first = call.input.first_sample;

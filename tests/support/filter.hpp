@@ -18,7 +18,7 @@ std::string describe(const Band& band);
 
 struct FilterCall {
   Pass pass = Pass::zero_phase;
-  Band band;
+  Band band{30000};  ///< Gentle only if it says so, as the oracle has no other.
   Precision precision = in_float;
   bool reads_int16 = false;
   std::vector<std::int32_t> columns;

@@ -38,7 +38,7 @@ namespace spikefront::test {
 /// Lowers the limit of shared memory to `$SPIKEFRONT_TEST_SHARED_KB`, if that is set.
 void imitate_smaller_card(Context<Device>& context);
 
-/// A context that neither reads nor writes the tuning cache, and may imitate a smaller card.
+/// A context that neither reads nor writes the tuning cache, and may imitate a smaller GPU.
 template <class Space>
 Context<Space> make_context(std::pmr::memory_resource* allocator = nullptr) {
   // Not by designators, which nvcc 12.0 garbles in a template.

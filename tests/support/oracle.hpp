@@ -49,7 +49,7 @@ struct DedupRule {
 struct Deduplicated {
   Hits survivors;
   std::vector<std::uint8_t> flags;
-  Rows participants;  ///< Per candidate, the channels that it or a rival lies on.
+  Rows participants;  ///< Per candidate, the channels that it or a competing peak lies on.
 };
 Deduplicated deduplicate(const Hits& candidates, const Rows& neighbours, const DedupRule& rule,
                          Precision precision);

@@ -176,7 +176,8 @@ std::vector<double> describe_as(Context<Space>& context, const Signals& x, const
     cut_waveforms(context, traces.view(), list.ref(), table, output, call.span);
   } else {
     extract_features(context, traces.view(), list.ref(), table,
-                     upload(context, cast<T>(call.basis)), output, call.span);
+                     upload(context, Basis{cast<T>(call.basis), call.span.before, call.span.width}),
+                     output, call.span);
   }
   const std::vector<T> values = storage.read();
   const auto end = values.end() - 2 * each;

@@ -1,5 +1,4 @@
 spikefront_test(tuning cache.cpp candidates.cpp choice.cpp)
-target_include_directories(test-tuning PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-tuning PRIVATE spikefront_test_support)
 if(SPIKEFRONT_HAS_CUDA)
   target_link_libraries(test-tuning PRIVATE CUDA::cudart_static)

@@ -115,7 +115,7 @@ class Subject {
 
   Numbers filtered() {
     const auto result = output();
-    filter_zero_phase(context_, placed_.view(), Butterworth(Band{}), result.view());
+    filter_zero_phase(context_, placed_.view(), Butterworth(Band{30000}), result.view());
     return result.read().values;
   }
 

@@ -1,18 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "spikefront/core/traces.hpp"
 
 namespace spikefront {
 
-/// Which stretches of a recording are no signal.
+/// Which intervals of a recording are no signal.
 struct Blanking {
   /// The stored value at which the ADC saturates, or 0 not to look for that. A sample is saturated
   /// if over 20% of the columns are at 96% of it or more, with either sign.
   double rail = 0;
-  int margin = 90;   ///< The samples that go with a saturated one, to either side.
+  /// The samples that go with a saturated one, to either side. By default 3 ms in a stream that has
+  /// a band, and else 90.
+  std::optional<int> margin{};
   bool gaps = true;  ///< Blanks 32 or more samples in a row at which every column stores 0.
   std::vector<SampleRange> excluded{};  ///< Blanked too. In any order, and they may overlap.
   /// Those that decide on saturation and gaps. By default a stream's chosen columns, or all.
@@ -20,11 +23,13 @@ struct Blanking {
   /// Empty, or for each column of the input what the caller has taken off its stored values.
   std::vector<double> offsets{};
   /// Samples at which another file begins. None is blanked, but the filter takes the jump to each
-  /// for no change, as it does at the edge of a blanked stretch.
+  /// for no change, as it does at the edge of a blanked interval.
   std::vector<std::int64_t> joins{};
+
+  friend bool operator==(const Blanking&, const Blanking&) = default;
 };
 
-/// A stretch that is blanked, with a bit for each cause.
+/// An interval that is blanked, with a bit for each cause.
 struct Blanked {
   static constexpr std::int16_t saturated = 1;
   static constexpr std::int16_t gap = 2;

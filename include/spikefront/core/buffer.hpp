@@ -28,7 +28,7 @@ class Buffer {
   Buffer() = default;
 
   /// Leaves the values unset. A `Host` buffer made with a `Device` context is pinned, so copies
-  /// between it and the card do not wait. Throws `OutOfMemory`.
+  /// between it and the GPU do not wait. Throws `OutOfMemory`.
   template <class Owner>
     requires detail::ReachableFrom<Space, Owner>
   Buffer(Context<Owner>& context, std::int64_t size) {
@@ -69,12 +69,10 @@ class Buffer {
     return data() + size();
   }
 
-  SPIKEFRONT_OF_TEMPORARY T* data() && SPIKEFRONT_BORROWS { return data(); }
-  SPIKEFRONT_OF_TEMPORARY Span<T, Space> span() && SPIKEFRONT_BORROWS { return span(); }
-  SPIKEFRONT_OF_TEMPORARY operator Span<T, Space>() && SPIKEFRONT_BORROWS { return span(); }
-  SPIKEFRONT_OF_TEMPORARY operator Span<const T, Space>() const&& SPIKEFRONT_BORROWS {
-    return span();
-  }
+  // A view of a temporary would dangle: give the buffer a name.
+  void data() const&& = delete;
+  void span() const&& = delete;
+  operator Span<const T, Space>() const&& = delete;
 
   const detail::Allocation& allocation() const { return allocation_; }  ///< For the library's use.
 

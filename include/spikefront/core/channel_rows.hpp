@@ -49,6 +49,14 @@ struct ChannelRows {
   friend bool operator==(const ChannelRows&, const ChannelRows&) = default;
 };
 
+/// For each channel a row that holds only itself. As `neighbours`, it has a spike reported on every
+/// channel that sees it, which suits electrodes that lie far apart.
+[[nodiscard]] inline ChannelRows each_alone(int channels) {
+  ChannelRows rows;
+  for (int channel = 0; channel < channels; ++channel) rows.add_row({channel});
+  return rows;
+}
+
 namespace detail {
 
 inline void check_rows(const char* name, const ChannelRows& rows, int channels) {

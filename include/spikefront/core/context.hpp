@@ -92,9 +92,9 @@ class Context<Device> {
 
   Stream stream() const;
   int device() const;
-  /// The card's name, for people.
+  /// The GPU's name, for people.
   std::string name() const;
-  /// The card's unused memory, in bytes.
+  /// The GPU's unused memory, in bytes.
   std::size_t free_memory() const;
   /// Waits for everything enqueued so far.
   void wait() const;
@@ -117,11 +117,11 @@ class Context<Device> {
 
 struct GpuStatus {
   bool usable = false;
-  std::string description;  ///< The card's name, or why it cannot be used.
+  std::string description;  ///< The GPU's name, or why it cannot be used.
 };
 
 /// Whether this build can run on the given device. Works in every build, and never throws for a
-/// missing driver or card.
+/// missing driver or GPU.
 GpuStatus gpu_status(int device = 0);
 
 }  // namespace spikefront

@@ -56,9 +56,10 @@ class OutOfMemory : public Error {
 class ListOverflow : public Error {
  public:
   ListOverflow(std::int64_t found, std::int64_t stored)
-      : Error(detail::text("the list holds {} of {} entries: it, or a list it was made from, was "
-                           "too small, or candidates were not ordered by time",
-                           stored, found)),
+      : Error(detail::text(
+            "the list holds {} of {} entries: it, or a list it was made from, was "
+            "too small, candidates were not ordered by time, or a threshold was negative or NaN",
+            stored, found)),
         found(found),
         stored(stored) {}
 

@@ -51,10 +51,9 @@ class List {
     return ref().end();
   }
 
-  SPIKEFRONT_OF_TEMPORARY ListRef<Value, Space> ref() const&& SPIKEFRONT_BORROWS { return ref(); }
-  SPIKEFRONT_OF_TEMPORARY operator ListRef<Value, Space>() const&& SPIKEFRONT_BORROWS {
-    return ref();
-  }
+  // A view of a temporary would dangle: give the list a name.
+  void ref() const&& = delete;
+  operator ListRef<Value, Space>() const&& = delete;
 
  private:
   // One kind of view serves inputs and outputs, so a constant list hands out mutable pointers.

@@ -11,7 +11,7 @@ struct Stretch {
   std::int64_t stop;
 };
 
-/// Where a stretch is highest or lowest, and the signed value there.
+/// Where an interval is highest or lowest, and the signed value there.
 template <class T>
 struct Extremum {
   std::int64_t sample;

@@ -12,22 +12,6 @@
 #include "spikefront/detail/template_state.hpp"
 
 namespace spikefront {
-namespace detail {
-
-/// An array that owns its values, and can be passed where a map of one is expected.
-template <class Array>
-struct InPlaceOfMap : Array {
-  explicit InPlaceOfMap(const Eigen::Map<const Array>& values) : Array(values) {}
-
-  operator Eigen::Map<const Array>() const& SPIKEFRONT_BORROWS {
-    return {this->data(), this->rows(), this->cols()};
-  }
-  SPIKEFRONT_OF_TEMPORARY operator Eigen::Map<const Array>() const&& SPIKEFRONT_BORROWS {
-    return {this->data(), this->rows(), this->cols()};
-  }
-};
-
-}  // namespace detail
 
 /// All that a template accumulator holds, on the host: to read, store, merge and restore.
 ///
@@ -52,9 +36,7 @@ struct TemplateState {
     return waveforms(means, unit);
   }
   /// Of a temporary state, a copy.
-  [[nodiscard]] detail::InPlaceOfMap<Waveforms> mean(int unit) const&& {
-    return detail::InPlaceOfMap<Waveforms>(waveforms(means, unit));
-  }
+  [[nodiscard]] Waveforms mean(int unit) const&& { return waveforms(means, unit); }
 
   [[nodiscard]] Waveforms variance(int unit, int ddof = 0) const {
     return spread(detail::Spread::variance, unit, ddof);

@@ -40,6 +40,12 @@ enum class Layout {
   time_major,     ///< `[samples, channels]`: a row is one sample, as in recording files
 };
 
+/// The samples before a spike, and from it on.
+struct SpikeMargins {
+  int before = INT32_MAX;
+  int after = INT32_MAX;
+};
+
 /// A view of channels over time. It owns nothing, and can be passed to a kernel.
 ///
 /// Samples are numbered from `first_sample`, here and in every list and range used with the view.
@@ -53,6 +59,9 @@ struct Traces {
   std::int64_t pitch = 0;  ///< Values from the start of one row to the start of the next.
   Layout layout = Layout::time_major;
   std::int64_t first_sample = 0;
+  bool is_numbered = false;  ///< Set by `starting_at`: a `first_sample` of 0 is then meant.
+  /// The traces of a `Detection` hold only this much about each spike. Reading further is refused.
+  SpikeMargins margins{};
 
   SPIKEFRONT_HD constexpr bool is_time_major() const { return layout == Layout::time_major; }
   SPIKEFRONT_HD constexpr std::int64_t rows() const { return is_time_major() ? samples : channels; }
@@ -75,18 +84,18 @@ struct Traces {
   [[nodiscard]] SPIKEFRONT_HD constexpr Traces slice(SampleRange wanted) const {
     const SampleRange part = wanted.within(range());
     T* const start = part.empty() ? data : &(*this)(0, part.start);
-    return {start, channels, part.size(), pitch, layout, part.start};
+    return {start, channels, part.size(), pitch, layout, part.start, is_numbered, margins};
   }
 
   /// The same values, with the first sample numbered `sample`.
   [[nodiscard]] SPIKEFRONT_HD constexpr Traces starting_at(std::int64_t sample) const {
-    return {data, channels, samples, pitch, layout, sample};
+    return {data, channels, samples, pitch, layout, sample, true, margins};
   }
 
   template <class Constant>
     requires std::same_as<Constant, const T>
   SPIKEFRONT_HD constexpr operator Traces<Constant, Space>() const {
-    return {data, channels, samples, pitch, layout, first_sample};
+    return {data, channels, samples, pitch, layout, first_sample, is_numbered, margins};
   }
 };
 

@@ -21,7 +21,7 @@ SPIKEFRONT_HD bool is_blanked(const BlankMask<Space>& mask, std::int64_t sample)
   return mark != 0 && mark != join_mark;
 }
 
-/// For the host, where a whole stretch is quicker to pass over than its samples are.
+/// For the host, where a whole interval is quicker to pass over than its samples are.
 inline bool has_marks(const BlankMask<Host>& mask, SampleRange range) {
   const BlankMask<Host> part = mask.slice(range);
   std::uint16_t causes = 0;
@@ -45,19 +45,21 @@ template <class In, class Space>
 struct FlagFramesJob {
   Traces<const In, Space> stored;
   std::int16_t* flags;
-  const In* lowest;   ///< Null, or for each column the lowest value that is not at the rail.
-  const In* highest;  ///< Null, or for each column the highest value that is not at the rail.
-  int most_railed;    ///< The columns that a sound frame may have there.
+  const In*
+      lowest;  ///< Null, or for each column the lowest value that is not at the saturation level.
+  const In*
+      highest;  ///< Null, or for each column the highest value that is not at the saturation level.
+  int most_saturated;                           ///< The columns that a sound frame may have there.
   Span<const std::int32_t, Space> gap_columns;  ///< Empty, not to look for gaps.
   const In* zeros;                              ///< What a stored 0 is in each of those.
 
-  SPIKEFRONT_HD void flag(std::int64_t sample, int railed) const {
+  SPIKEFRONT_HD void flag(std::int64_t sample, int saturated) const {
     bool is_zero = !gap_columns.empty();
     for (std::int64_t i = 0; is_zero && i < gap_columns.size(); ++i) {
       is_zero = stored(gap_columns.data()[i], sample) == zeros[i];
     }
     flags[sample - stored.first_sample] = static_cast<std::int16_t>(
-        (railed > most_railed ? Blanked::saturated : 0) | (is_zero ? Blanked::gap : 0));
+        (saturated > most_saturated ? Blanked::saturated : 0) | (is_zero ? Blanked::gap : 0));
   }
 };
 
@@ -95,18 +97,18 @@ struct MarkJob {
     return causes == 0 && meets(joins, alone) ? join_mark : static_cast<std::int16_t>(causes);
   }
 
-  SPIKEFRONT_HD bool meets(Span<const SampleRange, Space> stretches, SampleRange range) const {
+  SPIKEFRONT_HD bool meets(Span<const SampleRange, Space> intervals, SampleRange range) const {
     const std::int64_t shift = origin == nullptr ? 0 : *origin;
     std::int64_t first = 0;
-    for (std::int64_t last = stretches.size(); first < last;) {
+    for (std::int64_t last = intervals.size(); first < last;) {
       const std::int64_t middle = (first + last) / 2;
-      if (stretches.data()[middle].stop <= range.start + shift) {
+      if (intervals.data()[middle].stop <= range.start + shift) {
         first = middle + 1;
       } else {
         last = middle;
       }
     }
-    return first < stretches.size() && stretches.data()[first].start < range.stop + shift;
+    return first < intervals.size() && intervals.data()[first].start < range.stop + shift;
   }
 
  private:
@@ -166,7 +168,7 @@ class BlankRule {
 
  private:
   int columns_;
-  int most_railed_;
+  int most_saturated_;
   BlankReach reach_;
   Buffer<In, Space> lowest_;
   Buffer<In, Space> highest_;

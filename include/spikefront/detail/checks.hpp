@@ -45,10 +45,27 @@ void check_same_layout(const A& input, const B& output) {
 }
 
 template <class A, class B>
-void check_stretch_of(const A& input, const B& output) {
+void check_interval_of(const A& input, const B& output) {
   require(output.range().within(input.range()) == output.range(),
           "output has the samples [{}, {}), but input has only [{}, {})", output.range().start,
           output.range().stop, input.range().start, input.range().stop);
+}
+
+/// A view is passed by value, so an operation cannot give its output the input's numbers.
+template <class A, class B>
+void check_numbered_alike(const A& input, const B& output) {
+  require(
+      input.first_sample == 0 || input.samples == 0 || output.first_sample == input.first_sample,
+      "input starts at sample {0}, but output at {1}: pass output.starting_at({0})",
+      input.first_sample, output.first_sample);
+}
+
+template <class T, class Space>
+void check_margins(const Traces<T, Space>& traces, int before, int width) {
+  require(before <= traces.margins.before && width - before <= traces.margins.after,
+          "{} samples before a spike and {} from it on are read, but the detector's before and "
+          "after are only {} and {}",
+          before, width - before, traces.margins.before, traces.margins.after);
 }
 
 template <class T, class Space>
@@ -63,6 +80,10 @@ void check_size_if_given(const char* name, Span<T, Space> values, std::int64_t s
                          const char* each) {
   if (!values.empty()) check_size(name, values, size, each);
 }
+
+/// Compiled into the library, since the caller's floating-point flags may hide a NaN.
+template <class T>
+void check_thresholds(Span<const T, Host> thresholds);
 
 inline void check_range(const char* name, SampleRange range) {
   require(range.start <= range.stop, "{} starts at {}, after its stop at {}", name, range.start,

@@ -20,8 +20,8 @@ struct Chunk {
 
   template <class U, class From>
   Chunk(Traces<U, From> given)
-      : traces{given.data,  given.channels, given.samples,
-               given.pitch, given.layout,   given.first_sample},
+      : traces{given.data,   given.channels,     given.samples,    given.pitch,
+               given.layout, given.first_sample, given.is_numbered},
         needs_upload(!std::same_as<From, Space>) {}
 
   Chunk slice(SampleRange range) const {
@@ -42,11 +42,17 @@ void check_chunk(const Traces<T, From>& chunk, int channels, bool finished) {
           chunk.channels, channels);
 }
 
+/// A chunk that states no number passes for the next, unless the stream `has_range`.
 template <class T, class From>
-void check_chunk_is_next(const Traces<T, From>& chunk, std::int64_t next_sample) {
-  require(chunk.samples == 0 || chunk.first_sample == next_sample,
-          "chunk starts at sample {}, but the stream's next sample is {}", chunk.first_sample,
-          next_sample);
+void check_chunk_is_next(const Traces<T, From>& chunk, std::int64_t next, bool has_range = false) {
+  const bool is_numbered = chunk.is_numbered || chunk.first_sample != 0;
+  if (chunk.samples == 0 || chunk.first_sample == next) return;
+  require(!is_numbered, "chunk starts at sample {}, but the stream's next sample is {}",
+          chunk.first_sample, next);
+  require(!has_range,
+          "chunk states no number, which a stream with a range needs: its next sample is {}, so "
+          "pass those samples, numbered by starting_at",
+          next);
 }
 
 inline void check_first_sample(std::int64_t sample) {

@@ -36,18 +36,18 @@ struct CrossingsJob {
   }
 };
 
-/// At least one stretch.
+/// At least one interval.
 template <class T, class Space>
 struct ExtremaJob {
   Traces<const T, Space> traces;
-  Span<const Stretch, Space> stretches;
+  Span<const Stretch, Space> intervals;
   Extremum<T>* extrema;
   Direction direction;
 
-  /// The samples of a stretch that may be read.
-  SPIKEFRONT_HD SampleRange readable(const Stretch& stretch) const {
-    if (stretch.channel < 0 || stretch.channel >= traces.channels) return {0, 0};
-    return SampleRange{stretch.start, stretch.stop}.within(traces.range());
+  /// The samples of an interval that may be read.
+  SPIKEFRONT_HD SampleRange readable(const Stretch& interval) const {
+    if (interval.channel < 0 || interval.channel >= traces.channels) return {0, 0};
+    return SampleRange{interval.start, interval.stop}.within(traces.range());
   }
 };
 

@@ -24,13 +24,14 @@ SPIKEFRONT_HD int position_in(Span<const std::int32_t, Space> row, std::int32_t 
   return row[low] == channel ? low : -1;
 }
 
-/// The distances in the list at which a walk looks for rivals. Several walks can share them out.
+/// The distances in the list at which a walk looks for competing peaks. Several walks can share
+/// them out.
 struct Steps {
   int first = 1;
   int stride = 1;
 };
 
-/// Both back ends judge each candidate with `survives`, and list the survivors in order. If the
+/// Both back ends test each candidate with `survives`, and list the survivors in order. If the
 /// samples of `candidates` ever descend they report `counts_if_unordered` instead.
 template <class T, class Space>
 struct DedupJob {
@@ -38,8 +39,8 @@ struct DedupJob {
   NeighboursRef<Space> neighbours;
   ListRef<T, Space> survivors;
   std::int64_t window;
-  SampleRange range;  ///< The samples to report.
-  const T* heights;   ///< Null, or what to divide each channel's strengths by.
+  SampleRange range;    ///< The samples to report.
+  const T* thresholds;  ///< Null, or what to divide each channel's strengths by.
   bool keep_ties;
   std::uint8_t* flags;   ///< Null, or receives `survives` of each stored candidate.
   std::uint32_t* masks;  ///< Null, or receives each stored candidate's mask.
@@ -52,18 +53,18 @@ struct DedupJob {
 
   SPIKEFRONT_HD T strength(std::int64_t index) const {
     const T absolute = magnitude(candidates.values[index]);
-    return heights == nullptr ? absolute : absolute / heights[candidates.channels[index]];
+    return thresholds == nullptr ? absolute : absolute / thresholds[candidates.channels[index]];
   }
 
   SPIKEFRONT_HD bool has_row(std::int64_t index) const {
     return candidates.channels[index] >= 0 && candidates.channels[index] < neighbours.size;
   }
 
-  /// Calls `visit(rival, position in the row)` for the rivals of a candidate that has a row, until
-  /// it returns false. Returns whether it never did.
+  /// Calls `visit(competing peak, position in the row)` for the competing peaks of a candidate that
+  /// has a row, until it returns false. Returns whether it never did.
   template <class Visit>
-  SPIKEFRONT_HD bool all_rivals(std::int64_t index, std::int64_t size, Steps steps,
-                                Visit visit) const {
+  SPIKEFRONT_HD bool all_competitors(std::int64_t index, std::int64_t size, Steps steps,
+                                     Visit visit) const {
     const std::int64_t sample = candidates.samples[index];
     const auto row = neighbours[candidates.channels[index]];
     const std::int32_t lowest = row[0];
@@ -74,7 +75,7 @@ struct DedupJob {
       const int position = position_in(row, channel);
       return position < 0 || visit(other, position);
     };
-    // Outwards on both sides at once: a stronger rival is most often a near one.
+    // Outwards on both sides at once: a stronger competing peak is most often a near one.
     for (std::int64_t step = steps.first;; step += steps.stride) {
       const bool left = index >= step && within_window(candidates.samples[index - step], sample);
       const bool right =
@@ -85,7 +86,7 @@ struct DedupJob {
     }
   }
 
-  /// Whether a rival of this candidate may be among those that a cut list lacks.
+  /// Whether a competing peak of this candidate may be among those that a truncated list lacks.
   SPIKEFRONT_HD bool undecided(std::int64_t index, std::int64_t size) const {
     return candidates.counts->found > size &&
            within_window(candidates.samples[index], candidates.samples[size - 1]);
@@ -95,11 +96,11 @@ struct DedupJob {
     const std::int64_t sample = candidates.samples[index];
     if (!range.contains(sample) || !has_row(index) || undecided(index, size)) return false;
     const T own = strength(index);
-    return all_rivals(index, size, steps, [&](std::int64_t rival, int) {
-      const T other = strength(rival);
+    return all_competitors(index, size, steps, [&](std::int64_t competitor, int) {
+      const T other = strength(competitor);
       if (other != own) return !(other > own);
-      if (candidates.samples[rival] != sample) return candidates.samples[rival] > sample;
-      return keep_ties || candidates.channels[rival] >= candidates.channels[index];
+      if (candidates.samples[competitor] != sample) return candidates.samples[competitor] > sample;
+      return keep_ties || candidates.channels[competitor] >= candidates.channels[index];
     });
   }
 
@@ -113,11 +114,11 @@ struct DedupJob {
     };
     const std::int32_t channel = candidates.channels[index];
     mark(index, position_in(neighbours[channel], channel));
-    all_rivals(index, size, {}, mark);
+    all_competitors(index, size, {}, mark);
   }
 
-  /// After a cut list, `found` also counts every candidate that is undecided or missing: it is then
-  /// an upper bound, and above `stored`.
+  /// After a truncated list, `found` also counts every candidate that is undecided or missing: it
+  /// is then an upper bound, and above `stored`.
   SPIKEFRONT_HD ListCounts counts_for_survivors(std::int64_t count, std::int64_t size) const {
     ListCounts counts = counts_for(count, survivors.capacity);
     if (candidates.counts->found > size) counts.found += candidates.counts->found - size;

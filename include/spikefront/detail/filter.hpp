@@ -74,7 +74,7 @@ struct CascadeState {
 };
 
 /// How the zero-phase filter cuts time into blocks that are filtered apart. The grid is fixed to
-/// sample 0, so a result does not depend on which stretch of a recording was asked for.
+/// sample 0, so a result does not depend on which interval of a recording was asked for.
 struct BlockGrid {
   std::int64_t length;   ///< A multiple of 256.
   std::int64_t warm_up;  ///< Samples until the slowest pole has decayed; a multiple of 128.

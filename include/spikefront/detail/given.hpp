@@ -22,8 +22,9 @@ class KeptSpan : public Span<const T, Space> {
   constexpr KeptSpan() = default;
   constexpr KeptSpan(const T* data, std::int64_t size) : View(data, size) {}
 
-  template <std::convertible_to<View> Source>
-    requires(!std::same_as<std::remove_cvref_t<Source>, KeptSpan>)
+  template <class Source>
+    requires(std::convertible_to<Source&, View> &&
+             !std::same_as<std::remove_cvref_t<Source>, KeptSpan>)
   constexpr KeptSpan(Source&& source) {  // NOLINT(bugprone-forwarding-reference-overload)
     constexpr bool is_temporary = !std::is_lvalue_reference_v<Source>;
     View& view = *this;
@@ -36,7 +37,7 @@ class KeptSpan : public Span<const T, Space> {
       view = *copy;
       kept_.push_back(copy);
     } else {
-      const View values = std::forward<Source>(source);
+      const View values = source;
       view = values;
     }
   }

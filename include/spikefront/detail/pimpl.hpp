@@ -10,10 +10,10 @@ namespace spikefront::detail {
 /// Owns the state of a stream, whose type only the library's own sources know. So a stream is
 /// compiled once, with the library's flags and not the user's.
 template <class State>
-class Hidden {
+class Pimpl {
  public:
   template <class... Args>
-  explicit Hidden(std::in_place_t, Args&&... args)
+  explicit Pimpl(std::in_place_t, Args&&... args)
       : state_(new State(std::forward<Args>(args)...), [](State* state) { delete state; }) {}
 
   State* operator->() { return checked(); }

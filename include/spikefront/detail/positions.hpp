@@ -15,7 +15,7 @@ struct PlanePoint {
 };
 
 /// For each channel, the good ones on its shank within `radius`; none if it has no position.
-ChannelRows good_sites_within(const std::vector<Site>& sites, double radius);
+ChannelRows good_sites_within(std::vector<Site> sites, double radius);
 
 /// An amplitude is a slot's largest sample less its smallest, or NaN if any is not finite. The
 /// rules in positions_rule.inc take sites as offsets from that of the spike's channel, so that

@@ -117,7 +117,7 @@ class Placer {
       const V dx = reading.x - point.x;
       const V dy = reading.y - point.y;
       const V square = Lanes::fma(dx, dx, Lanes::fma(dy, dy, height));
-      // A card takes a reciprocal much faster than it divides, above all into 0.
+      // A GPU takes a reciprocal much faster than it divides, above all into 0.
       const V q = reading.used * Lanes::inverse_root(square);
       const V r = Lanes::fma(less_guess, q, reading.amplitude * scale_);
       const V z = q * q * q;

@@ -26,8 +26,12 @@ struct GroupTable {
   int count = 1;
   int largest = 0;
   const std::int32_t* group_of = nullptr;  ///< Per channel; -1 for none.
-  const std::int32_t* offsets = nullptr;   ///< `count + 1`, into `members`. A group may be empty.
+  const std::int64_t* offsets = nullptr;   ///< `count + 1`, into `members`. A group may be empty.
   const std::int32_t* members = nullptr;   ///< Ascending within a group.
+
+  SPIKEFRONT_HD int size(int group) const {
+    return offsets == nullptr ? largest : static_cast<int>(offsets[group + 1] - offsets[group]);
+  }
 };
 
 /// At least one sample. `output` has the layout of `input`, and is the same memory or apart.

@@ -24,19 +24,23 @@ struct RowTable {
 template <class Space>
 class UploadedRows {
  public:
-  /// Waits.
-  UploadedRows(Context<Space>& context, const ChannelRows& rows)
-      : offsets_(upload(context, rows.offsets)),
-        entries_(upload(context, rows.channels)),
-        longest_(rows.longest_row()) {}
+  /// `name` is for messages. Waits.
+  UploadedRows(Context<Space>& context, const char* name, const ChannelRows& rows, int channels)
+      : name_(name) {
+    check_channels(name, channels);
+    check_rows(name, rows, channels);
+    offsets_ = upload(context, rows.offsets);
+    entries_ = upload(context, rows.channels);
+    longest_ = rows.longest_row();
+  }
 
-  /// `owner` is for the message if these rows were moved from.
-  RowTable table(const char* owner) const {
-    require_not_moved_from(offsets_.size() > 0, owner);
+  RowTable table() const {
+    require_not_moved_from(offsets_.size() > 0, name_);
     return {offsets_.data(), entries_.data(), static_cast<int>(offsets_.size()) - 1, longest_};
   }
 
  private:
+  const char* name_;
   Buffer<std::int64_t, Space> offsets_;
   Buffer<std::int32_t, Space> entries_;
   int longest_;

@@ -29,16 +29,30 @@ struct LivePosition {
   std::int64_t last_chunk = 0;  ///< The samples in the latest push.
 };
 
+/// Gives the samples of a view their numbers in the recording. Offline they have those already. A
+/// replayed graph still has the views of its capture, so live only the position can tell.
+struct SampleClock {
+  const LivePosition* position = nullptr;  ///< Null offline.
+  std::int64_t push_start = 0;             ///< The view's number for the push's first sample.
+
+  /// Only for code that runs in the stream's memory space.
+  SPIKEFRONT_HD std::int64_t operator()(std::int64_t sample) const {
+    return position == nullptr ? sample : sample - push_start + position->next;
+  }
+  /// Live mode: the view's number for the stream's first sample.
+  SPIKEFRONT_HD std::int64_t stream_start() const { return position->first - (*this)(0); }
+};
+
 /// Replaces what a live window has before the stream's first sample: by copies of that sample, or
 /// by NaN while it has yet to come.
 template <class T, class Space>
 struct PrimeJob {
-  Traces<T, Space> traces;  ///< Numbered from the first sample of the push.
-  const LivePosition* position;
+  Traces<T, Space> traces;
+  SampleClock clock;
 
   SPIKEFRONT_HD void share(int worker, int workers) const {
     const SampleRange held = traces.range();
-    const std::int64_t first = held.clamp(position->first - position->next);
+    const std::int64_t first = held.clamp(clock.stream_start());
     if (first == held.start) return;
     for (int channel = worker; channel < traces.channels; channel += workers) {
       const T value = first < held.stop ? traces(channel, first) : not_a_number<T>;
@@ -51,18 +65,19 @@ struct PrimeJob {
 /// traces that come with them, and moves the position on.
 template <class T, class Space>
 struct AdvanceJob {
-  Traces<T, Space> traces;   ///< Numbered from the first sample of the push.
-  std::int64_t chunk;        ///< The samples in the push.
-  ListRef<T, Space> spikes;  ///< Numbered from the start of `traces`.
+  Traces<T, Space> traces;
+  SampleClock clock;
+  std::int64_t chunk;  ///< The samples in the push.
+  ListRef<T, Space> spikes;
   std::int64_t* stream_samples;
   LivePosition* position;
 
   SPIKEFRONT_HD void share(int worker, int workers) const {
     const std::int64_t count = spikes.size();
     for (std::int64_t i = worker; i < count; i += workers) {
-      stream_samples[i] = spikes.samples[i] + traces.first_sample + position->next;
+      stream_samples[i] = clock(spikes.samples[i]);
     }
-    PrimeJob<T, Space>{traces, position}.share(worker, workers);
+    PrimeJob<T, Space>{traces, clock}.share(worker, workers);
   }
 
   /// For one worker, once all shares are done.
@@ -90,14 +105,14 @@ struct AmplitudesJob {
 /// more than the ring holds.
 template <class T, class Space>
 struct RememberJob {
-  Traces<const T, Space> newest;  ///< Numbered from the first sample of the push.
-  Traces<T, Space> ring;          ///< Numbered from 0.
-  const LivePosition* position;
-  BlankMask<Space> blanked;    ///< Numbered as `newest` is.
+  Traces<const T, Space> newest;
+  Traces<T, Space> ring;  ///< Numbered from 0.
+  SampleClock clock;
+  BlankMask<Space> blanked;
   std::int16_t* ring_blanked;  ///< A mark for each sample of the ring.
 
   SPIKEFRONT_HD void remember(int channel, std::int64_t sample) const {
-    const std::int64_t age = sample + position->next - position->first;
+    const std::int64_t age = sample - clock.stream_start();
     if (age < 0) return;
     ring(channel, age % ring.samples) = newest(channel, sample);
     if (channel == 0) ring_blanked[age % ring.samples] = is_blanked(blanked, sample) ? 1 : 0;

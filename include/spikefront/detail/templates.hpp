@@ -40,7 +40,7 @@ struct TemplatesJob {
   std::int64_t* unit_counts;
   Skips* skips;
 
-  /// A cut list adds nothing but one to `skips->cut_lists`.
+  /// A truncated list adds nothing but one to `skips->cut_lists`.
   SPIKEFRONT_HD bool is_cut() const {
     return counts != nullptr && (!counts->whole() || counts->stored > capacity);
   }

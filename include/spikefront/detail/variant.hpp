@@ -15,7 +15,7 @@
 namespace spikefront::detail {
 
 /// Raised whenever a kernel or a tuning table changes, which makes cached choices stale.
-inline constexpr int kernel_version = 1;
+inline constexpr int kernel_version = 2;
 
 /// One way to run an operation. A field of 0 leaves that choice to the back end, so `Variant{}` is
 /// the built-in default. A back end fits any variant to the size at hand, with the same result.

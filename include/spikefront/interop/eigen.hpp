@@ -33,7 +33,7 @@ auto as_traces(Matrix&& matrix) {
   return detail::matrix_traces<Space>(matrix);
 }
 
-/// Views a vector of heights, levels or gains, without a copy.
+/// Views a vector of thresholds, levels or gains, without a copy.
 template <class Space = Host, detail::EigenInMemory Vector>
   requires(std::remove_cvref_t<Vector>::IsVectorAtCompileTime != 0)
 auto as_span(Vector&& vector) {

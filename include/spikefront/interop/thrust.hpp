@@ -24,11 +24,9 @@ Span<const T, Device> as_span(const thrust::device_vector<T, Allocator>& vector)
   return {thrust::raw_pointer_cast(vector.data()), static_cast<std::int64_t>(vector.size())};
 }
 
+/// A view of a temporary would dangle.
 template <class T, class Allocator>
-SPIKEFRONT_OF_TEMPORARY Span<const T, Device> as_span(
-    const thrust::device_vector<T, Allocator>&& vector SPIKEFRONT_BORROWS) {
-  return as_span(vector);
-}
+void as_span(const thrust::device_vector<T, Allocator>&& vector) = delete;
 
 /// Views a device vector as traces whose rows adjoin, without a copy.
 template <class Vector>

@@ -8,9 +8,6 @@
 
 namespace spikefront::io {
 
-/// The most columns that a recording may have.
-inline constexpr int max_columns = max_channels;
-
 enum class Kind { neural, sync, other };
 
 enum class Unit { counts, microvolts, volts };
@@ -50,7 +47,7 @@ std::string_view to_string(Unit unit);
 
 /// The columns of a list like "3,17,40-47", ascending and each once. Ranges include both ends.
 /// Throws `std::invalid_argument` if it is malformed or names a column outside `[0, columns)`.
-std::vector<int> parse_column_list(std::string_view list, int columns = max_columns);
+std::vector<int> parse_column_list(std::string_view list, int columns = max_channels);
 
 /// The inverse of `parse_column_list`, for ascending columns.
 std::string format_column_list(const std::vector<int>& columns);

@@ -10,7 +10,7 @@ namespace spikefront::io {
 /// A file is missing or malformed, or cannot be read or written. The message is "PATH: problem".
 ///
 /// What the caller got wrong, such as a missing or impossible option, throws
-/// `std::invalid_argument` instead. Messages name options as the program spells them: `--columns`.
+/// `std::invalid_argument` instead.
 class FileError : public Error {
  public:
   FileError(const std::filesystem::path& file, std::string_view problem)

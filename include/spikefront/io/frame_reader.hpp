@@ -3,10 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <spikefront/core/span.hpp>
 #include <spikefront/io/recording.hpp>
+#include <spikefront/stream/noise.hpp>
 
 namespace spikefront::io {
+namespace internal {
+class StoredFrames;
+}
 
 /// Reads frames of a recording into the caller's memory. Any number of threads may read at once,
 /// and copies share one open file.
@@ -33,21 +36,29 @@ class FrameReader {
   /// The bytes as stored. `out` has exactly `Recording::frame_bytes()` for each frame.
   void read_bytes(std::int64_t first, std::int64_t count, Span<std::byte, Host> out) const;
 
-  /// These take a pointer, so the caller answers for there being room for the frames.
-  void read(std::int64_t first, std::int64_t count, std::int16_t* out) const;
-  void read(std::int64_t first, std::int64_t count, float* out) const;
-  void read(std::int64_t first, std::int64_t count, double* out) const;
-  void read_bytes(std::int64_t first, std::int64_t count, std::byte* out) const;
-
   /// Whether the file can be read as `int16_t`.
   bool is_16_bit() const;
 
  private:
-  struct State;
+  const internal::StoredFrames& stored() const;
 
-  const State& state() const;
-
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const internal::StoredFrames> stored_;
 };
+
+/// The recording as the `Source` that fits take, in a type that `FrameReader` can read it as. Its
+/// `read` numbers what it returns, so that can be pushed into a stream too. A copy has its own
+/// memory.
+template <Stored In>
+[[nodiscard]] Source<In> source_of(const Recording& recording, std::int64_t max_chunk = 16384) {
+  const int columns = recording.column_count();
+  auto read = [reader = FrameReader(recording), values = std::vector<In>(),
+               columns](SampleRange range) mutable {
+    detail::require(range.size() <= detail::max_sample / max_channels, "read needs a finite range");
+    values.resize(range.size() * columns);
+    reader.read(range.start, range.size(), values);
+    return time_major<Host>(values.data(), columns, range.size()).starting_at(range.start);
+  };
+  return {columns, recording.samples, recording.sample_rate, std::move(read), max_chunk};
+}
 
 }  // namespace spikefront::io

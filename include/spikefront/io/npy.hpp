@@ -67,8 +67,8 @@ class NpyWriter {
   ~NpyWriter();
 
   /// Appends whole rows, from host memory: a contiguous range, a `Span` or a `Buffer` of numbers,
-  /// of arrays of numbers, of bytes or of structs without padding; or `Traces` or an Eigen matrix,
-  /// row by row as `write_npy` sees them.
+  /// of arrays of numbers, of `std::byte` or of structs without padding; or `Traces` or an Eigen
+  /// matrix, row by row as `write_npy` sees them.
   ///
   /// Nothing is converted. Throws `std::invalid_argument` for numbers that are not of the file's
   /// type, for a struct that has the size of neither a record nor a row, and for a matrix whose

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <spikefront/core/site.hpp>
 #include <spikefront/io/column.hpp>
 #include <spikefront/io/error.hpp>
 #include <string>
@@ -66,7 +67,6 @@ struct Recording {
   std::int64_t samples = 0;      ///< Whole frames. A frame is one sample of every column.
   Dtype dtype = Dtype::int16;
   std::int64_t header_bytes = 0;
-  bool preprocessed = false;  ///< Filtered and referenced, unless `steps` says otherwise.
   std::vector<Column> columns{};
 
   bool lf_band = false;  ///< The low-frequency stream of a probe, which holds no spikes.
@@ -74,23 +74,22 @@ struct Recording {
   std::vector<std::string> warnings{};                  ///< For the user. Nothing here prints.
 
   std::vector<Gap> gaps{};  ///< In order, and at most the first 1,000. Only Open Ephys shows them.
-  std::optional<std::vector<Step>> steps{};  ///< Those applied to the samples, if that is recorded.
+  /// What the metadata says has been applied to the samples, by this library or by another program.
+  std::vector<Step> steps{};
   std::int64_t first_sample = 0;  ///< The sample of the acquisition at which the file starts.
 
   bool neuropixels = false;      ///< Its channels are sampled in turn: see `Column::delay`.
   std::optional<double> rail{};  ///< In stored counts, where the converter saturates, if known.
-  /// What the metadata says has subtracted a reference, such as "CatGT -gblcar", or empty. A delay
-  /// cannot be corrected after that. It is no entry of `steps`, so no command skips its own.
-  std::string referenced_by{};
 
   /// Empty; or two or more, end to end, of which `file` and `header_bytes` are the first's.
   std::vector<Part> parts{};
 
-  /// By `steps`, or without them by `preprocessed`.
   bool has_applied(Step step) const;
 
   int column_count() const { return static_cast<int>(columns.size()); }
   std::int64_t frame_bytes() const { return std::int64_t{column_count()} * size_of(dtype); }
+
+  bool operator==(const Recording&) const = default;
 };
 
 /// What is set here overrides the metadata. A raw file needs `columns` and `sample_rate`, and a
@@ -120,6 +119,21 @@ Recording open_recording(const std::filesystem::path& path, const OpenOptions& o
 /// The recordings end to end, in the order given. Throws `FileError` for one that differs from the
 /// first in columns, gains or geometry, or in rate by over 0.1%.
 Recording join(const std::vector<Recording>& recordings);
+
+/// The columns in which spikes are to be looked for, for `PreprocessOptions::columns`. Throws
+/// `FileError` if there are none.
+std::vector<std::int32_t> good_columns(const Recording& recording);
+
+/// What becomes of a good neural column that has no position.
+enum class Unplaced {
+  refused,
+  alone,    ///< It gets a negative shank of its own.
+  in_line,  ///< It lies in a line with the others of its shank that have none, in their order.
+};
+
+/// A site for each of `columns`, or by default for every column. Only good neural ones are good.
+std::vector<Site> sites_of(const Recording& recording, std::vector<std::int32_t> columns = {},
+                           Unplaced unplaced = Unplaced::refused);
 
 /// The text of a `recording.json`. `recording.file` is written as it is: a relative path is later
 /// read as relative to the JSON file.

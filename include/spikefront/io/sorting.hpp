@@ -22,13 +22,12 @@ struct Sorting {
   std::vector<std::string> warnings{};
 };
 
-/// Reads a phy or Kilosort folder for a recording of `recording_samples` samples:
-/// `spike_times.npy`, and `spike_clusters.npy` or else `spike_templates.npy`. They may be of any
-/// integer type, of shape `(N,)` or `(N, 1)`, and in any order. Throws `FileError`.
-Sorting read_sorting(const std::filesystem::path& folder, std::int64_t recording_samples);
-
-/// Reads a phy or Kilosort folder for `recording`, and warns if the folder's `params.py`, which is
-/// never run, has another rate or another number of columns.
+/// Reads a phy or Kilosort folder for `recording`: `spike_times.npy`, and `spike_clusters.npy` or
+/// else `spike_templates.npy`. They may be of any integer type, of shape `(N,)` or `(N, 1)`, and in
+/// any order. Throws `FileError`.
+///
+/// It warns if the folder's `params.py`, which is never run, has another rate or another number of
+/// columns.
 Sorting read_sorting(const std::filesystem::path& folder, const Recording& recording);
 
 }  // namespace spikefront::io

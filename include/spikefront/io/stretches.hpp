@@ -9,7 +9,7 @@
 
 namespace spikefront::io {
 
-/// Reads stretches of `recording` from a table of `start,stop` in seconds, in any order, or from an
+/// Reads intervals of `recording` from a table of `start,stop` in seconds, in any order, or from an
 /// `events.npy` of it. They are returned ascending, apart, and clipped to the recording.
 ///
 /// Throws `FileError` for a file that is malformed or cannot be of this recording. What is only

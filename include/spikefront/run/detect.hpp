@@ -32,8 +32,8 @@ struct DetectOptions {
   double threshold = 5;           ///< In multiples of a channel's noise.
   std::filesystem::path noise{};  ///< A `.npy` with a level per column. By default it is measured.
   Polarity polarity = Polarity::negative;
-  double radius = 50;    ///< Rivals lie within this many µm.
-  double window_ms = 1;  ///< Rivals lie within this time.
+  double radius = 50;    ///< Competing peaks lie within this many µm.
+  double window_ms = 1;  ///< Competing peaks lie within this time.
   Preset preset = Preset::none;
   Method method = Method::threshold;
   std::optional<LocateChoice> locate{};  ///< By default `point`, where there is geometry.
@@ -43,7 +43,7 @@ struct DetectOptions {
 
 struct DetectPlan : Plan {
   DetectOptions options{};
-  /// With no `preprocess.columns`, no channel is searched. Its `range` gives way to the plan's. A
+  /// With no `preprocess.columns`, no channel is searched. The range is the plan's. A
   /// matched run fits its `matching`, unless that is given.
   DetectorOptions detector{};
   std::vector<float> noise{};  ///< A level per column; or empty, for the run to measure them.
@@ -55,14 +55,16 @@ struct DetectPlan : Plan {
   const std::vector<std::int32_t>& columns() const { return detector.preprocess.columns; }
   int channels() const { return static_cast<int>(columns().size()); }
   /// The longest templates that the batches' traces can fill.
-  TemplateOptions span() const { return {detector.before, detector.before + detector.after}; }
+  TemplateOptions span() const {
+    const auto [before, after] = detector.margins();
+    return {before, before + after};
+  }
 };
 
 /// The next spikes of a run, in the context's memory space. It is valid during the sink's call, and
 /// for the work that the sink enqueues on the context.
 template <class Space>
-class Batch {
- public:
+struct Batch {
   /// Whole, not empty, and ordered by time. Its `capacity` is the number of spikes.
   ListRef<float, Space> spikes;
   /// Preprocessed and time-major. They cover the plan's `span()` about each spike.
@@ -76,25 +78,16 @@ class Batch {
   Span<const float, Space> features{};  ///< If asked for, `[spikes, components, slots]`.
   Span<const float, Host> basis{};      ///< Of the features: `[components, span().width]`.
 
-  /// For the library's own use.
-  Batch(const Detection<float, Space>& found, Span<const float, Host> noise, TemplateOptions span)
-      : spikes(found.spikes), traces(found.traces), noise(noise), span_(span) {}
-
-  /// Adds each spike to the unit that its label names, as `Templates::add` does. Refuses templates
-  /// that reach beyond the plan's `span()`. Does not wait.
+  /// Adds each spike to the unit that its label names, as `Templates::add` does. Does not wait.
   template <Real Sum>
   void add_to(Context<Space>& context, Templates<Space, Sum>& templates,
               Span<const std::int32_t, Space> labels) const {
-    detail::check_span_covers(span_.before, span_.width - span_.before, templates.options());
     templates.add(context, traces, spikes, labels);
   }
-
- private:
-  TemplateOptions span_;
 };
 
 /// Opens the input, and settles the channels, the preprocessing and the neighbours. It
-/// judges the channels in the noise windows, and uses no card.
+/// looks for bad channels in the noise windows, and uses no GPU.
 ///
 /// Like every call here, it throws `std::invalid_argument` for a wrong option, `io::FileError` for
 /// a wrong file, and `Error` for what cannot fit in memory.
@@ -102,7 +95,7 @@ class Batch {
                                      const Observer& observer = {});
 
 /// Measures the noise and fits whatever else the plan lacks, and hands every spike to `sink`, once
-/// and in order. Reading and uploading go on meanwhile. If the card runs short of memory before the
+/// and in order. Reading and uploading go on meanwhile. If the GPU runs short of memory before the
 /// first batch, it starts again with shorter chunks. Waits.
 template <class Space>
 Summary detect(Context<Space>& context, const DetectPlan& plan,

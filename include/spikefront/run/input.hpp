@@ -22,7 +22,7 @@ class FrameSource {
   virtual void read(SampleRange frames, std::span<std::byte> out) const = 0;
 
   /// The frames that the source has to produce together, such as a compressed block; or 0 if any
-  /// stretch is as cheap as another. A pass over the recording asks for each such piece once.
+  /// interval is as cheap as another. A pass over the recording asks for each such piece once.
   virtual std::int64_t piece_frames() const { return 0; }
 };
 
@@ -35,5 +35,8 @@ struct Input {
   /// Recordings that are opened as `path` is, and joined to it in this order.
   std::vector<std::filesystem::path> later_paths{};
 };
+
+/// The input's `recording`, or else that at its paths, joined if there are several.
+io::Recording open_input(const Input& input);
 
 }  // namespace spikefront::run

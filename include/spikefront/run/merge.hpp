@@ -16,4 +16,7 @@ namespace spikefront::run {
 Summary merge(const std::vector<std::filesystem::path>& folders, const Output& output,
               const Observer& observer = {});
 
+/// Copies all of the result in `folder` or none, by the rules by which a run writes one.
+void copy_result(const std::filesystem::path& folder, Output output, const Observer& observer = {});
+
 }  // namespace spikefront::run

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -63,7 +64,7 @@ struct ProcessingOptions {
   bool drop_bad = false;            ///< Leaves out dead and noisy channels.
   bool blank = false;               ///< Blanks saturation and gaps.
   std::optional<double> rail{};     ///< In stored counts.
-  std::filesystem::path exclude{};  ///< Stretches to blank, as for `io::read_stretches`.
+  std::filesystem::path exclude{};  ///< Intervals to blank, as for `io::read_stretches`.
 };
 
 struct SpanOptions {
@@ -72,7 +73,8 @@ struct SpanOptions {
 };
 
 /// What a recording and the options come to. It is a plain value: read it, change it, and run it
-/// any number of times, from any thread.
+/// any number of times, from any thread. But its `input` and most of its `options` have had their
+/// effect by then, so a run refuses a change to those.
 struct Plan {
   Input input{};        ///< Its `recording` and `frames` are set.
   SampleRange range{};  ///< The samples to report, all of them in the recording.
@@ -80,9 +82,10 @@ struct Plan {
   /// Empty, or what is taken off each column before it is rounded to `float` and filtered.
   std::vector<double> offsets{};
   std::vector<std::string> warnings{};
-  /// For each column; or empty, if none was judged. The options say whether they are acted on.
+  /// For each column; or empty, if none was tested. The options say whether they are acted on.
   std::vector<Verdict> verdicts{};
-  double seconds = 0;  ///< That the planning took.
+  double seconds = 0;                        ///< That the planning took.
+  std::shared_ptr<const Plan> as_planned{};  ///< For the library's own use.
 
   const io::Recording& recording() const { return input.recording.value(); }
 };

@@ -27,7 +27,7 @@ struct PreprocessPlan : Plan {
 };
 
 /// Opens the input, and settles the channels and every step. It reads the noise windows, and uses
-/// no card.
+/// no GPU.
 [[nodiscard]] PreprocessPlan plan_preprocess(const Input& input, const TracesOptions& options = {},
                                              const Observer& observer = {});
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -8,7 +9,6 @@
 #include "spikefront/dedup.hpp"
 #include "spikefront/detail/chunk.hpp"
 #include "spikefront/detail/pimpl.hpp"
-#include "spikefront/detail/stream/stage.hpp"
 #include "spikefront/peaks.hpp"
 #include "spikefront/reference.hpp"
 #include "spikefront/stream/noise.hpp"
@@ -29,12 +29,8 @@ struct Detection {
 
 namespace detail {
 
-inline void check_span_covers(int before, int after, const TemplateOptions& wanted) {
-  require(wanted.before <= before && wanted.width - wanted.before <= after,
-          "the templates have {} samples before a spike and {} from it on, but the detector's "
-          "before and after are only {} and {}",
-          wanted.before, wanted.width - wanted.before, before, after);
-}
+template <class T, class Space>
+class Stage;
 
 }  // namespace detail
 
@@ -51,13 +47,13 @@ class Detector {
   /// For chunks of `columns` columns and up to `max_chunk` samples. `heights` has a value per
   /// channel, in the unit that the gains give, and +infinity skips a channel. Waits.
   Detector(Context<Space>& context, int columns, std::int64_t max_chunk,
-           detail::Given<Span<const value_type, Host>> heights, const DetectorOptions& options = {})
-      : Detector(context, columns, max_chunk, heights, options, {}) {}
+           detail::Given<Span<const value_type, Host>> heights,
+           const DetectorOptions& options = {});
 
   /// For the library's own use: runs `more` after the stages that the options ask for.
   Detector(Context<Space>& context, int columns, std::int64_t max_chunk,
            Span<const value_type, Host> heights, const DetectorOptions& options,
-           detail::Stages<value_type, Space> more);
+           std::vector<std::unique_ptr<detail::Stage<value_type, Space>>> more);
 
   int channels() const;
   /// The samples to push: the first chunk starts at `start`, and the last ends at `stop` or at the
@@ -71,32 +67,28 @@ class Detector {
   /// In live mode, the capacity of every list of spikes that is returned.
   std::int64_t capacity() const;
 
-  /// The heights for the spikes that later pushes and replays return, and for their rivals. Does
-  /// not wait, unless host memory is not pinned.
+  /// The thresholds for the spikes that later pushes and replays return. A negative or NaN one is
+  /// refused; if it is in device memory, by the next push, as `find_peaks` does. Does not wait,
+  /// unless host memory is not pinned.
   void set_heights(Context<Space>& context, detail::Given<Span<const value_type, Host>> heights) {
-    copy_heights<Host>(context, heights);
+    detail::check_thresholds<value_type>(heights);
+    copy(context, heights, thresholds(heights.size()));
   }
   void set_heights(Context<Space>& context, detail::Given<Span<const value_type, Device>> heights)
     requires std::same_as<Space, Device>
   {
-    copy_heights<Device>(context, heights);
+    copy(context, heights, thresholds(heights.size()));
   }
 
-  /// Takes the next samples, in either layout, whatever their `first_sample`, and returns the
-  /// spikes that are now final, numbered as in the recording.
+  /// Takes the next samples, in either layout, and returns the spikes that are now final, numbered
+  /// as in the recording. It refuses a chunk that is numbered otherwise than from `next_sample()`.
+  /// One that states no number is taken as the next, unless the options have a `range`.
   ///
   /// Offline it waits, so the chunk's memory is free on return. In live mode it does not, given
   /// device or pinned memory, which is then free once the context's stream has passed the push.
   template <detail::MaybeConst<In> U, detail::ReachableFrom<Space> From>
   [[nodiscard]] Result push(Context<Space>& context, Traces<U, From> chunk) {
     return push_chunk(context, chunk);
-  }
-
-  /// As `push`, but refuses a chunk whose `first_sample` is not `next_sample()`.
-  template <detail::MaybeConst<In> U, detail::ReachableFrom<Space> From>
-  [[nodiscard]] Result push_checked(Context<Space>& context, Traces<U, From> chunk) {
-    detail::check_chunk_is_next(chunk, next_sample());
-    return push(context, chunk);
   }
 
   /// Ends the stream, and returns the rest. Waits.
@@ -106,17 +98,17 @@ class Detector {
   BlankMask<Space> blanked();
 
   /// Adds the spikes that the last push or `finish` returned to the units that `labels` name, as
-  /// `Templates::add` does. Refuses templates that reach beyond the detector's `before` and
-  /// `after`. Does not wait, and in live mode it can be captured with the push.
+  /// `Templates::add` does. Does not wait, and in live mode it can be captured with the push.
   template <Real Sum>
   void add_to(Context<Space>& context, Templates<Space, Sum>& templates,
               detail::Given<Span<const std::int32_t, Space>> labels) {
-    const Result found = latest_for(templates.options());
+    const Result found = latest();
     templates.add(context, found.traces, found.spikes, labels);
   }
 
   /// Starts a new stream at `first_sample`, as after dropped buffers, a NaN or `finish`. Spikes
-  /// that were not final yet are dropped. The heights stay, and captured graphs stay valid. Waits.
+  /// that were not final yet are dropped. The thresholds stay, and captured graphs stay valid.
+  /// Waits.
   void reset(Context<Space>& context, std::int64_t first_sample);
   /// Starts a new stream at the start of `input_range()`. Waits.
   void reset(Context<Space>& context) { reset(context, input_range().start); }
@@ -141,18 +133,12 @@ class Detector {
   Result catch_up(Context<Space>& context);
 
  private:
-  template <class From>
-  void copy_heights(Context<Space>& context, Span<const value_type, From> heights) {
-    detail::check_size("heights", heights, channels(), "channel");
-    copy(context, heights, own_heights());
-  }
-
-  Span<value_type, Space> own_heights();
+  Span<value_type, Space> thresholds(std::int64_t given);
   Result push_chunk(Context<Space>& context, detail::Chunk<In, Space> chunk);
-  Result latest_for(const TemplateOptions& span);
+  Result latest();
 
   class State;
-  detail::Hidden<State> state_;
+  detail::Pimpl<State> state_;
 };
 
 }  // namespace spikefront

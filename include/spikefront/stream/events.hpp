@@ -56,19 +56,12 @@ class EventTracker {
   /// The events that are open now, with their peaks so far, in no particular order.
   Events open_events() const;
 
-  /// Takes the next samples, any number in either layout, whatever their `first_sample`. Returns
-  /// the events that they close: by offset, then channel, rising before falling. Waits, so the
-  /// chunk's memory is free on return.
+  /// Takes the next samples, any number in either layout, and checks their numbers as a `Detector`
+  /// does. Returns the events that they close: by offset, then channel, rising before falling.
+  /// Waits, so the chunk's memory is free on return.
   template <detail::MaybeConst<In> U, detail::ReachableFrom<Space> From>
   [[nodiscard]] Events push(Context<Space>& context, Traces<U, From> chunk) {
     return push_chunk(context, chunk);
-  }
-
-  /// As `push`, but refuses a chunk whose `first_sample` is not `next_sample()`.
-  template <detail::MaybeConst<In> U, detail::ReachableFrom<Space> From>
-  [[nodiscard]] Events push_checked(Context<Space>& context, Traces<U, From> chunk) {
-    detail::check_chunk_is_next(chunk, next_sample());
-    return push(context, chunk);
   }
 
   /// Ends the stream, and returns the events that are still open, whatever their length: by onset,
@@ -79,7 +72,7 @@ class EventTracker {
   Events push_chunk(Context<Space>& context, detail::Chunk<In, Space> chunk);
 
   class State;
-  detail::Hidden<State> state_;
+  detail::Pimpl<State> state_;
 };
 
 }  // namespace spikefront

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "spikefront/convert.hpp"
+#include "spikefront/core/channel_state.hpp"
 #include "spikefront/noise.hpp"
 #include "spikefront/reference.hpp"
 #include "spikefront/stream/options.hpp"
@@ -20,23 +21,17 @@ template <Stored In>
 struct Source {
   int columns = 0;
   std::int64_t samples = 0;
-  double sample_rate = 30000;
+  double sample_rate = 0;  ///< In Hz. It has to be given.
   /// Returns a view of the given samples, in either layout, that is valid until the next call.
   std::function<Traces<const In, Host>(SampleRange)> read{};
   std::int64_t max_chunk = 16384;  ///< The most samples that `read` is asked for.
-};
-
-enum class ChannelState {
-  good,
-  flat,       ///< Its stored values are constant within every noise window.
-  noiseless,  ///< Its noise is 10^-5 or less of its RMS, so a threshold on it means nothing.
 };
 
 /// A value per channel.
 template <Real T>
 struct NoiseEstimate {
   std::vector<T> noise{};  ///< NaN for a flat channel, one with a NaN, or an empty recording.
-  std::vector<ChannelState> states{};
+  std::vector<ChannelState> states{};  ///< `good`, `flat` or `noiseless`.
 
   /// `threshold` times the noise; +infinity, which yields no peaks, where that means nothing.
   std::vector<T> heights(double threshold) const;
@@ -62,12 +57,6 @@ struct NoiseSurvey {
 
 std::vector<SampleRange> noise_windows(std::int64_t samples, double sample_rate);
 
-template <class In>
-std::vector<std::int32_t> find_flat_columns(const Source<In>& source,
-                                            const std::vector<std::int32_t>& columns);
-template <class In>
-std::vector<std::int32_t> find_varying_columns(const Source<In>& source,
-                                               const std::vector<std::int32_t>& columns);
 template <class In, class T, class Space>
 NoiseSurvey<T> survey_noise(Context<Space>& context, const Source<In>& source,
                             const PreprocessOptions& options,
@@ -81,24 +70,19 @@ NoiseSurvey<T> survey_noise(Context<Space>& context, const Source<In>& source,
 /// empty recording has no flat columns.
 template <Stored In>
 std::vector<std::int32_t> flat_columns(const Source<In>& source,
-                                       const std::vector<std::int32_t>& columns = {}) {
-  return detail::find_flat_columns(source, columns);
-}
+                                       const std::vector<std::int32_t>& columns = {});
 
 /// Those of `columns` (by default all) that are not flat, for `PreprocessOptions::columns`: a flat
 /// one should be in no reference. Throws `Error` if none is left, since none there means all.
 template <Stored In>
 std::vector<std::int32_t> without_flat_columns(const Source<In>& source,
-                                               const std::vector<std::int32_t>& columns = {}) {
-  return detail::find_varying_columns(source, columns);
-}
+                                               const std::vector<std::int32_t>& columns = {});
 
 /// Each channel's noise after preprocessing: the median of `measure_noise` over the noise windows.
 ///
 /// Blanked samples are left out, and so are those in a run of 32 or more equal stored values, and a
-/// window with under a quarter of its samples left. If runs leave a channel no window, it is
-/// measured on every sample of the windows in which it is not constant. If blanking leaves none, it
-/// throws `Error`.
+/// window with under a quarter of its samples left. A channel that runs leave no window is
+/// `noiseless`. If blanking leaves none, it throws `Error`.
 ///
 /// It reads only the windows, and what the filter needs around them. A causal filter starts that
 /// far before each window. Refuses a band whose rate is not the source's. Waits.

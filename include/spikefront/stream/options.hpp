@@ -35,32 +35,55 @@ struct PreprocessOptions {
   std::vector<double> delays{};
   ChannelRows rings{};      ///< Makes the reference local: a row per channel, as of `rings_about`.
   ChannelWeights matrix{};  ///< Its rows are the channels of the results. By default there is none.
+
+  /// A time in samples, at the band's rate. With no band there is no rate, and it is `otherwise`.
+  int samples_in(double milliseconds, int otherwise) const;
+
+  friend bool operator==(const PreprocessOptions&, const PreprocessOptions&) = default;
 };
 
 /// Matched detection searches a *score*: the traces correlated with a shape, and then mixed.
 struct Matching {
   Taps shape{};             ///< With its peak, which is positive, at the origin.
   ChannelWeights mixing{};  ///< Square, or empty for none.
+  /// Empty, or for each channel what its score is divided by before it competes with others.
+  std::vector<double> scales{};
+
+  friend bool operator==(const Matching&, const Matching&) = default;
 };
 
 struct DetectorOptions {
   PreprocessOptions preprocess{};
   Polarity polarity = Polarity::negative;
-  ChannelRows neighbours{};        ///< A row per channel. By default each channel stands alone.
-  int window = 30;                 ///< Rivals lie within this many samples, to either side.
-  bool relative_strength = false;  ///< Rivals compare `|value| / height`, not `|value|`.
-  bool keep_ties = false;          ///< Equally strong rivals at the same sample all survive.
-  int before = 30;  ///< The traces that come with a spike at `p` start at `p - before` or earlier.
-  int after = 60;   ///< The traces that come with a spike at `p` end at `p + after` or later.
+  /// A row per channel, from `neighbours_within` or `each_alone`. Only one channel can do without.
+  ChannelRows neighbours{};
+  /// Peaks compete within this many samples, to either side. By default 1 ms, or 30 with no band.
+  std::optional<int> window{};
+  bool relative_strength = false;  ///< Peaks compete by `|value| / threshold`, not by `|value|`.
+  bool keep_ties = false;          ///< Equally strong peaks at the same sample all survive.
+  /// The traces that come with a spike at `p` cover `[p - before, p + after)`. By default 1 and
+  /// 2 ms, or 30 and 60 samples with no band.
+  std::optional<int> before{};
+  std::optional<int> after{};
   SampleRange range{};  ///< The samples to report. Not for live mode.
   /// Reserves the worst case, after which a push neither waits nor allocates, and can be captured
   /// in a CUDA graph. The filter is then causal.
   bool live = false;
   /// Live mode: the number of latest samples that `Detector::running_noise` measures, or 0.
   std::int64_t noise_samples = 0;
-  /// Candidates and rivals are then the score's, and so are heights and the running noise. A
+  /// Peaks are then those of the score, and so are the thresholds and the running noise. A
   /// spike's value, and the traces that come with it, are still the preprocessed ones.
   std::optional<Matching> matching{};
+
+  /// `window`, or its default.
+  int exclusion_window() const { return window.value_or(preprocess.samples_in(1, 30)); }
+  /// `before` and `after`, or their defaults.
+  SpikeMargins margins() const {
+    return {before.value_or(preprocess.samples_in(1, 30)),
+            after.value_or(preprocess.samples_in(2, 60))};
+  }
+
+  friend bool operator==(const DetectorOptions&, const DetectorOptions&) = default;
 };
 
 }  // namespace spikefront

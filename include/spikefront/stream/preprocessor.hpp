@@ -33,21 +33,13 @@ class Preprocessor {
   /// The most samples that one call returns.
   std::int64_t max_output() const;
 
-  /// Takes the next samples, in either layout, whatever their `first_sample`. Returns those that
-  /// are now final: time-major, numbered as in the recording, and valid until the next call. Waits,
-  /// so the chunk's memory is free on return.
+  /// Takes the next samples, in either layout, and checks their numbers as a `Detector` does.
+  /// Returns those that are now final: time-major, numbered as in the recording, and valid until
+  /// the next call. Waits, so the chunk's memory is free on return.
   template <detail::MaybeConst<In> U, detail::ReachableFrom<Space> From>
   [[nodiscard]] Traces<const value_type, Space> push(Context<Space>& context,
                                                      Traces<U, From> chunk) {
     return push_chunk(context, chunk);
-  }
-
-  /// As `push`, but refuses a chunk whose `first_sample` is not `next_sample()`.
-  template <detail::MaybeConst<In> U, detail::ReachableFrom<Space> From>
-  [[nodiscard]] Traces<const value_type, Space> push_checked(Context<Space>& context,
-                                                             Traces<U, From> chunk) {
-    detail::check_chunk_is_next(chunk, next_sample());
-    return push(context, chunk);
   }
 
   /// Ends the stream, and returns the rest. Waits.
@@ -61,7 +53,7 @@ class Preprocessor {
                                              detail::Chunk<In, Space> chunk);
 
   struct State;
-  detail::Hidden<State> state_;
+  detail::Pimpl<State> state_;
 };
 
 }  // namespace spikefront

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "spikefront/detail/given.hpp"
+#include "spikefront/features.hpp"
 #include "spikefront/stream/noise.hpp"
 #include "spikefront/stream/options.hpp"
 
@@ -13,9 +13,8 @@ namespace spikefront {
 
 template <Real T>
 struct FeatureBasis {
-  std::vector<T>
-      values{};  ///< `[components, width]`, for `extract_features`. Rows are orthonormal.
-  std::int64_t spikes = 0;  ///< Those that it was fitted to.
+  Basis<std::vector<T>> values{};  ///< For `extract_features`. Rows are orthonormal.
+  std::int64_t spikes = 0;         ///< Those that it was fitted to.
 
   friend bool operator==(const FeatureBasis&, const FeatureBasis&) = default;
 };
@@ -29,7 +28,7 @@ struct SpikeShape {
 
 /// The first right singular vectors, uncentred, of the waveforms `[p - before, p + after)` on their
 /// own channels, each signed so that its largest entry is positive. The spikes are those that a
-/// `Detector` with these heights and options finds in the noise windows, whatever its `range`.
+/// `Detector` with these thresholds and options finds in the noise windows, whatever its `range`.
 ///
 /// Where they span fewer directions than `components`, slow cosines complete the basis, so with no
 /// spikes it is that of the cosine transform. The width may be up to 1,024. Waits.

@@ -27,18 +27,12 @@ class TemplateStream {
   void expect(detail::Given<Span<const std::int64_t, Host>> samples,
               detail::Given<Span<const std::int32_t, Host>> labels);
 
-  /// Takes the next samples, any number in either layout, whatever their `first_sample`, and adds
-  /// the waveforms that they complete. Waits, so the chunk's memory is free on return.
+  /// Takes the next samples, any number in either layout, checks their numbers as a `Detector`
+  /// does, and adds the waveforms that they complete. Waits, so the chunk's memory is free on
+  /// return.
   template <detail::MaybeConst<T> U, detail::ReachableFrom<Space> From>
   void push(Context<Space>& context, Traces<U, From> chunk) {
     push_chunk(context, chunk);
-  }
-
-  /// As `push`, but refuses a chunk whose `first_sample` is not `next_sample()`.
-  template <detail::MaybeConst<T> U, detail::ReachableFrom<Space> From>
-  void push_checked(Context<Space>& context, Traces<U, From> chunk) {
-    detail::check_chunk_is_next(chunk, next_sample());
-    push(context, chunk);
   }
 
   /// Ends the stream, and adds or skips the remaining spikes. Waits.
@@ -51,7 +45,7 @@ class TemplateStream {
   void push_chunk(Context<Space>& context, detail::Chunk<T, Space> chunk);
 
   class Accumulator;
-  detail::Hidden<Accumulator> accumulator_;
+  detail::Pimpl<Accumulator> accumulator_;
 };
 
 }  // namespace spikefront

@@ -7,14 +7,10 @@
 
 namespace spikefront {
 
-enum class Verdict {
-  good,
-  dead,      ///< It is far quieter than its neighbours, or lacks what they have in common.
-  noisy,     ///< What is its own is over twice as noisy as theirs.
-  unjudged,  ///< Its site is not good, its shank has under 4 that are, or no window has a signal.
-};
+/// `good`, `dead`, `noisy`, or `unjudged` where a shank has under 4 good sites or no signal.
+using Verdict = ChannelState;
 
-/// Judges each channel against the ten nearest on its shank, in the noise windows. Nothing in the
+/// Tests each channel against the ten nearest on its shank, in the noise windows. Nothing in the
 /// rule is absolute, so units do not matter.
 ///
 /// The traces are preprocessed up to the reference. `sites` has one for each channel; without them,

@@ -1,7 +1,6 @@
 #include "io/base/file.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utf8.h>
@@ -11,6 +10,7 @@
 #include <system_error>
 
 #include "io/base/text.hpp"
+#include "support/limits.hpp"
 
 namespace spikefront::io::internal {
 namespace {
@@ -117,26 +117,12 @@ std::string read_metadata_text(const fs::path& file) {
 
 void require_memory(const fs::path& file, double bytes) {
   constexpr double mib = 1 << 20;
-  constexpr double gib = 1 << 30;
-  const double installed =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (installed > 0 && bytes > installed) {
-    throw OutOfMemory(
-        fmt::format("{}: reading it takes {:.1f} GiB of memory, and this machine has "
-                    "{:.1f} GiB",
-                    file.string(), bytes / gib, installed / gib));
-  }
-  if (bytes < mib) return;
-  // Pages that are never touched cost nothing, but count against `ulimit -v` and `ulimit -d`.
-  const auto size = static_cast<std::size_t>(bytes);
-  void* const trial =
-      ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (trial == MAP_FAILED) {
-    throw OutOfMemory(fmt::format(
-        "{}: reading it takes {:.0f} MiB of memory, more than the limit on this process leaves",
-        file.string(), bytes / mib));
-  }
-  ::munmap(trial, size);
+  if (bytes < mib) return;  // Not worth reading the limits for.
+  const double limit = detail::usable_memory();
+  if (bytes <= limit) return;
+  throw OutOfMemory(
+      fmt::format("{}: reading it takes {:.0f} MiB of memory, but this process can have {:.0f} MiB",
+                  file.string(), bytes / mib, limit / mib));
 }
 
 void require_room_to_parse(const fs::path& file, std::string_view text, std::int64_t values) {

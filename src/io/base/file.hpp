@@ -12,6 +12,8 @@
 #include <string_view>
 #include <utility>
 
+#include "support/option_name.hpp"
+
 namespace spikefront::io::internal {
 
 namespace fs = std::filesystem;

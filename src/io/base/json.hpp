@@ -37,6 +37,8 @@ class Json {
   /// The text of a member, or "" if there is none.
   std::string text_of(const std::string& key) const { return has(key) ? (*this)[key].text() : ""; }
 
+  const nlohmann::json& value() const { return *value_; }
+
   /// Throws "FILE: PLACE must be `expected`, but is VALUE".
   [[noreturn]] void reject(std::string_view expected) const;
 

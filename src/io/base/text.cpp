@@ -49,6 +49,14 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return parts;
 }
 
+std::string_view first_word(std::string_view text, std::string_view wanted,
+                            std::string_view separators) {
+  const std::string lower = lowercase(text);
+  const auto choices = split(wanted, " ");
+  const auto found = std::ranges::find_first_of(choices, split(lower, separators));
+  return found == choices.end() ? "" : *found;
+}
+
 std::int64_t count_separators(std::string_view text, std::string_view separators) {
   std::array<bool, 256> separates{};
   for (const unsigned char c : separators) separates[c] = true;

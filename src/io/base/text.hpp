@@ -23,6 +23,12 @@ inline bool contains(std::string_view text, std::string_view part) {
 /// The parts between any of the separators, trimmed, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
+inline constexpr std::string_view word_separators = " _-./,;:=()[]{}<>'";
+
+/// The first of the `wanted` words, which blanks separate, that `text` has in any case; or "".
+std::string_view first_word(std::string_view text, std::string_view wanted,
+                            std::string_view separators = word_separators);
+
 /// How many of these characters the text holds. Blanks in a row count as one.
 std::int64_t count_separators(std::string_view text, std::string_view separators);
 

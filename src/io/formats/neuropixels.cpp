@@ -53,12 +53,12 @@ constexpr auto catalogue = std::to_array<Entry>({
 
 }  // namespace
 
-Site ElectrodeGrid::site(int shank, int column, int row) const {
+Electrode ElectrodeGrid::site(int shank, int column, int row) const {
   const double left = shank * shank_pitch + (row % 2 == 0 ? even_row_x : odd_row_x);
   return {{left + column * column_pitch, row * row_pitch}, shank};
 }
 
-Site ElectrodeGrid::site(int electrode) const {
+Electrode ElectrodeGrid::site(int electrode) const {
   return site(electrode / columns / rows, electrode % columns, electrode / columns % rows);
 }
 

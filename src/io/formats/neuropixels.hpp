@@ -13,7 +13,7 @@
 namespace spikefront::io::internal {
 
 /// Where a column records from.
-struct Site {
+struct Electrode {
   Position position;
   int shank = 0;
 };
@@ -40,10 +40,10 @@ struct ElectrodeGrid {
   int rows;
   double shank_pitch = 0;
 
-  Site site(int shank, int column, int row) const;
+  Electrode site(int shank, int column, int row) const;
 
   /// Electrodes count along the rows from the tip, and go on from one shank to the next.
-  Site site(int electrode) const;
+  Electrode site(int electrode) const;
 
   int electrodes_per_shank() const { return columns * rows; }
 

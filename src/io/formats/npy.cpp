@@ -46,15 +46,16 @@ Description describe_npy(const File& file, const OpenOptions& options) {
          "{}, which stores one channel after another, and only time-major files are read. Save "
          "np.ascontiguousarray({}) instead{}",
          what, header.fortran_order ? "x" : "x.T",
-         columns > max_columns ? ""
-                               : fmt::format(", or pass --columns {} if it has so many", columns));
+         columns > max_channels
+             ? ""
+             : fmt::format(", or pass {} {} if it has so many", "columns"_option, columns));
   }
-  if (columns < 1 || columns > max_columns) {
-    fail(file.path(), "{}, but a recording has 1 to {} columns", what, max_columns);
+  if (columns < 1 || columns > max_channels) {
+    fail(file.path(), "{}, but a recording has 1 to {} columns", what, max_channels);
   }
   if (options.columns.value_or(columns) != columns || options.dtype.value_or(dtype) != dtype) {
-    fail(file.path(), "{}, with {} columns of {}; leave out --columns and --dtype, which disagree",
-         what, columns, to_string(dtype));
+    fail(file.path(), "{}, with {} columns of {}; leave out {} and {}, which disagree", what,
+         columns, to_string(dtype), "columns"_option, "dtype"_option);
   }
 
   Description description{.stated_samples = samples};

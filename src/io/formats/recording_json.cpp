@@ -19,12 +19,6 @@ using namespace internal;
 
 namespace {
 
-/// Release 1.0 reads only version 1. It would take the first part for the whole, and the bytes of
-/// an archive for samples.
-int version_for(const Recording& recording) {
-  return recording.parts.empty() && !is_archive(recording.file) ? 1 : 2;
-}
-
 using Written = nlohmann::ordered_json;
 
 /// A whole number is written without a decimal point.
@@ -118,9 +112,15 @@ Enum read_choice(const Json& object, const std::string& key, std::initializer_li
   return object.has(key) ? to_choice(object[key], choices) : *choices.begin();
 }
 
-std::vector<Step> read_steps(const Json& list) {
+/// Older files say it with `preprocessed` alone, and name another program's reference apart.
+std::vector<Step> read_steps(const Json& root) {
   std::set<Step> steps;
-  for (const Json& name : list.elements()) steps.insert(to_choice(name, all_steps));
+  const bool is_preprocessed = root.has("preprocessed") && root["preprocessed"].boolean();
+  if (root.has("steps")) {
+    for (const Json& name : root["steps"].elements()) steps.insert(to_choice(name, all_steps));
+  }
+  if (steps.empty() && is_preprocessed) steps = {Step::filter, Step::reference};
+  if (!root.text_of("referenced_by").empty()) steps.insert(Step::reference);
   return {steps.begin(), steps.end()};
 }
 
@@ -141,7 +141,7 @@ Column read_column(const Json& entry) {
     column.position = Position{entry["x"].number(), entry["y"].number(),
                                entry.has("z") ? entry["z"].number() : 0};
   }
-  if (entry.has("shank")) column.shank = static_cast<int>(entry["shank"].integer(0, max_columns));
+  if (entry.has("shank")) column.shank = static_cast<int>(entry["shank"].integer(0, max_channels));
   column.name = entry.text_of("name");
   if (entry.has("delay")) {
     column.delay = entry["delay"].number();
@@ -153,8 +153,8 @@ Column read_column(const Json& entry) {
 std::vector<Column> read_columns(const Json& list) {
   const auto entries = list.elements();
   const auto count = std::ssize(entries);
-  if (count < 1 || count > max_columns) {
-    list.reject(fmt::format("a list of 1 to {} columns", max_columns));
+  if (count < 1 || count > max_channels) {
+    list.reject(fmt::format("a list of 1 to {} columns", max_channels));
   }
   std::vector<Column> columns(count);
   std::vector<bool> named(count);
@@ -204,7 +204,7 @@ void read_parts(const Json& root, const fs::path& json_file, Recording& recordin
   recording.samples = start;
 }
 
-Description describe(const Json& root, const fs::path& json_file) {
+Description describe_json(const Json& root, const fs::path& json_file) {
   const bool has_parts = root.has("parts");
   if (root.has("format_version")) {
     const Json version = root["format_version"];
@@ -214,7 +214,9 @@ Description describe(const Json& root, const fs::path& json_file) {
   }
   if (!root.has("channels") && !root.has("file")) {
     fail(json_file, "does not describe a recording: it has no \"file\" and \"channels\"{}",
-         root.has("probes") || root.has("chanMap") ? ". A probe goes after --probe" : "");
+         root.has("probes") || root.has("chanMap")
+             ? fmt::format(". A probe goes after {}", "probe"_option)
+             : "");
   }
   Description description;
   Recording& recording = description.recording;
@@ -232,8 +234,7 @@ Description describe(const Json& root, const fs::path& json_file) {
     recording.header_bytes = root["header_bytes"].integer(0, largest_count);
   }
   if (has_parts) read_parts(root, json_file, recording);
-  recording.preprocessed = root.has("preprocessed") && root["preprocessed"].boolean();
-  if (root.has("steps")) recording.steps = read_steps(root["steps"]);
+  recording.steps = read_steps(root);
   if (root.has("first_sample")) {
     recording.first_sample = root["first_sample"].integer(-largest_count, largest_count);
   }
@@ -243,7 +244,6 @@ Description describe(const Json& root, const fs::path& json_file) {
     recording.rail = root["rail"].number();
     if (*recording.rail <= 0) root["rail"].reject("positive, in stored counts");
   }
-  recording.referenced_by = root.text_of("referenced_by");
   recording.columns = read_columns(root["channels"]);
   recording.metadata_files = {json_file};
   return description;
@@ -252,25 +252,22 @@ Description describe(const Json& root, const fs::path& json_file) {
 }  // namespace
 
 std::string to_json(const Recording& recording) {
-  Written root{{"format_version", version_for(recording)},
+  Written root{{"format_version", 2},
                {"format", to_string(recording.format)},
                {"file", write_path(recording.file)},
                {"sample_rate", number(recording.sample_rate)},
                {"samples", recording.samples},
                {"dtype", to_string(recording.dtype)},
                {"header_bytes", recording.header_bytes},
-               {"preprocessed", recording.preprocessed}};
-  if (recording.steps) {
-    Written& names = root["steps"] = Written::array();
-    for (const Step step : std::set(recording.steps->begin(), recording.steps->end())) {
-      names.push_back(to_string(step));
-    }
+               {"preprocessed", recording.has_applied(Step::filter)},
+               {"steps", decltype(root)::array()}};
+  for (const Step step : all_steps) {
+    if (recording.has_applied(step)) root["steps"].push_back(to_string(step));
   }
   if (recording.first_sample != 0) root["first_sample"] = recording.first_sample;
   if (recording.lf_band) root["lf_band"] = true;
   if (recording.neuropixels) root["neuropixels"] = true;
   if (recording.rail) root["rail"] = number(*recording.rail);
-  if (!recording.referenced_by.empty()) root["referenced_by"] = recording.referenced_by;
   if (!recording.parts.empty()) {
     for (const Part& part : parts_of(recording)) root["parts"].push_back(write_part(part));
   }
@@ -282,13 +279,13 @@ std::string to_json(const Recording& recording) {
 }
 
 Recording recording_from_json(std::string_view text, const std::filesystem::path& json_file) {
-  return describe(Json::parse(text, json_file), json_file).recording;
+  return describe_json(Json::parse(text, json_file), json_file).recording;
 }
 
 Stream internal::json_stream(const fs::path& json_file) {
   const fs::path folder = json_file.parent_path();
   return {.name = folder.filename().string(), .location = folder, .describe = [json_file] {
-            Description description = describe(Json::read(json_file), json_file);
+            Description description = describe_json(Json::read(json_file), json_file);
             Recording& recording = description.recording;
             recording.file = binary_or_archive(recording.file);
             for (Part& part : recording.parts) part.file = binary_or_archive(part.file);

@@ -18,6 +18,8 @@ class StoredFrames {
  public:
   explicit StoredFrames(const Recording& recording);
 
+  const Recording& recording() const { return recording_; }
+
   /// Throws `std::invalid_argument` unless the frames lie within the recording.
   void require_within(std::int64_t first, std::int64_t count) const;
 

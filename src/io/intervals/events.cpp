@@ -50,14 +50,14 @@ SampleRange searched_range(const fs::path& file, const Recording& recording,
 
 }  // namespace
 
-std::vector<SampleRange> read_event_stretches(const fs::path& file, const Recording& recording,
+std::vector<SampleRange> read_event_intervals(const fs::path& file, const Recording& recording,
                                               std::vector<std::string>& doubts) {
   const NpyArray events = read_npy(file);
   const auto integers = [&](const std::string& name) {
     const auto field = std::ranges::find(events.type, name, &NpyField::name);
     if (field == events.type.end() || field->type.find_first_of("iu") == std::string::npos) {
       fail(file,
-           "is not an events.npy, since it has no integer field \"{}\"; save other stretches as "
+           "is not an events.npy, since it has no integer field \"{}\"; save other intervals as "
            "text, with start,stop in seconds",
            name);
     }
@@ -68,7 +68,7 @@ std::vector<SampleRange> read_event_stretches(const fs::path& file, const Record
   const SampleRange searched = searched_range(file, recording, doubts);
 
   constexpr std::int64_t still_open = -1;
-  std::vector<SampleRange> stretches;
+  std::vector<SampleRange> intervals;
   std::optional<std::int64_t> first_open;
   for (std::size_t i = 0; i < onsets.size(); ++i) {
     const SampleRange event{onsets[i], offsets[i] == still_open ? searched.stop : offsets[i]};
@@ -80,14 +80,14 @@ std::vector<SampleRange> read_event_stretches(const fs::path& file, const Record
       fail(file, "event {} runs from sample {} to {}, which cannot be", i, onsets[i], offsets[i]);
     }
     if (offsets[i] == still_open && !first_open) first_open = event.start;
-    stretches.push_back(event);
+    intervals.push_back(event);
   }
   // The last pulse may be cut short by the end, but a line that sticks would take much with it.
   if (first_open && static_cast<double>(searched.stop - *first_open) > recording.sample_rate) {
     doubts.push_back(fmt::format("an event at {:.3f} s never ends, so all after it is excluded",
                                  static_cast<double>(*first_open) / recording.sample_rate));
   }
-  return stretches;
+  return intervals;
 }
 
 }  // namespace spikefront::io::internal

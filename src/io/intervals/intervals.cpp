@@ -11,16 +11,16 @@ using namespace internal;
 std::vector<SampleRange> read_stretches(const std::filesystem::path& file,
                                         const Recording& recording,
                                         std::vector<std::string>* warnings) {
-  detail::require(!file.empty(), "the path of the stretches is empty");
+  detail::require(!file.empty(), "the path of the intervals is empty");
   detail::require(recording.sample_rate > 0, "the recording's rate must be positive, not {}",
                   recording.sample_rate);
   std::vector<std::string> doubts;
-  const auto read = starts_as_npy(File(file)) ? read_event_stretches : read_stretch_table;
-  std::vector<SampleRange> stretches = detail::merged(read(file, recording, doubts));
+  const auto read = starts_as_npy(File(file)) ? read_event_intervals : read_interval_table;
+  std::vector<SampleRange> intervals = detail::merged(read(file, recording, doubts));
 
   std::int64_t covered = 0;
-  for (const SampleRange& stretch : stretches) covered += stretch.size();
-  if (covered == 0) doubts.emplace_back("lists no stretch, so nothing is excluded");
+  for (const SampleRange& interval : intervals) covered += interval.size();
+  if (covered == 0) doubts.emplace_back("lists no interval, so nothing is excluded");
   if (covered > recording.samples / 2) {
     doubts.push_back(fmt::format(
         "covers {:.0f}% of the recording; it should list what is left out, not what is kept",
@@ -30,7 +30,7 @@ std::vector<SampleRange> read_stretches(const std::filesystem::path& file,
     if (warnings == nullptr) throw FileError(file, doubt);
     warnings->push_back(fmt::format("{}: {}", file.string(), doubt));
   }
-  return stretches;
+  return intervals;
 }
 
 }  // namespace spikefront::io

@@ -1,7 +1,5 @@
 #include "io/parse/table.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -11,8 +9,6 @@
 
 namespace spikefront::io::internal {
 namespace {
-
-constexpr std::string_view word_separators = " _-./,;:=()[]{}<>'";
 
 constexpr std::string_view start_words = "start starts starttime tstart onset onsets begin from on";
 constexpr std::string_view stop_words =
@@ -30,15 +26,6 @@ constexpr auto time_units = std::to_array<TimeUnit>({
     {"min mins minute minutes", 60},
     {"sample samples frame frames index idx", 0},
 });
-
-/// The first word of `text` that is one of `wanted`, or "".
-std::string_view first_word(std::string_view text, std::string_view wanted) {
-  const std::string lower = lowercase(text);
-  const auto words = split(lower, word_separators);
-  const auto choices = split(wanted, " ");
-  const auto found = std::ranges::find_first_of(choices, words);
-  return found == choices.end() ? "" : *found;
-}
 
 const TimeUnit* unit_in(std::string_view text) {
   for (const TimeUnit& unit : time_units) {
@@ -80,13 +67,11 @@ std::optional<Layout> layout_in(const Row& row) {
   return Layout{*start, *end, !stop, names.size()};
 }
 
-std::string text_of(const Row& row) { return fmt::to_string(fmt::join(row.fields, " ")); }
-
 bool has_two_numbers(const Row& row) {
   return !row.is_comment && std::ranges::count_if(row.fields, is_number) >= 2;
 }
 
-/// A first row with a slip in it must not pass for a title: its stretch would be lost.
+/// A first row with a slip in it must not pass for a title: its interval would be lost.
 bool may_be_data(const Row& row) {
   return !row.is_comment && row.fields.size() <= 2 &&
          std::ranges::any_of(row.fields, [](const std::string& field) {
@@ -96,37 +81,40 @@ bool may_be_data(const Row& row) {
 
 /// Drops titles, comments and the header from `rows`, and says what the rest hold.
 Layout take_header(std::vector<Row>& rows, const fs::path& file, std::vector<std::string>& doubts) {
-  merge_units_row(rows, [](std::string_view word) {
+  const auto is_unit = [](std::string_view word) {
     return split(word, word_separators).size() == 1 && unit_in(word) != nullptr;
-  });
-  auto first = std::ranges::find_if(rows, has_two_numbers);
-  if (first == rows.end()) {
-    // A header with nothing under it is what a script writes for a session with no pulses.
-    std::erase_if(rows, [](const Row& row) {
-      return row.is_comment || (!first_word(text_of(row), start_words).empty() &&
-                                text_of(row).find_first_of(digits) == std::string::npos);
-    });
-    if (rows.empty()) return {};
-    fail(file,
-         "has no row with two numbers, the start and stop of a stretch in seconds, but {} on line "
-         "{}",
-         excerpt(text_of(rows[0])), rows[0].line);
-  }
-  const std::size_t width = first->fields.size();
-  std::optional<Layout> named;
-  for (auto row = first; row != rows.begin() && !named; --row) {
-    if (std::ranges::count(row[-1].fields, "peak_index") > 0) {
+  };
+  const auto is_header = [&](const Row& row, const Row& /*below*/, const Row& data) {
+    if (std::ranges::count(row.fields, "peak_index") > 0) {
       fail(file, "is an events.csv, which counts samples; give the events.npy beside it");
     }
-    named = layout_in(row[-1]);
     // Prose such as "start and stop of each pulse" is no header for rows of two.
-    if (named && std::max(named->start.field, named->end.field) >= width) named.reset();
-    if (named) first = row;
+    const auto layout = layout_in(row);
+    return layout && has_two_numbers(data) &&
+           std::max(layout->start.field, layout->end.field) < data.fields.size();
+  };
+  auto [titles, header] = take_heading(rows, {is_unit, has_two_numbers, is_header});
+  if (rows.empty()) {
+    // A header with nothing under it is what a script writes for a session with no pulses.
+    for (const Row& row : titles) {
+      const std::string text = text_of(row);
+      if (row.is_comment ||
+          (!first_word(text, start_words).empty() && text.find_first_of(digits) == text.npos))
+        continue;
+      fail(file,
+           "has no row with two numbers, the start and stop of an interval in seconds, but {} on "
+           "line {}",
+           excerpt(text), row.line);
+    }
+    return {};
   }
-  while (!named && first != rows.begin() && may_be_data(first[-1])) --first;
+  const std::optional<Layout> named = header ? layout_in(*header) : std::nullopt;
+  for (; !named && !titles.empty() && may_be_data(titles.back()); titles.pop_back()) {
+    rows.insert(rows.begin(), titles.back());
+  }
 
   const bool states_unit = named && named->start.unit != nullptr;
-  for (auto row = rows.begin(); row != first - (named ? 1 : 0) && !states_unit; ++row) {
+  for (auto row = titles.begin(); row != titles.end() && !states_unit; ++row) {
     const TimeUnit* unit = unit_in(text_of(*row));
     if (unit == nullptr || unit->seconds == 1) continue;
     doubts.push_back(fmt::format(
@@ -135,12 +123,10 @@ Layout take_header(std::vector<Row>& rows, const fs::path& file, std::vector<std
         row->line, split(unit->names, " ")[0]));
     break;
   }
-  rows.erase(rows.begin(), first);
-  std::erase_if(rows, [](const Row& row) { return row.is_comment; });
   if (!named && rows.size() > 1 && rows[0].fields == std::vector<std::string>{"0", "1"} &&
       contains(rows[1].fields[0], ".")) {
     doubts.emplace_back(
-        "its first row, 0 and 1, is read as a stretch; if it is a header, as "
+        "its first row, 0 and 1, is read as an interval; if it is a header, as "
         "pandas writes one, change it to start,stop");
   }
   return named.value_or(Layout{});
@@ -163,17 +149,9 @@ Times read_row(const Row& row, const Layout& layout, char decimal_mark, double r
          row.line, row.fields.size());
   }
   const auto seconds = [&](const TimeField& time) {
-    if (time.field >= row.fields.size() || row.fields[time.field].empty()) {
-      fail(file, "line {}: value {} is missing", row.line, time.field + 1);
-    }
-    const std::string& text = row.fields[time.field];
-    const auto value = parse_decimal(text, decimal_mark);
-    if (!value) {
-      fail(file, "line {}: {} is not a finite number{}", row.line, excerpt(text),
-           is_number(text) ? " with the decimal mark of the lines above" : "");
-    }
-    if (time.unit == nullptr) return *value;
-    return time.unit->seconds == 0 ? *value / rate : *value * time.unit->seconds;
+    const double value = number_in(row, time.field, decimal_mark, file);
+    if (time.unit == nullptr) return value;
+    return time.unit->seconds == 0 ? value / rate : value * time.unit->seconds;
   };
   const double start = seconds(layout.start);
   const double stop = seconds(layout.end) + (layout.ends_by_duration ? start : 0);
@@ -209,8 +187,8 @@ void check_extent(const std::vector<Times>& rows, const Recording& recording, co
 
 }  // namespace
 
-std::vector<SampleRange> read_stretch_table(const fs::path& file, const Recording& recording,
-                                            std::vector<std::string>& doubts) {
+std::vector<SampleRange> read_interval_table(const fs::path& file, const Recording& recording,
+                                             std::vector<std::string>& doubts) {
   Table table = parse_table(read_metadata_text(file), file);
   const Layout layout = take_header(table.rows, file, doubts);
   const char decimal_mark = find_decimal_mark(table, {layout.start.field, layout.end.field}, file);
@@ -225,7 +203,7 @@ std::vector<SampleRange> read_stretch_table(const fs::path& file, const Recordin
     doubts.push_back(
         fmt::format("line {} stops as it starts, so it excludes nothing", empty->line));
   }
-  if (recording.steps && recording.first_sample != 0) {
+  if (recording.format == Format::raw && recording.first_sample != 0) {
     doubts.push_back(fmt::format(
         "its times are counted from the start of this file, which is {:g} s into the acquisition",
         static_cast<double>(recording.first_sample) / recording.sample_rate));
@@ -235,14 +213,14 @@ std::vector<SampleRange> read_stretch_table(const fs::path& file, const Recordin
     return static_cast<std::int64_t>(
         std::clamp(sample, 0.0, static_cast<double>(recording.samples)));
   };
-  std::vector<SampleRange> stretches;
+  std::vector<SampleRange> intervals;
   for (const Times& row : rows) {
     if (row.start == row.stop) continue;
     const double start = std::round(row.start * recording.sample_rate);
     const double stop = std::max(std::round(row.stop * recording.sample_rate), start + 1);
-    stretches.push_back({within(start), within(stop)});
+    intervals.push_back({within(start), within(stop)});
   }
-  return stretches;
+  return intervals;
 }
 
 }  // namespace spikefront::io::internal

@@ -63,8 +63,7 @@ std::string history_text(const Recording& recording) {
     if (!recording.has_applied(step)) continue;
     steps += fmt::format("{}{}", steps.empty() ? "the steps " : ", ", to_string(step));
   }
-  return (steps.empty() ? "no steps" : steps) + " applied" +
-         (recording.referenced_by.empty() ? "" : ", after " + recording.referenced_by);
+  return (steps.empty() ? "no steps" : steps) + " applied";
 }
 
 std::optional<Difference> difference(const Recording& recording, const Recording& first) {
@@ -155,7 +154,7 @@ std::vector<std::string> merged_warnings(const Recording& joined,
       own.push_back(part_name(joined, recording.file) + " holds no samples, and is left out");
     }
     for (const std::string& warning : own) {
-      if (is_warning_of_missing_time(warning) || warning == warning_of_no_join) continue;
+      if (is_warning_of_missing_time(warning) || warning.ends_with(joins_nothing)) continue;
       auto& those = holders[warning];
       if (those.empty()) in_order.push_back(warning);
       if (those.empty() || those.back() != &recording) those.push_back(&recording);

@@ -6,8 +6,9 @@
 
 namespace spikefront::io::internal {
 
-inline constexpr std::string_view warning_of_no_join =
-    "--join joins nothing to a file that is named alone; name its folder, or each of the files";
+/// Follows the name of the option.
+inline constexpr std::string_view joins_nothing =
+    " joins nothing to a file that is named alone; name its folder, or each of the files";
 
 /// A recording's parts, or its one file as a part. Throws `std::invalid_argument` unless they lie
 /// end to end, start with its `file` and add up to its `samples`.

@@ -26,15 +26,16 @@ namespace {
 
 void check(const OpenOptions& options) {
   const int columns = options.columns.value_or(1);
-  detail::require(columns >= 1 && columns <= max_columns, "--columns must be from 1 to {}, not {}",
-                  max_columns, columns);
+  detail::require(columns >= 1 && columns <= max_channels, "{} must be from 1 to {}, not {}",
+                  "columns"_option, max_channels, columns);
   const double rate = options.sample_rate.value_or(1);
-  detail::require(rate > 0 && std::isfinite(rate), "--rate must be positive, in Hz, not {}", rate);
+  detail::require(rate > 0 && std::isfinite(rate), "{} must be positive, in Hz, not {}",
+                  "rate"_option, rate);
   const double gain = options.gain.value_or(1);
   detail::require(gain != 0 && std::isfinite(gain),
-                  "--gain must be a number other than 0, in µV per count, not {}", gain);
+                  "{} must be a number other than 0, in µV per count, not {}", "gain"_option, gain);
   const std::int64_t header_bytes = options.header_bytes.value_or(0);
-  detail::require(header_bytes >= 0, "--header-bytes must not be negative, but is {}",
+  detail::require(header_bytes >= 0, "{} must not be negative, but is {}", "header_bytes"_option,
                   header_bytes);
 }
 
@@ -54,23 +55,22 @@ Description describe_alone(const fs::path& path, const OpenOptions& options) {
     if (starts_as_npy(file)) {
       description = describe_npy(file, options);
       detail::require(options.sample_rate.has_value(),
-                      "{} is a .npy file, which states no rate, so it needs --rate HZ",
-                      path.string());
+                      "{} is a .npy file, which states no rate, so it needs {} HZ", path.string(),
+                      "rate"_option);
       return description;
     }
     refuse_by_content(file);
     refuse_by_extension(path);
     if (extension_of(path) == ".npy") {  // As numpy.memmap leaves them.
-      description.recording.warnings.push_back(fmt::format(
-          "{} has no .npy header, so it is read as a raw file; pass --header-bytes 0 if it is one",
-          path.filename().string()));
+      description.recording.warnings.push_back(
+          fmt::format("{} has no .npy header, so it is read as a raw file; pass {} 0 if it is one",
+                      path.filename().string(), "header_bytes"_option));
     }
   }
-  detail::require(
-      options.columns && options.sample_rate,
-      "{} has no metadata beside it (a .meta, structure.oebin or recording.json), so it "
-      "needs --columns N and --rate HZ",
-      path.string());
+  detail::require(options.columns && options.sample_rate,
+                  "{} has no metadata beside it (a .meta, structure.oebin or recording.json), so "
+                  "it needs {} N and {} HZ",
+                  path.string(), "columns"_option, "rate"_option);
   description.recording.file = path;
   description.recording.columns.resize(*options.columns);
   return description;
@@ -84,10 +84,10 @@ void override_layout(Recording& recording, const OpenOptions& options) {
   const int given = options.columns.value_or(stated);
   if (given == stated) return;
   recording.columns.resize(given, {.kind = Kind::other});
-  recording.warnings.push_back(fmt::format(
-      "--columns {} overrides the metadata's {}; the first {} keep its gains and positions{}",
-      given, stated, std::min(given, stated),
-      given > stated ? ", and the rest are not neural" : ""));
+  recording.warnings.push_back(
+      fmt::format("{} {} overrides the metadata's {}; the first {} keep its gains and positions{}",
+                  "columns"_option, given, stated, std::min(given, stated),
+                  given > stated ? ", and the rest are not neural" : ""));
 }
 
 bool has_neural_columns(const Recording& recording) {
@@ -146,20 +146,21 @@ void apply_gain(Recording& recording, double microvolts) {
   const int columns = recording.column_count();
   const int value_bytes = size_of(recording.dtype);
   std::vector<int> fitting;
-  for (int distance = 1; distance < max_columns && fitting.size() < suggestions; ++distance) {
+  for (int distance = 1; distance < max_channels && fitting.size() < suggestions; ++distance) {
     for (const int count : {columns - distance, columns + distance}) {
-      if (count >= 1 && count <= max_columns && bytes % (std::int64_t{count} * value_bytes) == 0) {
+      if (count >= 1 && count <= max_channels && bytes % (std::int64_t{count} * value_bytes) == 0) {
         fitting.push_back(count);
       }
     }
   }
   fail(recording.file,
-       "its {} bytes of data are not a whole number of frames of {} {} columns. {}; check "
-       "--columns, --dtype and --header-bytes",
+       "its {} bytes of data are not a whole number of frames of {} {} columns. {}; check {}, {} "
+       "and {}",
        bytes, columns, to_string(recording.dtype),
        fitting.empty() ? "No column count would fit"
                        : fmt::format("The nearest column counts that would fit are {}",
-                                     fmt::join(fitting, ", ")));
+                                     fmt::join(fitting, ", ")),
+       "columns"_option, "dtype"_option, "header_bytes"_option);
 }
 
 void explain_missing_binary(const Recording& recording) {
@@ -186,8 +187,8 @@ void measure(Description& description, bool has_metadata) {
   const std::int64_t file_bytes = plain_size(recording);
   const std::int64_t bytes = file_bytes - recording.header_bytes;
   if (bytes < 0) {
-    fail(recording.file, "has {} bytes, fewer than its header of {}; check --header-bytes",
-         file_bytes, recording.header_bytes);
+    fail(recording.file, "has {} bytes, fewer than its header of {}; check {}", file_bytes,
+         recording.header_bytes, "header_bytes"_option);
   }
   recording.samples = bytes / recording.frame_bytes();
   if (const std::int64_t rest = bytes % recording.frame_bytes(); rest != 0) {
@@ -251,13 +252,13 @@ Recording complete(Description description, const OpenOptions& options, bool has
   if (!options.probe.empty()) {
     apply_probe(recording, options.probe);
   } else if (!description.unknown_geometry.empty()) {
-    recording.warnings.push_back(fmt::format("the geometry is unknown: {}. Pass --probe FILE",
-                                             description.unknown_geometry));
+    recording.warnings.push_back(fmt::format("the geometry is unknown: {}. Pass {} FILE",
+                                             description.unknown_geometry, "probe"_option));
   } else if (!description.doubtful_geometry.empty()) {
-    recording.warnings.push_back(fmt::format(
-        "{}. The positions are used as they stand, so neighbours may be wrong, and spikes counted "
-        "twice or lost. Pass --probe FILE",
-        description.doubtful_geometry));
+    recording.warnings.push_back(
+        fmt::format("{}. The positions are used as they stand, so neighbours may be wrong, and "
+                    "spikes counted twice or lost. Pass {} FILE",
+                    description.doubtful_geometry, "probe"_option));
   } else {
     check_geometry(recording.columns, "the metadata", recording.warnings);
   }
@@ -265,13 +266,13 @@ Recording complete(Description description, const OpenOptions& options, bool has
     apply_gain(recording, *options.gain);
   } else if (!description.unknown_gain.empty()) {
     recording.warnings.push_back(
-        fmt::format("the gain is unknown, so values stay in counts: {}. Pass --gain UV_PER_COUNT",
-                    description.unknown_gain));
+        fmt::format("the gain is unknown, so values stay in counts: {}. Pass {} UV_PER_COUNT",
+                    description.unknown_gain, "gain"_option));
   }
   for (const int column : options.bad) {
     detail::require(column >= 0 && column < recording.column_count(),
-                    "--bad names column {}, but the recording has columns 0 to {}", column,
-                    recording.column_count() - 1);
+                    "{} names column {}, but the recording has columns 0 to {}", "bad"_option,
+                    column, recording.column_count() - 1);
     recording.columns[column].good = false;
   }
   return std::move(recording);
@@ -294,18 +295,16 @@ std::string_view to_string(Step step) {
   return names.at(static_cast<std::size_t>(step));
 }
 
-bool Recording::has_applied(Step step) const {
-  if (steps) return std::ranges::count(*steps, step) > 0;
-  return preprocessed && (step == Step::filter || step == Step::reference);
-}
+bool Recording::has_applied(Step step) const { return std::ranges::count(steps, step) > 0; }
 
 Dtype parse_dtype(std::string_view name) {
   for (const Dtype dtype :
        {Dtype::int16, Dtype::uint16, Dtype::int32, Dtype::float32, Dtype::float64}) {
     if (lowercase(name) == to_string(dtype)) return dtype;
   }
-  throw std::invalid_argument(fmt::format(
-      "--dtype must be int16, uint16, int32, float32 or float64, not {}", excerpt(name)));
+  throw std::invalid_argument(
+      fmt::format("{} must be int16, uint16, int32, float32 or float64, not {}", "dtype"_option,
+                  excerpt(name)));
 }
 
 Recording open_recording(const std::filesystem::path& path, const OpenOptions& options) {
@@ -321,7 +320,7 @@ Recording open_recording(const std::filesystem::path& path, const OpenOptions& o
   Recording recording = join(files);
   recording.warnings.insert(recording.warnings.begin(), warnings.begin(), warnings.end());
   if (options.join && recording.parts.empty() && !fs::is_directory(absolute)) {
-    recording.warnings.emplace_back(warning_of_no_join);
+    recording.warnings.push_back(fmt::format("{}{}", "join"_option, joins_nothing));
   }
   return recording;
 }

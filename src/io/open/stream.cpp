@@ -78,9 +78,9 @@ std::vector<Stream> openephys_streams_or_damage(const fs::path& oebin) {
     }
     if (extension == ".bin" || extension == ".dat" || extension == ".raw") {
       fail(folder,
-           "has no recording.json, SpikeGLX .meta or Open Ephys structure.oebin; to open {} "
-           "as a raw file, name it and pass --columns and --rate",
-           file.lexically_relative(folder).string());
+           "has no recording.json, SpikeGLX .meta or Open Ephys structure.oebin; to open {} as a "
+           "raw file, name it and pass {} and {}",
+           file.lexically_relative(folder).string(), "columns"_option, "rate"_option);
     }
   }
   fail(folder,

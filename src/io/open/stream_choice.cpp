@@ -97,8 +97,8 @@ class StreamChooser {
     if (spiking.size() > 1) std::erase_if(spiking, [](const auto& c) { return !c.has_binary(); });
     if (spiking.size() != 1) {
       throw std::invalid_argument(fmt::format(
-          "{} holds {} streams; pick one with --stream NAME, or a unique part of it{}:{}",
-          root_.string(), all.size(), or_join(streams), list(streams)));
+          "{} holds {} streams; pick one with {} NAME, or a unique part of it{}:{}", root_.string(),
+          all.size(), "stream"_option, or_join(streams), list(streams)));
     }
     std::vector<Description> descriptions = describe_each(*spiking[0].series);
     for (Description& description : descriptions) {
@@ -119,12 +119,12 @@ class StreamChooser {
       const std::size_t count = in_series(found, join_).size();
       if (count == 0) continue;
       if (count == 1 || match == Match::whole_folders) return by_content(found);
-      throw std::invalid_argument(
-          fmt::format("--stream {} fits {} streams of {}; give more of one{}:{}", name, count,
-                      root_.string(), or_join(found), list(found)));
+      throw std::invalid_argument(fmt::format("{} {} fits {} streams of {}; give more of one{}:{}",
+                                              "stream"_option, name, count, root_.string(),
+                                              or_join(found), list(found)));
     }
-    throw std::invalid_argument(fmt::format("--stream {} fits no stream of {}, which has:{}", name,
-                                            root_.string(), list(streams)));
+    throw std::invalid_argument(fmt::format("{} {} fits no stream of {}, which has:{}",
+                                            "stream"_option, name, root_.string(), list(streams)));
   }
 
  private:
@@ -147,9 +147,10 @@ class StreamChooser {
     return contains(fmt::format("/{}//{}/", location, pattern), fmt::format("/{}/", wanted));
   }
 
-  std::string_view or_join(const std::vector<Stream>& streams) const {
+  std::string or_join(const std::vector<Stream>& streams) const {
     return !join_ && can_join(streams)
-               ? ", or pass --join to read the files of one stream as one recording"
+               ? fmt::format(", or pass {} to read the files of one stream as one recording",
+                             "join"_option)
                : "";
   }
 

@@ -344,4 +344,9 @@ PythonFile parse_python_literals(std::string_view text, const fs::path& file) {
   return Parser(text, file).parse();
 }
 
+std::optional<PythonValue> parse_python_value(std::string_view text, const fs::path& file) {
+  PythonFile parsed = parse_python_literals(fmt::format("value = {}", trim(text)), file);
+  return std::move(parsed.variables["value"]);
+}
+
 }  // namespace spikefront::io::internal

@@ -35,4 +35,7 @@ struct PythonFile {
 /// of lists, and any of these inside `list()` or NumPy's `array()`, `int64()` and the like.
 PythonFile parse_python_literals(std::string_view text, const fs::path& file);
 
+/// The one expression that the text holds, or nothing if that is not data.
+std::optional<PythonValue> parse_python_value(std::string_view text, const fs::path& file);
+
 }  // namespace spikefront::io::internal

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
-#include <set>
 
 #include "io/base/text.hpp"
+#include "io/parse/literals.hpp"
 
 namespace spikefront::io::internal {
 namespace {
@@ -16,107 +16,40 @@ constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::int64_t longest_header = 65535;
 constexpr std::size_t most_axes = 64;
 
-/// Reads the Python dictionary that describes the array.
-class DictionaryParser {
- public:
-  DictionaryParser(std::string_view text, const File& file) : rest_(text), file_(file) {}
+/// From the Python dictionary that describes the array.
+NpyHeader parse_header(std::string_view text, const fs::path& file) {
+  using Type = PythonValue::Type;
+  const auto expect = [&](bool is_there, std::string_view what) {
+    if (!is_there)
+      fail(file, "has an npy header that cannot be read: expected {} in {}", what, excerpt(text));
+  };
+  const PythonValue root = parse_python_value(text, file).value_or(PythonValue{});
+  const PythonValue* const type = root.find("descr");
+  const PythonValue* const order = root.find("fortran_order");
+  const PythonValue* const shape = root.find("shape");
+  expect(type && order && shape && root.keys.size() == 3 && order->type == Type::number &&
+             shape->type == Type::list,
+         "descr, fortran_order and shape");
 
-  NpyHeader parse() {
-    NpyHeader header;
-    std::set<std::string> keys;
-    sequence("{", "}", [&] {
-      const std::string key = string();
-      if (!keys.insert(key).second) reject("a key that was not given before");
-      expect(":");
-      if (key == "descr") {
-        header.type = type();
-      } else if (key == "fortran_order") {
-        header.fortran_order = accept("True");
-        if (!header.fortran_order) expect("False");
-      } else if (key == "shape") {
-        sequence("(", ")", [&] { header.shape.push_back(length()); });
-      } else {
-        reject("descr, fortran_order or shape");
-      }
-    });
-    if (keys.size() != 3 || header.type.empty()) reject("descr, fortran_order and shape");
-    return header;
+  NpyHeader header{.fortran_order = order->number != 0};
+  for (const PythonValue& length : shape->items) {
+    if (length.number > 0x1p53) fail(file, "has a shape too large for any file");
+    header.shape.push_back(length.number >= 0 ? static_cast<std::int64_t>(length.number) : 0);
+    expect(length.type == Type::number && length.number == static_cast<double>(header.shape.back()),
+           "a length");
   }
-
- private:
-  bool accept(std::string_view token) {
-    rest_ = trim(rest_);
-    if (!rest_.starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
+  if (type->type != Type::list) header.type = {{"", type->text}};
+  for (const PythonValue& field : type->items) {
+    expect(field.items.size() == 2 && field.items[0].type == Type::text, "a name and a type");
+    header.type.push_back({field.items[0].text, field.items[1].text});
   }
-
-  void expect(std::string_view token) {
-    if (!accept(token)) reject(token);
+  expect(!header.type.empty(), "a type");
+  for (const auto& [name, scalar] : header.type) {
+    if (parse_npy_scalar(scalar)) continue;
+    fail(file, "holds values of type {}; save it as integers, float32 or float64", excerpt(scalar));
   }
-
-  /// Items between brackets, with an optional comma after the last.
-  template <class ReadItem>
-  void sequence(std::string_view open, std::string_view close, ReadItem read_item) {
-    expect(open);
-    while (!accept(close)) {
-      read_item();
-      if (!accept(",")) return expect(close);
-    }
-  }
-
-  std::string string() {
-    accept("u");  // Python 2
-    const char quote = accept("'") ? '\'' : '"';
-    if (quote == '"') expect("\"");
-    const auto end = rest_.find(quote);
-    if (end == std::string_view::npos) reject("a closing quote");
-    std::string text(rest_.substr(0, end));
-    rest_.remove_prefix(end + 1);
-    return text;
-  }
-
-  std::int64_t length() {
-    rest_ = trim(rest_);
-    const auto number = rest_.substr(0, rest_.find_first_not_of(digits));
-    const auto value = parse_integer(number);
-    if (!value) reject("a length");
-    rest_.remove_prefix(number.size());
-    accept("L");  // Python 2
-    return *value;
-  }
-
-  std::string scalar() {
-    std::string name = string();
-    if (!parse_npy_scalar(name)) {
-      fail(file_.path(), "holds values of type {}; save it as integers, float32 or float64",
-           excerpt(name));
-    }
-    return name;
-  }
-
-  NpyType type() {
-    if (!trim(rest_).starts_with('[')) return {{"", scalar()}};
-    NpyType fields;
-    sequence("[", "]", [&] {
-      NpyField& field = fields.emplace_back();
-      expect("(");
-      field.name = string();
-      expect(",");
-      field.type = scalar();
-      expect(")");
-    });
-    return fields;
-  }
-
-  [[noreturn]] void reject(std::string_view expected) const {
-    fail(file_.path(), "has an npy header that cannot be read: expected {} before {}", expected,
-         excerpt(rest_));
-  }
-
-  std::string_view rest_;
-  const File& file_;
-};
+  return header;
+}
 
 }  // namespace
 
@@ -181,7 +114,7 @@ NpyHeader read_npy_header(const File& file) {
   }
   if (offset + length > file_bytes) fail(file.path(), "is cut short within its header");
 
-  NpyHeader header = DictionaryParser(file.read_string(offset, length), file).parse();
+  NpyHeader header = parse_header(file.read_string(offset, length), file.path());
   if (header.shape.size() > most_axes) fail(file.path(), "has more than {} axes", most_axes);
   header.data_offset = offset + length;
   // Empty axes are left out at first, so that no product of some of the lengths can overflow.

@@ -39,29 +39,13 @@ void in_c_order(const detail::NpyValues& values, Take take) {
   take(piece);
 }
 
-/// Whether no integer has its top bit set, so that each means the same signed and unsigned.
-bool fits_either_sign(const detail::NpyValues& values) {
-  bool fits = true;
-  in_c_order(values, [&](Bytes bytes) {
-    for (std::size_t top = values.number_bytes - 1; top < bytes.size();
-         top += values.number_bytes) {
-      fits = fits && bytes[top] < std::byte{0x80};
-    }
-  });
-  return fits;
-}
-
-/// Whether the numbers keep their values when their bytes are stored as every field of `type`.
-bool keeps_values(const detail::NpyValues& values, const NpyType& type) {
-  bool changes_sign = false;
-  for (const NpyField& field : type) {
+/// Whether the numbers are of the type of every field.
+bool are_of_type(const detail::NpyValues& values, const NpyType& type) {
+  return std::ranges::all_of(type, [&](const NpyField& field) {
     const auto [kind, bytes, big_endian] = *parse_npy_scalar(field.type);
-    if (kind == 'V') continue;
-    if (bytes != values.number_bytes || (big_endian && bytes > 1)) return false;
-    if ((kind == 'f') != (values.number_kind == 'f')) return false;
-    changes_sign = changes_sign || kind != values.number_kind;
-  }
-  return !changes_sign || fits_either_sign(values);
+    return kind == 'V' || ((kind == 'b' ? 'u' : kind) == values.number_kind &&
+                           bytes == values.number_bytes && (!big_endian || bytes == 1));
+  });
 }
 
 /// Whether `bytes` is the size of a row of the file, or of a slice of one along its last axes.
@@ -167,7 +151,7 @@ struct NpyWriter::State {
           "a struct of {} bytes is neither a record of the npy file ({} bytes) nor a row ({})",
           values.number_bytes, element_bytes(type), row_bytes));
     }
-    if (!keeps_values(values, type)) {
+    if (!are_of_type(values, type)) {
       throw std::invalid_argument(
           fmt::format("the npy file holds {}, but the values are '<{}{}'; convert them first",
                       format_npy_type(type), values.number_kind, values.number_bytes));

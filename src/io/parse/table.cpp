@@ -1,5 +1,7 @@
 #include "io/parse/table.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <spikefront/io/column.hpp>
@@ -10,7 +12,7 @@ namespace spikefront::io::internal {
 namespace {
 
 constexpr std::size_t longest_line = 4096;
-constexpr std::size_t most_lines = 2 * std::size_t{max_columns};
+constexpr std::size_t most_lines = 2 * std::size_t{max_channels};
 
 struct Line {
   int number;
@@ -48,7 +50,7 @@ std::vector<Line> split_lines(std::string_view text, const fs::path& file) {
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
     if (line.size() > longest_line) {
       fail(file,
-           "line {} is longer than {} bytes; a row holds the few values of one site or stretch",
+           "line {} is longer than {} bytes; a row holds the few values of one site or interval",
            number, longest_line);
     }
     if (!trim(line).empty()) lines.push_back({number, plain(line)});
@@ -124,6 +126,24 @@ void drop_empty_columns(std::vector<Row>& rows) {
   }
 }
 
+/// Appends the units to the names above them.
+void merge_units_row(std::vector<Row>& rows, bool (*is_unit)(std::string_view)) {
+  const auto holds_unit = [&](const std::string& field) {
+    const auto words = split(field, "()[]");
+    return words.size() == 1 && is_unit(words[0]);
+  };
+  const auto units = std::ranges::find_if(rows, [&](const Row& row) {
+    return std::ranges::count_if(row.fields, holds_unit) >= 2 &&
+           std::ranges::none_of(row.fields, is_number);
+  });
+  if (units == rows.begin() || units == rows.end()) return;
+  auto& names = units[-1].fields;
+  for (std::size_t i = 0; i < std::min(names.size(), units->fields.size()); ++i) {
+    names[i] += " " + units->fields[i];
+  }
+  rows.erase(units);
+}
+
 }  // namespace
 
 Table parse_table(std::string_view text, const fs::path& file) {
@@ -151,21 +171,34 @@ std::vector<std::string> rejoin_units(const std::vector<std::string>& fields) {
   return names;
 }
 
-void merge_units_row(std::vector<Row>& rows, bool (*is_unit)(std::string_view)) {
-  const auto holds_unit = [&](const std::string& field) {
-    const auto words = split(field, "()[]");
-    return words.size() == 1 && is_unit(words[0]);
-  };
-  const auto units = std::ranges::find_if(rows, [&](const Row& row) {
-    return std::ranges::count_if(row.fields, holds_unit) >= 2 &&
-           std::ranges::none_of(row.fields, is_number);
-  });
-  if (units == rows.begin() || units == rows.end()) return;
-  auto& names = units[-1].fields;
-  for (std::size_t i = 0; i < std::min(names.size(), units->fields.size()); ++i) {
-    names[i] += " " + units->fields[i];
-  }
-  rows.erase(units);
+Heading take_heading(std::vector<Row>& rows, const RowKinds& kinds) {
+  merge_units_row(rows, kinds.is_unit);
+  const auto data = std::ranges::find_if(rows, kinds.is_data);
+  if (rows.empty()) return {};
+  // Under a header, rows may hold text too, and so not look like data.
+  auto below = data == rows.end() ? data - 1 : data;
+  const Row& example = *below;
+  while (below != rows.begin() && !kinds.is_header(below[-1], *below, example)) --below;
+  const bool has_header = below != rows.begin();
+  Heading heading{{rows.begin(), has_header ? below - 1 : data}};
+  if (has_header) heading.header = below[-1];
+  rows.erase(rows.begin(), has_header ? below : data);
+  std::erase_if(rows, [](const Row& row) { return row.is_comment; });
+  return heading;
+}
+
+std::string text_of(const Row& row) { return fmt::to_string(fmt::join(row.fields, " ")); }
+
+const std::string& text_in(const Row& row, std::size_t field, const fs::path& file) {
+  if (field < row.fields.size() && !row.fields[field].empty()) return row.fields[field];
+  fail(file, "line {}: value {} is missing", row.line, field + 1);
+}
+
+double number_in(const Row& row, std::size_t field, char decimal_mark, const fs::path& file) {
+  const std::string& text = text_in(row, field, file);
+  if (const auto value = parse_decimal(text, decimal_mark)) return *value;
+  fail(file, "line {}: {} is not a finite number{}", row.line, excerpt(text),
+       is_number(text) ? " with the decimal mark of the lines above" : "");
 }
 
 bool is_missing_value(std::string_view text) {

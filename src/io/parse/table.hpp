@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,8 +28,32 @@ Table parse_table(std::string_view text, const fs::path& file);
 /// The names in a header. With blanks for a delimiter, "x (um) y (um)" has come apart into four.
 std::vector<std::string> rejoin_units(const std::vector<std::string>& fields);
 
-/// Some programs give the units a row of their own. This appends them to the names above.
-void merge_units_row(std::vector<Row>& rows, bool (*is_unit)(std::string_view));
+/// What stands above the data of a table.
+struct Heading {
+  std::vector<Row> titles;
+  std::optional<Row> header;
+};
+
+/// How a kind of table tells its rows apart.
+struct RowKinds {
+  bool (*is_unit)(std::string_view word);  ///< Some programs give the units a row of their own.
+  bool (*is_data)(const Row& row);
+  /// Given the row below it, and the first row of data.
+  std::function<bool(const Row& row, const Row& below, const Row& data)> is_header;
+};
+
+/// Leaves only what follows the header in `rows`, less comments. The header is the last above the
+/// first row of data. Without one, all above that row are titles, and without data all rows.
+Heading take_heading(std::vector<Row>& rows, const RowKinds& kinds);
+
+/// The fields, with blanks between.
+std::string text_of(const Row& row);
+
+/// Throws if the field is missing.
+const std::string& text_in(const Row& row, std::size_t field, const fs::path& file);
+
+/// Throws unless the field holds a finite number with that decimal mark.
+double number_in(const Row& row, std::size_t field, char decimal_mark, const fs::path& file);
 
 /// Whether the text starts with what programs write for no value, such as NaN or #DIV/0!.
 bool is_missing_value(std::string_view text);

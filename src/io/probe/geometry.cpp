@@ -93,8 +93,8 @@ void check_geometry(const std::vector<Column>& columns, std::string_view source,
     warnings.push_back(fmt::format(
         "{} puts sites {:.3g} µm apart, so its unit cannot be µm. Far too many channels are then "
         "neighbours, and of spikes that coincide on them only one is kept; give the positions in "
-        "µm, or state their unit as in \"x (mm)\", or scale --radius to match",
-        source, *pitch));
+        "µm, or state their unit as in \"x (mm)\", or scale {} to match",
+        source, *pitch, "radius"_option));
   }
 
   // A tetrode's wires are four columns in a row, or stand clear of every other point.
@@ -112,8 +112,8 @@ void check_geometry(const std::vector<Column>& columns, std::string_view source,
   warnings.push_back(fmt::format(
       "{} puts {} columns at the same position and shank as another, such as {}, and they are no "
       "tetrodes. They are then neighbours wherever they really lie, and of spikes that coincide on "
-      "them only one is kept; pass --probe with the true positions and shanks",
-      source, crowded, name_columns(*example)));
+      "them only one is kept; pass {} with the true positions and shanks",
+      source, crowded, name_columns(*example), "probe"_option));
 }
 
 }  // namespace spikefront::io::internal

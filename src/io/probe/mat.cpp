@@ -61,8 +61,8 @@ class MatFile {
     double size = 1;
     for (int axis = 0; axis < outline->rank; ++axis)
       size *= static_cast<double>(outline->dims[axis]);
-    if (size > max_columns) {
-      fail(path_, "{} has {} entries, and the limit is {}", name, size, max_columns);
+    if (size > max_channels) {
+      fail(path_, "{} has {} entries, and the limit is {}", name, size, max_channels);
     }
     const auto count = static_cast<std::size_t>(size);
     if (count == 0) return {};

@@ -27,10 +27,10 @@ Probe tetrodes(int columns) {
     probe.columns.push_back({.position = Position{spacing * shank, 0}, .shank = shank});
   }
   if (columns % 4 != 0) {
-    probe.warnings.push_back(fmt::format(
-        "--probe tetrodes: the last tetrode has {} of 4 columns; if they hold no spikes, mark them "
-        "with --bad",
-        columns % 4));
+    probe.warnings.push_back(
+        fmt::format("{} tetrodes: the last tetrode has {} of 4 columns; if they hold no spikes, "
+                    "mark them with {}",
+                    "probe"_option, columns % 4, "bad"_option));
   }
   return probe;
 }
@@ -39,8 +39,8 @@ Probe linear(std::string pitch_text, int columns) {
   std::ranges::replace(pitch_text, ',', '.');
   const double pitch = parse_number(pitch_text).value_or(0);
   detail::require(pitch > 0 && pitch <= largest_coordinate,
-                  "--probe linear:PITCH_UM needs a positive pitch, as in linear:25, not {}",
-                  excerpt(pitch_text));
+                  "{} linear:PITCH_UM needs a positive pitch, as in linear:25, not {}",
+                  "probe"_option, excerpt(pitch_text));
   Probe probe;
   for (int column = 0; column < columns; ++column) {
     probe.columns.push_back({.position = Position{0, pitch * column}});
@@ -51,7 +51,7 @@ Probe linear(std::string pitch_text, int columns) {
 ContactList read_contacts(const fs::path& file, int columns) {
   std::error_code ignored;
   if (!fs::exists(file, ignored)) {
-    fail(file, "no such file; --probe takes a file, tetrodes or linear:PITCH_UM");
+    fail(file, "no such file; {} takes a file, tetrodes or linear:PITCH_UM", "probe"_option);
   }
   const std::string extension = extension_of(file);
   const std::string text = read_metadata_text(file);
@@ -112,10 +112,8 @@ Probe wire(ContactList list, const fs::path& file, int columns) {
     if (!contact.channel) continue;
     const double index = *contact.channel - list.first_channel;
     if (index < 0 || index >= columns || index != std::floor(index)) {
-      fail(file,
-           "names column {}, but the recording has columns 0 to {}; check the probe and "
-           "--columns",
-           index, columns - 1);
+      fail(file, "names column {}, but the recording has columns 0 to {}; check the probe and {}",
+           index, columns - 1, "columns"_option);
     }
     const auto column = static_cast<std::size_t>(index);
     if (named[column]) fail(file, "names column {} twice", column);
@@ -186,8 +184,8 @@ bool internal::is_probe_rule(std::string_view source) {
 }
 
 Probe read_probe(const std::string& source, int columns) {
-  detail::require(columns >= 1 && columns <= max_columns, "columns must be from 1 to {}, not {}",
-                  max_columns, columns);
+  detail::require(columns >= 1 && columns <= max_channels, "columns must be from 1 to {}, not {}",
+                  max_channels, columns);
   if (lowercase(source) == "tetrodes") return tetrodes(columns);
   Probe probe = is_probe_rule(source)
                     ? linear(source.substr(std::min(source.size(), linear_prefix.size())), columns)

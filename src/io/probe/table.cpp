@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <map>
 #include <numeric>
 
@@ -31,7 +30,8 @@ class RowReader {
       return contact;
     }
     const auto coordinate = [&](const std::optional<TableAxis>& axis) {
-      return axis ? (axis->micrometres ? *axis->micrometres : unit(row)) * number(row, axis->field)
+      return axis ? (axis->micrometres ? *axis->micrometres : unit(row)) *
+                        number_in(row, axis->field, decimal_mark_, file_)
                   : 0;
     };
     contact.position =
@@ -39,7 +39,7 @@ class RowReader {
     if (layout_.shank) {
       contact.shank = !contact.connected && is_blank(row, *layout_.shank)
                           ? no_shank
-                          : shank(text(row, *layout_.shank));
+                          : shank(text_in(row, *layout_.shank, file_));
     }
     return contact;
   }
@@ -47,8 +47,8 @@ class RowReader {
   /// A channel number must not contradict the rule that rows are in the order of the columns.
   void check_order(const Row& before, const Row& row) const {
     if (!layout_.channel) return;
-    const auto previous = channel(text(before, *layout_.channel));
-    const auto current = channel(text(row, *layout_.channel));
+    const auto previous = channel(text_in(before, *layout_.channel, file_));
+    const auto current = channel(text_in(row, *layout_.channel, file_));
     if (previous && current && *current - 1 != *previous) {
       fail(file_,
            "line {}: channel {} follows channel {}, but rows stand for the columns in "
@@ -61,13 +61,6 @@ class RowReader {
   const std::string& first_doubt() const { return first_doubt_; }
 
  private:
-  const std::string& text(const Row& row, std::size_t field) const {
-    if (field >= row.fields.size() || row.fields[field].empty()) {
-      fail(file_, "line {}: value {} is missing", row.line, field + 1);
-    }
-    return row.fields[field];
-  }
-
   static bool is_blank(const Row& row, std::size_t field) {
     return field >= row.fields.size() || row.fields[field].empty() ||
            is_missing_value(row.fields[field]);
@@ -99,15 +92,6 @@ class RowReader {
   void doubt(const Row& row, const std::string& problem) {
     if (!first_doubt_.empty()) return;
     first_doubt_ = fmt::format("{}: line {}: {}", file_.string(), row.line, problem);
-  }
-
-  double number(const Row& row, std::size_t field) const {
-    const auto value = parse_decimal(text(row, field), decimal_mark_);
-    if (!value) {
-      fail(file_, "line {}: {} is not a number{}", row.line, excerpt(row.fields[field]),
-           is_number(row.fields[field]) ? " with the decimal mark of the lines above" : "");
-    }
-    return *value;
   }
 
   /// From "7", "7.0" or "CH7".
@@ -177,10 +161,8 @@ ContactList parse_probe_table(std::string_view text, const fs::path& file, int c
   }
 
   if (std::ssize(rows) > columns) {
-    fail(file,
-         "has {} rows of positions, but the recording has {} columns; check the probe and "
-         "--columns",
-         rows.size(), columns);
+    fail(file, "has {} rows of positions, but the recording has {} columns; check the probe and {}",
+         rows.size(), columns, "columns"_option);
   }
   apply_unit_in_title(layout.unit_in_title, file, list);
   if (!reader.first_doubt().empty()) list.warnings.push_back(reader.first_doubt());

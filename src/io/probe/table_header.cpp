@@ -1,7 +1,5 @@
 #include "io/probe/table_header.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "io/base/text.hpp"
@@ -16,31 +14,28 @@ TableLayout read_header(const Row& row) {
   TableLayout layout{.fields = names.size()};
   for (std::size_t field = 0; field < names.size(); ++field) {
     const std::string name = lowercase(names[field]);
-    const auto words = split(name, " _-./,:()[]{}<>'");
-    const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
-    const auto is_axis = [&](const std::string& axis) {
-      return has(axis) || has(axis + "c") || has(axis + "pos") || has(axis + "coord") ||
-             has(axis + "coords") || has(axis + "position");
+    const auto has = [&](std::string_view words) { return !first_word(name, words).empty(); };
+    const auto is_axis = [&](char axis) {
+      return has(fmt::format("{0} {0}c {0}pos {0}coord {0}coords {0}position", axis));
     };
     TableAxis axis{field, std::nullopt};
-    for (const std::string_view word : words) {
+    for (const std::string_view word : split(name, word_separators)) {
       if (!axis.micrometres) axis.micrometres = micrometres_per(word);
     }
-    if (is_axis("x")) {
+    if (is_axis('x')) {
       layout.x = layout.x.value_or(axis);
-      layout.in_pixels = has("px") || has("pixel") || has("pixels");
-    } else if (is_axis("y")) {
+      layout.in_pixels = has("px pixel pixels");
+    } else if (is_axis('y')) {
       layout.y = layout.y.value_or(axis);
-    } else if (is_axis("z")) {
+    } else if (is_axis('z')) {
       layout.z = layout.z.value_or(axis);
     } else if (name.starts_with("shank") || name == "kcoords") {
       layout.shank = field;
-    } else if ((has("connected") && !has("not") && !has("to")) || has("isconnected") ||
-               name == "good") {
+    } else if ((has("connected") && !has("not to")) || has("isconnected") || name == "good") {
       layout.connected = field;
     } else if (name == "unit" || name == "units" || name == "si_units") {
       layout.unit = field;
-    } else if (has("channel") || has("column") || has("chan") || has("ch") || has("chanmap")) {
+    } else if (has("channel column chan ch chanmap")) {
       layout.channel = field;
     }
   }
@@ -53,7 +48,7 @@ bool is_all_numbers(const Row& row) {
 
 /// The unit that a title names as such: "in mm", "units: mm" or "(mm)", but not "5 mm shank".
 std::string unit_in(const Row& title) {
-  const std::string text = lowercase(fmt::to_string(fmt::join(title.fields, " ")));
+  const std::string text = lowercase(text_of(title));
   std::string_view previous;
   for (const std::string_view word : split(text, " \t,;:=.()[]_")) {
     const bool is_bracketed = word.data() != text.data() && contains("([_", {word.data() - 1, 1});
@@ -75,32 +70,28 @@ void share_unit(TableLayout& layout) {
 }  // namespace
 
 TableLayout take_header(std::vector<Row>& rows, const fs::path& file, int columns) {
-  merge_units_row(rows, [](std::string_view word) { return micrometres_per(word).has_value(); });
-  auto first = std::ranges::find_if(rows, is_all_numbers);
-  std::optional<TableLayout> named;
-  for (auto row = first; row != rows.begin() && !named; --row) {
-    const TableLayout layout = read_header(row[-1]);
-    // Prose such as "x and y in microns" is no header for rows of another length.
-    if (!layout.x || !layout.y || row == rows.end()) continue;
-    if (row->fields.size() > layout.fields || row->fields.size() <= layout.y->field) continue;
-    named = layout;
-    first = row;
-  }
-  const std::optional<Row> above = first == rows.begin() ? std::nullopt : std::optional(first[-1]);
-  std::string unit;
-  // In a header, a unit beside another name, as in "x,y,depth (mm)", is that column's own.
-  const auto titles_end = named && named->fields <= first->fields.size() ? first - 1 : first;
-  for (auto row = rows.begin(); row != titles_end && unit.empty(); ++row) unit = unit_in(*row);
-  rows.erase(rows.begin(), first);
-  std::erase_if(rows, [](const Row& row) { return row.is_comment; });
+  const auto is_unit = [](std::string_view word) { return micrometres_per(word).has_value(); };
+  // Prose such as "x and y in microns" is no header for rows of another length.
+  const auto is_header = [](const Row& row, const Row& below, const Row& /*data*/) {
+    const TableLayout layout = read_header(row);
+    return layout.x && layout.y && below.fields.size() <= layout.fields &&
+           below.fields.size() > layout.y->field;
+  };
+  auto [titles, header] = take_heading(rows, {is_unit, is_all_numbers, is_header});
   if (rows.empty()) fail(file, "has no row with two numbers, the x and y of a column");
-  if (named) {
-    share_unit(*named);
-    if (!named->x->micrometres && !named->unit) named->unit_in_title = unit;
-    return *named;
+  TableLayout layout = header ? read_header(*header)
+                              : TableLayout{.x = TableAxis{0}, .y = TableAxis{1}, .fields = 2};
+  // In a header, a unit beside another name, as in "x,y,depth (mm)", is that column's own.
+  if (header && layout.fields > rows[0].fields.size()) titles.push_back(*header);
+  share_unit(layout);
+  for (const Row& title : titles) {
+    if (layout.unit_in_title.empty() && !layout.x->micrometres && !layout.unit)
+      layout.unit_in_title = unit_in(title);
   }
+  if (header) return layout;
 
   // A first row with a slip in it must not pass for a title: that would shift every site.
+  const Row* const above = titles.empty() ? nullptr : &titles.back();
   if (above && !above->is_comment && above->fields.size() <= 2 && std::ssize(rows) < columns &&
       (std::ranges::any_of(above->fields, is_number) || is_missing_value(above->fields[0]))) {
     fail(file, "line {} is neither a header nor two numbers; correct it, or start it with #",
@@ -112,7 +103,7 @@ TableLayout take_header(std::vector<Row>& rows, const fs::path& file, int column
          "x,y,shank, and if commas are decimal marks, separate the values with ;",
          rows[0].line, rows[0].fields.size());
   }
-  return {.x = TableAxis{0}, .y = TableAxis{1}, .fields = 2, .unit_in_title = unit};
+  return layout;
 }
 
 }  // namespace spikefront::io::internal

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <cmath>
 #include <spikefront/io/npy.hpp>
 #include <spikefront/io/sorting.hpp>
 #include <unordered_map>
 
-#include "io/base/file.hpp"
+#include "io/base/text.hpp"
+#include "io/parse/literals.hpp"
 #include "io/parse/npy_header.hpp"
 
 namespace spikefront::io {
@@ -35,11 +37,12 @@ std::vector<std::int64_t> read_integers(const fs::path& file) {
 std::vector<fs::path> find_files(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_directory(path, ignored)) {
-    fail(path, "{}; --sorting takes the phy or Kilosort folder that holds spike_times.npy",
-         fs::exists(path, ignored) ? "is not a folder" : "no such folder");
+    fail(path, "{}; {} takes the phy or Kilosort folder that holds spike_times.npy",
+         fs::exists(path, ignored) ? "is not a folder" : "no such folder", "sorting"_option);
   }
   const auto times = find_file(path / "spike_times.npy");
-  if (!times) fail(path, "has no spike_times.npy; --sorting takes the folder that holds it");
+  if (!times)
+    fail(path, "has no spike_times.npy; {} takes the folder that holds it", "sorting"_option);
   auto ids = find_file(path / "spike_clusters.npy");
   if (!ids) ids = find_file(path / "spike_templates.npy");
   if (!ids) fail(path, "has neither spike_clusters.npy nor spike_templates.npy");
@@ -60,9 +63,75 @@ std::unordered_map<std::int64_t, std::int32_t> number_units(const std::vector<st
   return labels;
 }
 
+/// Sorters are given the nominal rate, from which a calibrated one differs by far less than this.
+constexpr double rate_tolerance = 1e-3;
+
+std::optional<double> number_of(const PythonFile& params, const std::string& name,
+                                std::vector<std::string>& warnings) {
+  const auto variable = params.variables.find(name);
+  if (variable == params.variables.end()) return std::nullopt;
+  if (const auto& value = variable->second) {
+    if (value->type == PythonValue::Type::number) return value->number;
+    if (const auto number = parse_number(value->text)) return number;
+  }
+  warnings.push_back(fmt::format(
+      "{} in the sorting's params.py is not a plain number, so it is not checked against the "
+      "recording; write it as one",
+      name));
+  return std::nullopt;
+}
+
+/// Whether the sorter says that it read a file of the recording's name.
+bool names_file(const PythonFile& params, const fs::path& file) {
+  const auto variable = params.variables.find("dat_path");
+  if (variable == params.variables.end() || !variable->second) return false;
+  const PythonValue& value = *variable->second;
+  const auto parts = split(value.items.empty() ? value.text : value.items[0].text, "/\\");
+  return !parts.empty() && parts.back() == file.filename().native();
+}
+
+void compare(const PythonFile& params, const Recording& recording,
+             std::vector<std::string>& warnings) {
+  const auto rate = number_of(params, "sample_rate", warnings);
+  if (rate && !(std::abs(*rate / recording.sample_rate - 1) <= rate_tolerance)) {
+    warnings.push_back(
+        fmt::format("the sorting's params.py has a sample_rate of {} Hz, but the recording has {} "
+                    "Hz, so its spikes may be those of another recording; check {} and {}",
+                    *rate, recording.sample_rate, "sorting"_option, "rate"_option));
+  }
+
+  const auto columns = number_of(params, "n_channels_dat", warnings);
+  if (!columns || *columns == recording.column_count()) return;
+  // Sorters often work on a copy that has only the neural columns, or only the good ones.
+  const auto is_count = [&](std::ptrdiff_t count) {
+    return *columns == static_cast<double>(count);
+  };
+  const bool fits_copy =
+      is_count(std::ranges::count(recording.columns, Kind::neural, &Column::kind)) ||
+      is_count(std::ranges::count_if(recording.columns, &Column::is_good_neural));
+  if (fits_copy && !names_file(params, recording.file)) return;
+  warnings.push_back(
+      fmt::format("the sorting's params.py has {} columns (n_channels_dat), but the recording has "
+                  "{}, so its spikes may be those of another recording; check {} and {}",
+                  *columns, recording.column_count(), "sorting"_option, "columns"_option));
+}
+
+/// Warns if the folder's `params.py` does not fit the recording.
+void check_params(const fs::path& folder, const Recording& recording, Sorting& sorting) {
+  const auto file = find_file(folder / "params.py");
+  if (!file) return;
+  try {
+    compare(parse_python_literals(read_metadata_text(*file), *file), recording, sorting.warnings);
+    sorting.files.push_back(*file);
+  } catch (const FileError& damage) {
+    sorting.warnings.push_back(
+        fmt::format("the sorting is not checked against the recording: {}", damage.what()));
+  }
+}
+
 }  // namespace
 
-Sorting read_sorting(const std::filesystem::path& folder, std::int64_t recording_samples) {
+Sorting read_sorting(const std::filesystem::path& folder, const Recording& recording) {
   Sorting sorting;
   sorting.files = find_files(folder);
   const auto times = read_integers(sorting.files[0]);
@@ -77,7 +146,7 @@ Sorting read_sorting(const std::filesystem::path& folder, std::int64_t recording
   for (std::size_t spike = 0; spike < times.size(); ++spike) {
     if (ids[spike] < 0) {
       ++sorting.skipped_negative;
-    } else if (times[spike] < 0 || times[spike] >= recording_samples) {
+    } else if (times[spike] < 0 || times[spike] >= recording.samples) {
       ++sorting.skipped_outside;
     } else {
       order.push_back(spike);
@@ -103,8 +172,9 @@ Sorting read_sorting(const std::filesystem::path& folder, std::int64_t recording
   if (sorting.skipped_outside > 0) {
     sorting.warnings.push_back(fmt::format(
         "skipped {} of the sorting's spikes for lying outside the recording's {} samples",
-        sorting.skipped_outside, recording_samples));
+        sorting.skipped_outside, recording.samples));
   }
+  check_params(folder, recording, sorting);
   return sorting;
 }
 

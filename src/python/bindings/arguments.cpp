@@ -102,32 +102,6 @@ std::vector<Site> sites_of(const Numbers& table) {
   return sites;
 }
 
-std::size_t choice_of(Name name, std::string_view text, std::span<const std::string_view> choices) {
-  const auto found = std::ranges::find(choices, text);
-  if (found != choices.end()) return found - choices.begin();
-  throw std::invalid_argument(
-      fmt::format("{} is '{}', but must be '{}'", name, text, fmt::join(choices, "' or '")));
-}
-
-Reference reference_of(Name name, std::string_view text) {
-  return choose<Reference>(name, text, {{"median", Reference::median}, {"mean", Reference::mean}});
-}
-
-Polarity polarity_of(std::string_view text) {
-  using enum Polarity;
-  return choose<Polarity>("polarity", text,
-                          {{"negative", negative}, {"positive", positive}, {"both", both}});
-}
-
-Direction direction_of(std::string_view text) {
-  using enum Direction;
-  return choose<Direction>("direction", text, {{"rising", rising}, {"falling", falling}});
-}
-
-Edges edges_of(std::string_view text) {
-  return choose<Edges>("edges", text, {{"repeat", Edges::repeat}, {"skip", Edges::skip}});
-}
-
 void refuse_option(Name name, nb::handle value) {
   refuse(fmt::format("{} cannot be {}", name, nb::repr(value).c_str()));
 }

@@ -11,7 +11,6 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -19,14 +18,7 @@
 #include <utility>
 #include <vector>
 
-#include "spikefront/core/channel_rows.hpp"
-#include "spikefront/core/error.hpp"
-#include "spikefront/core/reference_method.hpp"
-#include "spikefront/core/sign.hpp"
-#include "spikefront/core/site.hpp"
-#include "spikefront/core/span.hpp"
-#include "spikefront/core/traces.hpp"
-#include "spikefront/templates.hpp"
+#include "run/base/words.hpp"
 
 namespace spikefront::python {
 
@@ -103,20 +95,13 @@ ChannelRows rows_of(Name name, const Integers& padded);
 /// From a row of `x, y, z, shank, good` for each channel.
 std::vector<Site> sites_of(const Numbers& table);
 
-/// The index of `text` among the choices.
-std::size_t choice_of(Name name, std::string_view text, std::span<const std::string_view> choices);
-
-template <class T, std::size_t Count>
-T choose(Name name, std::string_view text, const std::pair<std::string_view, T> (&choices)[Count]) {
-  std::array<std::string_view, Count> names;
-  for (std::size_t i = 0; i < Count; ++i) names[i] = choices[i].first;
-  return choices[choice_of(name, text, names)].second;
+template <class Enum>
+Enum choose(Name name, std::string_view word) {
+  const std::optional<Enum> meaning = run::meaning_of<Enum>(word);
+  require(meaning.has_value(), "{} is '{}', but must be {}", name, word,
+          run::words_of(Enum{}).list);
+  return *meaning;
 }
-
-Reference reference_of(Name name, std::string_view text);
-Polarity polarity_of(std::string_view text);
-Direction direction_of(std::string_view text);
-Edges edges_of(std::string_view text);
 
 [[noreturn]] void refuse_option(Name name, nb::handle value);
 

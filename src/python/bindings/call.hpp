@@ -70,7 +70,7 @@ class Place {
  public:
   /// On the CPU.
   explicit Place(int threads);
-  /// On a stream of a card.
+  /// On a stream of a GPU.
   Place(int device, std::uintptr_t stream);
 
   /// Calls `work(context)`.
@@ -161,7 +161,7 @@ struct Call {
                                 : channel_major<Space>(data, channels, like.samples);
   }
 
-  /// `size` values: from an array on the card, or from `double`s on the host, of which one alone
+  /// `size` values: from an array on the GPU, or from `double`s on the host, of which one alone
   /// serves for all.
   template <class T>
   Span<const T, Space> values(Name name, const OptionalArray& given, std::int64_t size) const {
@@ -199,7 +199,7 @@ struct Call {
   const Butterworth& filter(const Band& band) const {
     return place.kept<Butterworth>(
         {bytes_of(band.sample_rate), bytes_of(band.low), bytes_of(band.high), bytes_of(band.order),
-         bytes_of(band.gentle)},
+         band.gentle ? bytes_of(*band.gentle) : ""},
         [&] { return Butterworth(band); });
   }
 
@@ -219,15 +219,17 @@ struct Call {
     return {times.data(), where.data(), heights.data(), counts.data(), times.size()};
   }
 
-  /// Returns all that `fill(list)` finds. The list is kept, since allocating on a card is slow.
-  template <class T, class Fill>
-  void give_found(std::int64_t guess, const Fill& fill) const {
+  /// Returns all that `fill(list)` finds. The list is kept, since allocating on a GPU is slow.
+  template <class T, class Fill, class Threshold = float>
+  void give_found(std::int64_t guess, const Fill& fill,
+                  Span<const Threshold, Space> thresholds = {}) const {
     auto& room = place.kept<List<T, Space>>({}, [&] { return List<T, Space>(context, guess); });
     for (std::int64_t needed = guess;;) {
       if (room.capacity() < needed) room = List<T, Space>(context, 2 * needed);
       fill(room.ref());
       const ListCounts result = counts(context, room);
       if (result.whole()) return give(room.ref(), result.found);
+      if (result.stored == 0) detail::check_thresholds<Threshold>(download(context, thresholds));
       require(result.found > room.capacity(), "the peaks are not ordered by sample, then channel");
       needed = result.found;
     }

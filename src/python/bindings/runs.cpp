@@ -1,12 +1,12 @@
 // Runs over whole recordings. None holds the GIL while it works, since its threads may need it.
 
 #include <chrono>
-#include <thread>
 
 #include "bindings.hpp"
 #include "call.hpp"
-#include "options.hpp"
-#include "run/result/result_folder.hpp"
+#include "run/base/options.hpp"
+#include "run/base/result_files.hpp"
+#include "spikefront/run/merge.hpp"
 #include "steps.hpp"
 
 namespace spikefront::python {
@@ -35,10 +35,61 @@ class PythonFrames final : public run::FrameSource {
   std::int64_t piece_;
 };
 
+/// Each option of `values` as JSON. The package has turned paths into bytes.
+run::Json json_of(nb::handle value) {
+  if (nb::isinstance<nb::bytes>(value)) {
+    const auto bytes = nb::borrow<nb::bytes>(value);
+    return std::string(bytes.c_str(), bytes.size());
+  }
+  if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value);
+  if (std::int64_t number = 0; nb::try_cast(value, number, false)) return number;
+  if (double number = 0; nb::try_cast(value, number)) return number;
+  run::Json list = run::Json::array();
+  for (const nb::handle item : nb::cast<nb::list>(value)) list.push_back(json_of(item));
+  return list;
+}
+
+const detail::OptionNaming::Rule by_keyword = [](std::string_view flag, std::string_view) {
+  std::string name(flag.substr(2));
+  std::ranges::replace(name, '-', '_');
+  return '`' + name + '`';
+};
+
+/// Those that `values` lacks keep their defaults.
+template <class Options, class... Command>
+Options options_from(const nb::dict& values, Command... command) {
+  const detail::OptionNaming naming(by_keyword);
+  Options options;
+  for (const run::Option& option : run::table_of(options, command...)) {
+    if (const auto value = read<nb::object>(values, std::string(option.name).c_str()))
+      option.set(json_of(*value));
+  }
+  return options;
+}
+
+/// For each keyword of a command: its name, its default as JSON, whether it is required, and its
+/// help.
+nb::list keywords_of(std::string_view command) {
+  nb::list keywords;
+  const auto add = [&](auto options, auto... more) {
+    for (const run::Option& option : run::table_of(options, more...)) {
+      keywords.append(
+          nb::make_tuple(option.name, option.get().dump(), option.is_required, option.help));
+    }
+  };
+  if (command == "detect") add(run::DetectOptions{});
+  if (command == "templates") add(run::TemplatesOptions{});
+  if (command == "events") add(run::EventsOptions{});
+  if (command == "preprocess") add(run::TracesOptions{});
+  if (command != "merge" && command != "preprocess") add(io::OpenOptions{});
+  if (command != "info" && command != "preprocess") add(run::Output{}, command);
+  return keywords;
+}
+
 run::Input input_from_files(const std::vector<Path>& paths, const nb::dict& options) {
   require(!paths.empty(), "recording is an empty list");
   return {.path = paths.front(),
-          .open = open_options(options),
+          .open = options_from<io::OpenOptions>(options),
           .later_paths = {paths.begin() + 1, paths.end()}};
 }
 
@@ -56,12 +107,7 @@ run::Input input_from_frames(const std::string& name, std::string_view descripti
 /// Tells the package's `Listener`, if there is one, and lets Python handle its signals.
 run::Observer observer_for(nb::handle listener) {
   using Clock = std::chrono::steady_clock;
-  run::Observer observer;
-  observer.option_name = [](std::string_view flag, std::string_view) {
-    std::string name(flag.substr(2));
-    std::ranges::replace(name, '-', '_');
-    return '`' + name + '`';
-  };
+  run::Observer observer{.option_name = by_keyword};
   observer.cancelled = [next = Clock::now()]() mutable {
     if (Clock::now() < next) return false;  // The GIL is slow to get while other threads run.
     const nb::gil_scoped_acquire held;
@@ -81,43 +127,52 @@ run::Observer observer_for(nb::handle listener) {
   return observer;
 }
 
-void detect_into(const run::Input& input, const nb::dict& values, const run::Output& output,
-                 nb::handle listener) {
-  const run::DetectOptions options = detect_options(values);
+/// Returns `work(observer)`, without the GIL.
+template <class Work>
+auto observed(nb::handle listener, const Work& work) {
   const run::Observer observer = observer_for(listener);
   const nb::gil_scoped_release released;
-  // A card takes as long to wake as the CPU to judge the channels.
-  const std::jthread waking([device = options.run.device] {
-    if (device.kind != run::DeviceChoice::Kind::cpu) static_cast<void>(gpu_status(device.index));
-  });
-  run::detect(run::plan_detect(input, options, observer), output, observer);
+  return work(observer);
 }
 
-/// Copies all of a result's files or none, by the rules that a run writes them by.
-void copy_result(const Path& from, std::string_view command, const std::vector<std::string>& names,
-                 const std::vector<Path>& inputs, const run::Output& output, nb::handle listener) {
-  const run::Observer observer = observer_for(listener);
-  const nb::gil_scoped_release released;
-  run::in_callers_words(observer, [&] {
-    std::vector<std::string> warnings;
-    run::ResultFolder folder(output, command, inputs, {observer, warnings},
-                             {.names = {names.begin(), names.end()}});
-    for (const std::string& name : folder.names()) {
-      run::stop_if_cancelled(observer);
-      std::filesystem::copy_file(from / name, folder / name);
-    }
-    folder.commit(observer);
+template <class Options, auto make_plan, class Plan = decltype(make_plan({}, {}, {}))>
+auto command(std::string_view name,
+             run::Summary (*write)(const Plan&, const run::Output&, const run::Observer&)) {
+  return [=](const run::Input& input, const nb::dict& values, nb::handle listener) {
+    const auto options = options_from<Options>(values);
+    const auto output = options_from<run::Output>(values, name);
+    observed(listener, [&](const run::Observer& observer) {
+      const auto waking = name == "events" ? std::jthread() : run::wake_gpu(options.run.device);
+      write(make_plan(input, options, observer), output, observer);
+    });
+  };
+}
+
+void merge_into(const std::vector<Path>& folders, const nb::dict& values, nb::handle listener) {
+  const auto output = options_from<run::Output>(values, "merge");
+  observed(listener, [&](const auto& observer) { run::merge(folders, output, observer); });
+}
+
+void copy_into(const Path& folder, const Path& output, bool overwrite, nb::handle listener) {
+  observed(listener,
+           [&](const auto& observer) { run::copy_result(folder, {output, overwrite}, observer); });
+}
+
+std::string description_of(const run::Input& input, nb::handle listener) {
+  return observed(listener, [&](const run::Observer& observer) {
+    const detail::OptionNaming naming(by_keyword);
+    const io::Recording recording = run::open_input(input);
+    std::ranges::for_each(recording.warnings, observer.warning);
+    return io::to_json(recording);
   });
 }
 
 /// What a plan has settled and fitted, as plain values.
 nb::dict fit_preprocessing(const run::Input& input, const nb::dict& values, nb::handle listener) {
-  const run::TracesOptions options = traces_options(values);
-  const run::Observer observer = observer_for(listener);
-  const run::PreprocessPlan plan = [&] {
-    const nb::gil_scoped_release released;
+  const auto options = options_from<run::TracesOptions>(values);
+  const auto plan = observed(listener, [&](const auto& observer) {
     return run::plan_preprocess(input, options, observer);
-  }();
+  });
   nb::dict fit = to_dict(plan.preprocess);
   fit["offsets"] = plan.offsets;
   fit["output_columns"] = plan.columns();
@@ -157,11 +212,22 @@ void bind_runs(nb::module_& module) {
   nb::class_<run::Input>(module, "Input")
       .def_static("from_files", input_from_files)
       .def_static("from_frames", input_from_frames);
-  nb::class_<run::Output>(module, "Output").def(nb::init<Path, bool, bool>());
   nb::class_<run::PreprocessPlan>(module, "Plan")
       .def_static("from_fit", plan_from_fit, nb::keep_alive<0, 1>());
-  module.def("detect", detect_into)
-      .def("copy_result", copy_result)
+  nb::dict arrays;
+  for (const run::ResultFile& file : run::result_files) {
+    if (!file.description.empty())
+      arrays[nb::cast(file.name)] = nb::make_tuple(file.axes, file.description);
+  }
+  module.attr("arrays") = arrays;
+  module.def("keywords_of", keywords_of)
+      .def("detect", command<run::DetectOptions, run::plan_detect>("detect", run::detect))
+      .def("templates",
+           command<run::TemplatesOptions, run::plan_templates>("templates", run::templates))
+      .def("events", command<run::EventsOptions, run::plan_events>("events", run::events))
+      .def("merge", merge_into)
+      .def("info", description_of)
+      .def("copy_result", copy_into)
       .def("fit_preprocessing", fit_preprocessing)
       .def("read_range", read_range);
 }

@@ -22,10 +22,13 @@ void peaks_of(nb::handle caller, const Array& x, const Array& heights, std::stri
               std::int64_t first_sample) {
   with_real(caller, x, [&]<class T, class Space>(auto& call, Traces<const T, Space> traces) {
     const auto least = call.template values<T>("heights", heights, traces.channels);
-    call.template give_found<T>(detail::usual_capacity(traces), [&](ListRef<T, Space> peaks) {
-      find_peaks(call.context, traces.starting_at(first_sample), least, peaks,
-                 {.polarity = polarity_of(polarity)});
-    });
+    call.template give_found<T>(
+        detail::usual_capacity(traces),
+        [&](ListRef<T, Space> peaks) {
+          find_peaks(call.context, traces.starting_at(first_sample), least, peaks,
+                     {.polarity = choose<Polarity>("polarity", polarity)});
+        },
+        least);
   });
 }
 
@@ -53,7 +56,7 @@ void crossings_of(nb::handle caller, const Array& x, const Array& levels,
   with_real(caller, x, [&]<class T, class Space>(auto& call, Traces<const T, Space> traces) {
     const auto up = call.template values<T>("levels", levels, traces.channels);
     const CrossingOptions<T, Space> options{
-        .direction = direction_of(direction),
+        .direction = choose<Direction>("direction", direction),
         .releases = call.template values<T>("releases", releases, traces.channels),
         .previous = call.template values<T>("previous", previous, traces.channels)};
     call.template give_found<Crossing>(detail::usual_capacity(traces), [&](auto crossings) {
@@ -69,13 +72,13 @@ void extrema_of(nb::handle caller, const Array& x, const Integers& channels, con
   with_real(caller, x, [&]<class T, class Space>(auto& call, Traces<const T, Space> traces) {
     const auto where = indices_of("channels", channels, 0, traces.channels);
     const std::int64_t size = std::ssize(where);
-    std::vector<Stretch> stretches(size);
+    std::vector<Stretch> intervals(size);
     for (std::int64_t i = 0; i < size; ++i) {
-      stretches[i] = {where[i], starts.data()[i], stops.data()[i]};
+      intervals[i] = {where[i], starts.data()[i], stops.data()[i]};
     }
     Buffer<Extremum<T>, Space> extrema(call.context, size);
-    find_extrema(call.context, traces.starting_at(first_sample), upload(call.context, stretches),
-                 extrema, {direction_of(direction)});
+    find_extrema(call.context, traces.starting_at(first_sample), upload(call.context, intervals),
+                 extrema, {choose<Direction>("direction", direction)});
     const auto found = download(call.context, extrema);
     std::vector<std::int64_t> samples(size);
     std::vector<T> values(size);
@@ -91,7 +94,7 @@ void extrema_of(nb::handle caller, const Array& x, const Integers& channels, con
 void waveforms_of(nb::handle caller, const Array& x, const Array& samples, const Array& channels,
                   const Integers& rows, int before, int width, std::string_view edges,
                   std::int64_t first_sample, const OptionalArray& basis) {
-  const TemplateOptions span{before, width, edges_of(edges)};
+  const TemplateOptions span{before, width, choose<Edges>("edges", edges)};
   detail::check_waveform_span(span);
   with_real(caller, x, [&]<class T, class Space>(auto& call, Traces<const T, Space> traces) {
     traces.first_sample = first_sample;
@@ -103,7 +106,7 @@ void waveforms_of(nb::handle caller, const Array& x, const Array& samples, const
     }
     const auto size = static_cast<std::int64_t>(basis->size());
     extract_features(call.context, traces, spikes, table,
-                     call.template values<T>("basis", basis, size),
+                     Basis{call.template values<T>("basis", basis, size), before, width},
                      call.template make<T>({spikes.capacity, size / width, table.slots()}), span);
   });
 }
@@ -111,9 +114,8 @@ void waveforms_of(nb::handle caller, const Array& x, const Array& samples, const
 void locations_of(nb::handle caller, const Array& x, const Array& samples, const Array& channels,
                   const Numbers& sites, std::string_view method, double radius, int reach,
                   std::string_view edges, std::int64_t first_sample) {
-  const LocateOptions options{
-      choose<Locate>("method", method, {{"point", Locate::point}, {"centre", Locate::centre}}),
-      reach, edges_of(edges)};
+  const LocateOptions options{choose<Locate>("method", method), reach,
+                              choose<Edges>("edges", edges)};
   with_real(caller, x, [&]<class T, class Space>(auto& call, Traces<const T, Space> traces) {
     const auto& geometry = call.place.template kept<Geometry<Space>>(
         {bytes_of(sites), bytes_of(radius)},

@@ -3,7 +3,7 @@
 namespace spikefront::python {
 namespace {
 
-using Stretches = std::vector<std::pair<std::int64_t, std::int64_t>>;
+using Intervals = std::vector<std::pair<std::int64_t, std::int64_t>>;
 
 Blanking blanking_of(const nb::dict& values) {
   Blanking blanking;
@@ -13,7 +13,7 @@ Blanking blanking_of(const nb::dict& values) {
   read(values, "columns", blanking.columns);
   read(values, "offsets", blanking.offsets);
   read(values, "joins", blanking.joins);
-  for (const auto& [start, stop] : read<Stretches>(values, "excluded").value_or(Stretches{})) {
+  for (const auto& [start, stop] : read<Intervals>(values, "excluded").value_or(Intervals{})) {
     blanking.excluded.push_back({start, stop});
   }
   return blanking;
@@ -27,7 +27,7 @@ nb::dict to_dict(const Blanking& blanking) {
   values["columns"] = blanking.columns;
   values["offsets"] = blanking.offsets;
   values["joins"] = blanking.joins;
-  Stretches excluded;
+  Intervals excluded;
   for (const auto [start, stop] : blanking.excluded) excluded.emplace_back(start, stop);
   values["excluded"] = excluded;
   return values;
@@ -43,7 +43,7 @@ nb::tuple to_tuple(const ChannelWeights& matrix) {
 
 Band band_of(nb::handle values) {
   return {nb::cast<double>(values[0]), nb::cast<double>(values[1]), nb::cast<double>(values[2]),
-          nb::cast<int>(values[3]), nb::cast<bool>(values[4])};
+          nb::cast<int>(values[3]), nb::cast<std::optional<bool>>(values[4])};
 }
 
 ChannelRows rows_of(nb::handle values) {
@@ -62,7 +62,7 @@ PreprocessOptions steps_of(const nb::dict& values) {
   if (const auto rings = read<nb::object>(values, "rings")) steps.rings = rows_of(*rings);
   if (const auto rule = read<nb::dict>(values, "blanking")) steps.blanking = blanking_of(*rule);
   if (const auto name = read<std::string>(values, "reference")) {
-    steps.reference = reference_of("reference", *name);
+    steps.reference = choose<Reference>("reference", *name);
   }
   if (const auto matrix = read<nb::object>(values, "matrix")) {
     steps.matrix = {rows_of((*matrix)[0]), nb::cast<std::vector<double>>((*matrix)[1]),
@@ -79,12 +79,12 @@ nb::dict to_dict(const PreprocessOptions& steps) {
   values["groups"] = steps.groups;
   values["delays"] = steps.delays;
   if (const auto& band = steps.band) {
-    values["band"] =
-        nb::make_tuple(band->sample_rate, band->low, band->high, band->order, band->gentle);
+    values["band"] = nb::make_tuple(band->sample_rate, band->low, band->high, band->order,
+                                    band->gentle.value_or(steps.causal));
   }
   if (steps.rings.size() > 0) values["rings"] = to_tuple(steps.rings);
   if (steps.blanking) values["blanking"] = to_dict(*steps.blanking);
-  if (steps.reference) values["reference"] = steps.reference == Reference::mean ? "mean" : "median";
+  if (steps.reference) values["reference"] = run::word_for(*steps.reference);
   if (!steps.matrix.empty()) values["matrix"] = to_tuple(steps.matrix);
   return values;
 }

@@ -1,5 +1,7 @@
 // What carries a state from call to call: the detector, templates and the covariance.
 
+#include <nanobind/stl/tuple.h>
+
 #include "bindings.hpp"
 #include "call.hpp"
 #include "spikefront/covariance.hpp"
@@ -13,7 +15,7 @@ namespace {
 DetectorOptions detector_options(const nb::dict& values) {
   DetectorOptions options{.preprocess = steps_of(values)};
   if (const auto name = read<std::string>(values, "polarity"))
-    options.polarity = polarity_of(*name);
+    options.polarity = choose<Polarity>("polarity", *name);
   if (const auto rows = read<nb::object>(values, "neighbours")) options.neighbours = rows_of(*rows);
   read(values, "window", options.window);
   read(values, "before", options.before);
@@ -21,18 +23,21 @@ DetectorOptions detector_options(const nb::dict& values) {
   return options;
 }
 
-/// Returns the number of the traces' first sample.
+/// The number of the traces' first sample, and their margins.
+using Extent = std::tuple<std::int64_t, int, int>;
+
 template <class T, class Space>
-std::int64_t give_detection(const Call<Space>& call, const Detection<T, Space>& found) {
+Extent give_detection(const Call<Space>& call, const Detection<T, Space>& found) {
   call.give(found.spikes, found.spikes.capacity);
   copy(call.context, found.traces, call.template output<T>({}, found.traces));
-  return found.traces.first_sample;
+  return {found.traces.first_sample, found.traces.margins.before, found.traces.margins.after};
 }
 
-std::int64_t push_chunk(nb::handle caller, const Array& x, State& state, const Numbers& heights,
-                        std::optional<std::int64_t> max_chunk, const nb::dict& values) {
+Extent push_chunk(nb::handle caller, const Array& x, State& state, const Numbers& heights,
+                  std::optional<std::int64_t> max_chunk, const nb::dict& values) {
   DetectorOptions options = state.empty() ? detector_options(values) : DetectorOptions{};
-  std::int64_t first_sample = 0;
+  const bool are_alone = values.contains("alone");
+  Extent extent;
   with_stored(caller, x, [&]<class In, class Space>(auto& call, Traces<const In, Space> chunk) {
     auto& detector = state.get<Detector<In, Space>>([&] {
       // One value serves for all channels.
@@ -43,26 +48,27 @@ std::int64_t push_chunk(nb::handle caller, const Array& x, State& state, const N
       if (least.size() == 1) {
         least.assign(steps.matrix.empty() ? chosen : steps.matrix.outputs(), *heights.data());
       }
+      if (are_alone) options.neighbours = each_alone(static_cast<int>(least.size()));
       return Detector<In, Space>(call.context, chunk.channels, max_chunk.value_or(chunk.samples),
                                  least, options);
     });
-    first_sample = give_detection(call, detector.push(call.context, chunk));
+    extent = give_detection(call, detector.push(call.context, chunk));
   });
-  return first_sample;
+  return extent;
 }
 
-std::int64_t finish_stream(nb::handle caller, State& state) {
-  std::int64_t first_sample = 0;
+Extent finish_stream(nb::handle caller, State& state) {
+  Extent extent;
   with_call(caller, [&]<class Space>(const Call<Space>& call) {
     const auto finish = [&]<class In>(In) {
       if (!state.holds<Detector<In, Space>>()) return;
-      first_sample = give_detection(call, state.get<Detector<In, Space>>().finish(call.context));
+      extent = give_detection(call, state.get<Detector<In, Space>>().finish(call.context));
     };
     finish(std::int16_t{});
     finish(float{});
     finish(double{});
   });
-  return first_sample;
+  return extent;
 }
 
 /// `units` is their number, or a row of channels for each.
@@ -71,7 +77,7 @@ void add_to_templates(nb::handle caller, const Array& x, State& state, const Arr
                       int before, int width, std::string_view edges) {
   with_real(caller, x, [&]<class T, class Space>(auto& call, Traces<const T, Space> traces) {
     auto& templates = state.get<Templates<Space>>([&] {
-      const TemplateOptions span{before, width, edges_of(edges)};
+      const TemplateOptions span{before, width, choose<Edges>("edges", edges)};
       if (units.ndim() > 0) {
         return Templates<Space>(call.context, traces.channels, rows_of("units", units), span);
       }

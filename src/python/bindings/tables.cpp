@@ -3,24 +3,14 @@
 #include "arguments.hpp"
 #include "bindings.hpp"
 #include "spikefront/detail/matrices.hpp"
-#include "spikefront/detail/probe.hpp"
 #include "spikefront/drift.hpp"
 #include "spikefront/fir.hpp"
 #include "spikefront/local_reference.hpp"
+#include "spikefront/probe.hpp"
 #include "steps.hpp"
 
 namespace spikefront::python {
 namespace {
-
-nb::tuple neighbours_of(const Numbers& table, double radius) {
-  std::vector<detail::Point> points;
-  std::vector<std::int32_t> shanks;
-  for (const Site& site : sites_of(table)) {
-    points.push_back({site.x, site.y, site.z});
-    shanks.push_back(site.shank);
-  }
-  return to_tuple(detail::neighbours_within(points, radius, shanks));
-}
 
 nb::tuple whitening_of(const Numbers& covariance, const Numbers& table, int nearest,
                        double radius) {
@@ -51,7 +41,11 @@ nb::tuple drift_of(const Numbers& times, const Numbers& depths, const Numbers& a
 }  // namespace
 
 void bind_tables(nb::module_& module) {
-  module.def("neighbours_within", neighbours_of)
+  module
+      .def("neighbours_within",
+           [](const Numbers& sites, double radius) {
+             return to_tuple(neighbours_within(sites_of(sites), radius));
+           })
       .def("rings_about",
            [](const Numbers& sites, double inner, double outer) {
              return to_tuple(rings_about(sites_of(sites), inner, outer));

@@ -77,7 +77,7 @@ void fir_array(nb::handle caller, const Array& x, const Numbers& taps, int lengt
 void reference_array(nb::handle caller, const Array& x, std::string_view method,
                      const std::optional<Integers>& groups, const OptionalArray& out) {
   with_real(caller, x, [&]<class T, class Space>(auto& call, Traces<const T, Space> input) {
-    ReferenceOptions<T, Space> options{.method = reference_of("method", method)};
+    ReferenceOptions<T, Space> options{.method = choose<Reference>("method", method)};
     if (groups) {
       options.groups = &call.place.template kept<Groups<Space>>({bytes_of(*groups)}, [&] {
         return Groups<Space>(call.context, indices_of("groups", *groups, -1, max_channels));
@@ -91,7 +91,8 @@ void local_reference_array(nb::handle caller, const Array& x, const Integers& ri
                            std::string_view method, const OptionalArray& out) {
   with_real(caller, x, [&]<class T, class Space>(auto& call, Traces<const T, Space> input) {
     subtract_local_reference(call.context, input, call.template rows<Rings>("rings", rings),
-                             call.template output<T>(out, input), reference_of("method", method));
+                             call.template output<T>(out, input),
+                             choose<Reference>("method", method));
   });
 }
 

@@ -1,14 +1,14 @@
 """The front end of a spike sorter, on CUDA and CPU.
 
-`detect` and `preprocess` take whole recordings. The operations take traces of the shape
-(samples, channels), in either layout, from NumPy, PyTorch, CuPy or JAX. They run where the traces
-are, on the current stream, and return arrays of the same library.
+The commands, such as `detect` and `preprocess`, take whole recordings. The operations take traces
+of the shape (samples, channels), in either layout, from NumPy, PyTorch, CuPy or JAX. They run where
+the traces are, on the current stream, and return arrays of the same library.
 """
 
 from . import _core
 from ._listener import RecordingWarning
 from ._result import Result
-from ._runs import detect, preprocess
+from ._runs import detect, events, info, merge, preprocess, templates
 from ._spikes import (
     Peaks,
     cut_waveforms,
@@ -63,6 +63,7 @@ __all__ = [
     "delay_taps",
     "detect",
     "estimate_drift",
+    "events",
     "extract_features",
     "filter_fir",
     "filter_zero_phase",
@@ -70,14 +71,17 @@ __all__ = [
     "find_crossings",
     "find_extrema",
     "find_peaks",
+    "info",
     "interpolation_matrix",
     "locate_spikes",
     "measure_noise",
+    "merge",
     "neighbours_within",
     "preprocess",
     "rings_about",
     "smoothing_matrix",
     "subtract_local_reference",
     "subtract_reference",
+    "templates",
     "whitening_matrix",
 ]

@@ -89,7 +89,7 @@ class Call:
         return lent
 
     def values(self, name: str, values: Any) -> object:
-        """Values for the channels, or one for all: on the card already, or on the host."""
+        """Values for the channels, or one for all: on the GPU already, or on the host."""
         if values is None:
             return None
         library = library_of(values)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 HOST = -1
-"""The device number of the CPU. Cards count from 0."""
+"""The device number of the CPU. GPUs count from 0."""
 
 
 class Library:
@@ -25,7 +25,7 @@ class Library:
         raise NotImplementedError
 
     def stream(self, device: int) -> tuple[int, object]:
-        """The address of a card's current stream, and what keeps that alive."""
+        """The address of a GPU's current stream, and what keeps that alive."""
         raise NotImplementedError
 
     def lend(self, name: str, array: Any, device: int) -> object:

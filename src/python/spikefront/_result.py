@@ -7,7 +7,7 @@ import tempfile
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,6 @@ from ._listener import Listener
 from ._tables import Drift
 
 PathLike: TypeAlias = str | os.PathLike[str]
-T = TypeVar("T")
 
 _RECORD = "run.json"
 _MAPPED = "waveforms.npy", "features.npy"  # They may be larger than the memory.
@@ -44,8 +43,8 @@ def folder_of_segment(folder: PathLike, index: int, count: int) -> Path:
 class Folder:
     """The files of one segment, and their arrays."""
 
-    def __init__(self, path: Path, index: int, scratch: Scratch | None = None) -> None:
-        self.path = path.absolute()
+    def __init__(self, path: PathLike, index: int, scratch: Scratch | None = None) -> None:
+        self.path = path = Path(path).absolute()
         self.index = index
         self._scratch = scratch
         self._record = (path / _RECORD).read_bytes()
@@ -58,29 +57,18 @@ class Folder:
             for name in self.names
             if name.endswith(".npy") and not name.startswith("for_merge/")
         }
-        if index != 0:
+        if index != 0 and "peaks" in self.arrays:
             self.arrays["peaks"]["segment_index"] = index
 
-    def _require_unchanged(self) -> None:
+    def current(self) -> Path:
+        """The path, unless another run has replaced the files since."""
         if (self.path / _RECORD).read_bytes() != self._record:
             raise OSError(f"{self.path} now holds another result")
-
-    def copy_to(self, folder: Path, overwrite: bool) -> None:
-        self._require_unchanged()
-        settings = self.run["settings"]
-        inputs = [self.run["input"]["file"], settings.get("noise"), settings.get("exclude")]
-        _core.copy_result(
-            self.path,
-            self.run["command"],
-            self.names,
-            [name for name in inputs if name],
-            _core.Output(folder, overwrite, "peaks.csv" in self.names),
-            Listener(),
-        )
+        return self.path
 
     def __reduce__(self) -> tuple[Any, ...]:
-        self._require_unchanged()
-        files = {name: (self.path / name).read_bytes() for name in self.names}
+        path = self.current()
+        files = {name: (path / name).read_bytes() for name in self.names}
         return _unpacked, (files, self.index)
 
 
@@ -92,48 +80,34 @@ def _unpacked(files: dict[str, bytes], index: int) -> Folder:
     return Folder(scratch.path, index, scratch)
 
 
-class _File(Generic[T]):
+class _Array:
     """The array in the file that has the attribute's name, or None if that was not written."""
 
-    def __init__(self, doc: str, *, joins: bool = False) -> None:
-        self.__doc__ = doc
-        self._joins = joins
-
-    def __set_name__(self, owner: type, name: str) -> None:
+    def __init__(self, name: str, axes: str, description: str) -> None:
+        self.__doc__ = f"({axes.replace(' ', ', ')}). {description}"
         self._name = name
+        self._joins = axes == "peaks"
 
-    def __get__(self, result: "Result | None", owner: type) -> T:
+    def __get__(self, result: "Result | None", owner: type) -> Any:
         if result is None:
-            return self  # type: ignore[return-value]
+            return self
         folders = result._folders if self._joins else [result._only(self._name)]
         parts: list[Any] = [folder.arrays.get(self._name) for folder in folders]
         value = parts[0] if len(parts) == 1 or parts[0] is None else np.concatenate(parts)
         result.__dict__[self._name] = value
-        return cast(T, value)
+        return value
 
 
 class Result:
-    """What `detect` has found, with an attribute for each of the program's files.
+    """What a command has found, with an attribute for each of the program's arrays.
 
     `Result(folder)` opens an earlier one. Of several segments, only `peaks`, `peak_locations` and
     `warnings` are joined, and the rest is in `segments`.
     """
 
-    peaks = _File[NDArray[Any]](
-        "SpikeInterface's record of sample_index, channel_index, amplitude and segment_index.",
-        joins=True,
-    )
-    peak_locations = _File[NDArray[Any] | None]("A record of x, y and z in µm.", joins=True)
-    noise = _File[NDArray[np.float32]]("For each column, or NaN where it is not used.")
-    templates = _File[NDArray[np.float32]]("(units, width, slots). Each good channel is a unit.")
-    templates_std = _File[NDArray[np.float32]]("The standard deviation about `templates`.")
-    template_channels = _File[NDArray[np.int64]]("(units, slots): each slot's column, or -1.")
-    template_counts = _File[NDArray[np.int64]]("The peaks of each unit.")
-    unit_ids = _File[NDArray[np.int64]]("The column of each unit.")
-    waveforms = _File[NDArray[np.float32] | None]("(peaks, width, slots), if asked for.")
-    features = _File[NDArray[np.float32] | None]("(peaks, components, slots), if asked for.")
-    feature_basis = _File[NDArray[np.float32] | None]("(components, width), if asked for.")
-    blanked = _File[NDArray[np.int64] | None]("(stretches, 2) in samples, if the run blanks.")
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __init__(self, folder: PathLike) -> None:
         segments: list[Path] = []
@@ -142,8 +116,8 @@ class Result:
         if segments and Path(folder, _RECORD).exists():
             raise OSError(f"{folder} holds both a result and the segments of another")
         self._folders = [Folder(path, i) for i, path in enumerate(segments or [Path(folder)])]
-        if any("peaks" not in each.arrays for each in self._folders):
-            raise OSError(f"{folder} holds no result of detect")
+        if any(each.run["command"] == "preprocess" for each in self._folders):
+            raise OSError(f"{folder} holds a recording, which `detect` takes, and no result")
 
     @classmethod
     def _of(cls, folders: Sequence[Folder]) -> "Result":
@@ -172,7 +146,7 @@ class Result:
 
     @property
     def run(self) -> dict[str, Any]:
-        """run.json: the settings, the device, the verdicts on the channels and the timings."""
+        """run.json: the settings, the device, the labels of the channels and the timings."""
         return self._only("run").run
 
     @property
@@ -191,12 +165,18 @@ class Result:
         """
         refuse_other_segments(output, len(self._folders), overwrite)
         for index, folder in enumerate(self._folders):
-            folder.copy_to(folder_of_segment(output, index, len(self._folders)), bool(overwrite))
+            place = folder_of_segment(output, index, len(self._folders))
+            _core.copy_result(folder.current(), place, bool(overwrite), Listener())
 
     def __repr__(self) -> str:
-        peaks = sum(len(folder.arrays["peaks"]) for folder in self._folders)
+        noun = next(n for n in ("peaks", "spikes", "events") if n in self._folders[0].run["counts"])
+        count = sum(folder.run["counts"][noun] for folder in self._folders)
         segments = f" in {len(self._folders)} segments" if len(self._folders) > 1 else ""
-        return f"<spikefront.Result of {peaks:,} peaks{segments}>"
+        return f"<spikefront.Result of {count:,} {noun}{segments}>"
+
+
+for _file, (_axes, _description) in _core.arrays.items():
+    setattr(Result, Path(_file).stem, _Array(Path(_file).stem, _axes, _description))
 
 
 def prefix_of_segment(index: int, count: int) -> str:

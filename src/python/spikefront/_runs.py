@@ -1,18 +1,15 @@
 """Whole recordings. Options have the names, units and defaults of the program's flags."""
 
-import os
-import re
+import json
 import sys
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
-import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import Band, edges_of, integers, numbers
 from ._listener import Listener
+from ._options import is_path, settled, takes_options
 from ._result import (
     Folder,
     PathLike,
@@ -23,131 +20,89 @@ from ._result import (
     refuse_other_segments,
 )
 from ._sources import describe, frames_of
-from ._spikes import Polarity
 
 Recording: TypeAlias = Any
 """A recording of SpikeInterface."""
-PhaseShift: TypeAlias = Literal["auto", "np1", "np2", "none"]
-Reference: TypeAlias = Literal["median", "mean", "none"]
-
-_FILE_OPTIONS = "stream", "join", "columns", "rate", "dtype", "gain", "header_bytes", "probe"
+Source: TypeAlias = PathLike | Sequence[PathLike] | Recording
 
 
+@takes_options()
 def detect(
-    recording: PathLike | Sequence[PathLike] | Recording,
-    *,
-    threshold: float = 5,
-    noise: PathLike | ArrayLike | None = None,
-    polarity: Polarity = "negative",
-    radius: float = 50,
-    window_ms: float = 1,
-    method: Literal["threshold", "matched"] = "threshold",
-    preset: Literal["spikeinterface"] | None = None,
-    locate: Literal["point", "centre", "none"] | None = None,
-    waveforms: bool = False,
-    features: int = 0,
-    before_ms: float = 1,
-    after_ms: float = 2,
-    clean: bool = False,
-    phase_shift: PhaseShift | None = None,
-    drop_bad: bool = False,
-    blank: bool = False,
-    rail: float | None = None,
-    exclude: PathLike | ArrayLike | None = None,
-    band: Band | Literal["none"] | None = None,
-    reference: Reference | None = None,
-    per_shank: bool = False,
-    local_um: tuple[float, float] | None = None,
-    bad: ArrayLike = (),
-    stream: str | None = None,
-    join: bool = False,
-    columns: int | None = None,
-    rate: float | None = None,
-    dtype: DTypeLike | None = None,
-    gain: float | None = None,
-    header_bytes: int | None = None,
-    probe: PathLike | None = None,
-    start: float = 0,
-    stop: float | None = None,
-    part: tuple[int, int] | None = None,
-    device: str = "auto",
-    threads: int = 0,
-    chunk_ms: float | None = None,
-    output: PathLike | None = None,
-    overwrite: bool = False,
-    csv: bool = False,
-    quiet: bool = False,
+    recording: Source, *, output: PathLike | None = None, quiet: bool = False, **options: Any
 ) -> Result:
     """Finds the spikes of a recording, as `spikefront detect` does.
 
-    Each option is that command's flag, which `spikefront detect --help` explains. None leaves the
-    choice to the recording, and "none" turns a step off.
+    Each option is that command's flag. None leaves the choice to the recording, and "none" turns a
+    step off. Pairs and lists are sequences, as in `band=(300, 6000)`, `part=(0, 8)` and
+    `bad=[3, 17]`. `noise` and `exclude` also take arrays.
 
     Args:
         recording: A path, a list of paths to join, or a recording of SpikeInterface. Each segment
-            of that is a run of its own. The options from `stream` to `probe` are only for paths.
-        noise: A level for each column, or a file of them. By default it is measured.
-        exclude: Rows of (start, stop) in seconds to blank, or a file of them.
-        band: (low, high) in Hz, or one number for a high-pass.
-        bad: Further bad channels, by their index from 0.
-        part: (i, n), for the i-th of n equal ranges.
+            of that is a run of its own. The options from `join` to `probe` are only for paths.
         output: A folder for the files. Without it they are temporary, until `Result.save`.
         quiet: Shows no progress.
     """
-    options = dict(locals())
-    del options["recording"]
-    scratch = Scratch()
-    _settle(options, scratch)
-    if paths := _paths_of(recording):
-        inputs = [_core.Input.from_files(paths, options)]
-    else:
-        for name in _FILE_OPTIONS:
-            if options[name] is not None and options[name] is not False:
-                raise TypeError(f"{name} is only for paths: change the recording itself instead")
-        description = describe(recording, bad)
-        inputs = [frames_of(recording, description, i) for i in _segments(recording, exclude)]
-
-    root = scratch.path / "result" if output is None else output
-    refuse_other_segments(root, len(inputs), overwrite)
-    folders = []
-    for index, source in enumerate(inputs):
-        folder = folder_of_segment(root, index, len(inputs))
-        with Listener(quiet=quiet, prefix=prefix_of_segment(index, len(inputs))) as listener:
-            _core.detect(
-                source, options, _core.Output(folder, bool(overwrite), bool(csv)), listener
-            )
-        folders.append(Folder(folder, index, scratch))
-    return Result._of(folders)
+    return _run(_core.detect, recording, output, quiet, options)
 
 
-def preprocess(
-    recording: Recording,
+@takes_options()
+def templates(
+    recording: Source, *, output: PathLike | None = None, quiet: bool = False, **options: Any
+) -> Result:
+    """Averages the waveforms of a sorting's units. The arguments are as for `detect`."""
+    return _run(_core.templates, recording, output, quiet, options)
+
+
+@takes_options()
+def events(
+    recording: Source, *, output: PathLike | None = None, quiet: bool = False, **options: Any
+) -> Result:
+    """Lists where a signal is past a level, or a bit is set. The arguments are as for `detect`."""
+    return _run(_core.events, recording, output, quiet, options)
+
+
+@takes_options()
+def merge(
+    results: Sequence[PathLike | Result],
     *,
-    clean: bool = False,
-    phase_shift: PhaseShift | None = None,
-    drop_bad: bool = False,
-    blank: bool = False,
-    rail: float | None = None,
-    exclude: PathLike | ArrayLike | None = None,
-    band: Band | Literal["none"] | None = None,
-    reference: Reference | None = None,
-    per_shank: bool = False,
-    local_um: tuple[float, float] | None = None,
-    interpolate: bool = False,
-    whiten: bool = False,
-    bad: ArrayLike = (),
-    threads: int | None = None,
+    output: PathLike | None = None,
+    quiet: bool = False,
+    **options: Any,
+) -> Result:
+    """Joins the results of `detect` or `templates` for adjoining ranges, or their folders."""
+    if is_path(results) or isinstance(results, Result):
+        raise TypeError("results must be a list of results or of their folders")
+    folders = [
+        each._only("folder").current() if isinstance(each, Result) else each for each in results
+    ]
+    scratch = Scratch()
+    folder = scratch.path / "result" if output is None else output
+    refuse_other_segments(folder, 1, False)
+    with Listener(quiet=quiet) as listener:
+        _core.merge(folders, settled(options | {"output": folder}, scratch.path), listener)
+    return Result._of([Folder(folder, 0, scratch)])
+
+
+@takes_options()
+def info(recording: Source, **options: Any) -> dict[str, Any]:
+    """What is understood of a recording, or of its first segment, as in `recording.json`."""
+    scratch = Scratch()
+    source = _inputs(recording, settled(options, scratch.path))[0]
+    return dict(json.loads(_core.info(source, Listener())))
+
+
+@takes_options(without=("start", "stop", "device", "chunk_ms", "out_dtype"))
+def preprocess(
+    recording: Recording, *, bad: ArrayLike = (), threads: int | None = None, **options: Any
 ) -> Recording:
     """A lazy recording of SpikeInterface, with the steps of `spikefront preprocess`.
 
     It has the good channels, or with `interpolate` all that can be filled in. They are float32, and
-    in µV if the gains are known and they are not whitened. Verdicts and whitening are fitted now,
-    to the longest segment, and any slice then has the bits of the whole. It works on the CPU.
+    in µV if the gains are known and they are not whitened. Bad channels and whitening are fitted
+    now, to the longest segment, and any slice then has the bits of the whole. It works on the CPU.
 
     The options are those of `detect`. `threads` is by default every core, but 1 in a worker.
     """
-    options = dict(locals())
-    del options["recording"]
     if _paths_of(recording):
         raise TypeError(
             "recording is a path, but must be a recording of SpikeInterface: open it with one of "
@@ -156,16 +111,44 @@ def preprocess(
     from ._lazy import PreprocessedRecording  # Needs SpikeInterface.
 
     scratch = Scratch()
-    _settle(options, scratch)
+    given = settled(options | {"threads": threads}, scratch.path)
     description = describe(recording, bad)
-    longest = max(_segments(recording, exclude), key=recording.get_num_samples)
-    fit = _core.fit_preprocessing(frames_of(recording, description, longest), options, Listener())
-    fit |= {"interpolate": bool(interpolate), "whiten": bool(whiten)}
+    longest = max(_segments(recording, given), key=recording.get_num_samples)
+    fit = _core.fit_preprocessing(frames_of(recording, description, longest), given, Listener())
+    fit |= {step: bool(given.get(step)) for step in ("interpolate", "whiten")}
     return PreprocessedRecording.of(recording, description, fit, threads)
 
 
-def _is_path(value: object) -> bool:
-    return isinstance(value, str | os.PathLike)
+def _run(
+    command: Callable[[_core.Input, dict[str, Any], Listener], None],
+    recording: Source,
+    output: PathLike | None,
+    quiet: bool,
+    options: dict[str, Any],
+) -> Result:
+    scratch = Scratch()
+    given = settled(options, scratch.path)
+    inputs = _inputs(recording, given)
+    root = scratch.path / "result" if output is None else output
+    refuse_other_segments(root, len(inputs), bool(given.get("overwrite")))
+    folders = []
+    for index, source in enumerate(inputs):
+        folder = folder_of_segment(root, index, len(inputs))
+        with Listener(quiet=quiet, prefix=prefix_of_segment(index, len(inputs))) as listener:
+            command(source, given | {"output": bytes(folder)}, listener)
+        folders.append(Folder(folder, index, scratch))
+    return Result._of(folders)
+
+
+def _inputs(recording: Source, options: dict[str, Any]) -> list[_core.Input]:
+    """One for each segment."""
+    if paths := _paths_of(recording):
+        return [_core.Input.from_files(paths, options)]
+    for name, *_ in _core.keywords_of("info"):
+        if name != "bad" and options.get(name, False) is not False:
+            raise TypeError(f"{name} is only for paths: change the recording itself instead")
+    description = describe(recording, options.get("bad", ()))
+    return [frames_of(recording, description, i) for i in _segments(recording, options)]
 
 
 def _paths_of(recording: object) -> list[Any]:
@@ -173,7 +156,7 @@ def _paths_of(recording: object) -> list[Any]:
     if isinstance(recording, getattr(sys.modules.get("spikeinterface.core"), "BaseRecording", ())):
         return []
     paths = list(recording) if isinstance(recording, list | tuple) else [recording]
-    if not paths or not all(map(_is_path, paths)):
+    if not paths or not all(map(is_path, paths)):
         raise TypeError(
             f"recording is a {type(recording).__name__}, but must be a path, a list of one or more "
             "paths, or a recording of SpikeInterface, whose NumpyRecording wraps an array"
@@ -181,40 +164,11 @@ def _paths_of(recording: object) -> list[Any]:
     return paths
 
 
-def _segments(recording: Recording, exclude: object) -> range:
+def _segments(recording: Recording, options: dict[str, Any]) -> range:
     count = recording.get_num_segments()
     if count == 0:
         raise ValueError("the recording has no segments")
-    if count > 1 and exclude is not None:
-        raise ValueError("exclude is for one segment: choose it with recording.select_segments")
+    for name in "exclude", "sorting":
+        if count > 1 and options.get(name):
+            raise ValueError(f"{name} is for one segment: choose it with recording.select_segments")
     return range(count)
-
-
-def _settle(options: dict[str, Any], scratch: Scratch) -> None:
-    """Gives each option the one form that `_core` reads."""
-    for name, value in options.items():
-        if isinstance(value, np.generic):
-            options[name] = value.item()
-    band = options["band"]
-    if band is not None:
-        options["band"] = (0, 0) if isinstance(band, str) and band == "none" else edges_of(band)
-    options["bad"] = integers("bad", options["bad"]).ravel().tolist()
-    if options.get("dtype") is not None:
-        options["dtype"] = str(np.dtype(options["dtype"]))
-    if isinstance(device := options.get("device"), str) and re.fullmatch(r"cuda:[0-9]+", device):
-        options["device"], options["card"] = "cuda", int(device.removeprefix("cuda:"))
-    if (noise := options.get("noise")) is not None and not _is_path(noise):
-        options["noise"] = scratch.path / "noise.npy"
-        np.save(options["noise"], numbers("noise", noise))
-    if (exclude := options["exclude"]) is not None and not _is_path(exclude):
-        options["exclude"] = _table_of_stretches(exclude, scratch.path / "exclude.csv")
-
-
-def _table_of_stretches(stretches: ArrayLike, file: Path) -> Path | None:
-    rows = numbers("exclude", stretches)
-    if rows.size == 0:
-        return None
-    if rows.ndim != 2 or rows.shape[1] != 2:
-        raise ValueError(f"exclude has the shape {rows.shape}, but needs rows of (start, stop)")
-    np.savetxt(file, rows, "%.17g", ",", header="start,stop", comments="")
-    return file

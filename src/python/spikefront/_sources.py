@@ -72,7 +72,7 @@ def _storage(recording: Any, gains: Any) -> dict[str, Any]:
     return {"dtype": holding, "zeros": None if zeros is None else zeros.tolist()}
 
 
-def _rail(recording: Any, gains: Any) -> float | None:
+def _saturation_level(recording: Any, gains: Any) -> float | None:
     """In stored counts, if the recording's reader knows it."""
     microvolts = recording.get_annotation("saturation_threshold_uV")
     if microvolts is None or gains is None or np.ptp(gains) > 0 or recording.is_filtered():
@@ -105,14 +105,15 @@ def describe(recording: Any, bad: ArrayLike) -> dict[str, Any]:
     if (delays := _delays(recording)) is not None:
         give("delay", delays)
 
-    is_referenced = _was_made_by(recording, "CommonReferenceRecording")
+    steps = list(recording.get_annotation(STEPS) or ())
+    if _was_made_by(recording, "CommonReferenceRecording"):
+        steps.append("reference")
     return {
         "sample_rate": recording.get_sampling_frequency(),
         "channels": channels,
-        "rail": _rail(recording, gains),
-        "steps": recording.get_annotation(STEPS),
+        "rail": _saturation_level(recording, gains),
+        "steps": steps,
         "neuropixels": delays is not None,
-        "referenced_by": "common_reference" if is_referenced else "",
         **_storage(recording, gains),
     }
 

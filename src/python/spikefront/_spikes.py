@@ -28,7 +28,21 @@ class Peaks(NamedTuple):
     """The traces there."""
 
 
-def _lend_spikes(call: Call, peaks: Peaks) -> tuple[object, object]:
+class DetectedPeaks(Peaks):
+    """Those of a `Detection`, whose traces hold only `margins` before and after each."""
+
+    traces_shape: tuple[int, ...] = ()
+    margins = 0, 0
+
+
+def _lend_spikes(call: Call, x: Array, peaks: Peaks, before: int, width: int) -> tuple[object, ...]:
+    if isinstance(peaks, DetectedPeaks) and tuple(x.shape) == peaks.traces_shape:
+        read = whole("before", before), whole("width", width) - before
+        if read[0] > peaks.margins[0] or read[1] > peaks.margins[1]:
+            raise ValueError(
+                f"{read[0]} samples before a spike and {read[1]} from it on are read, but the "
+                f"detector's before and after are only {peaks.margins[0]} and {peaks.margins[1]}"
+            )
     return call.lend("peaks.samples", peaks[0]), call.lend("peaks.channels", peaks[1])
 
 
@@ -42,9 +56,9 @@ def measure_noise(x: Array) -> Array:
 def find_peaks(
     x: Array, heights: Array, *, polarity: Polarity = "negative", first_sample: int = 0
 ) -> Peaks:
-    """The local extrema whose size is their channel's height or more, by sample and then channel.
+    """The local extrema that reach their channel's threshold in size, by sample and then channel.
 
-    A flat top counts at its first sample, and a height of infinity skips a channel. Waits.
+    A flat top counts at its first sample, and a threshold of infinity skips a channel. Waits.
     """
     call, lent = begin(x)
     first = whole("first_sample", first_sample)
@@ -62,9 +76,9 @@ def deduplicate(
 ) -> Peaks:
     """The peaks that have no stronger one within `window` samples on their `neighbours_within`.
 
-    Strength is `|value|`, over the channel's height if `heights` is given. Of equals, the earlier
-    sample and then the lower channel wins, unless `keep_ties` keeps all at one sample. Peaks
-    on channels that have no row are dropped. Waits.
+    Strength is `|value|`, over the channel's threshold if `heights` is given. Of equals, the
+    earlier sample and then the lower channel wins, unless `keep_ties` keeps all at one sample.
+    Peaks on channels that have no row are dropped. Waits.
     """
     call, samples = begin(peaks[0], "peaks.samples")
     _core.deduplicate(
@@ -116,13 +130,13 @@ def find_extrema(
     direction: Direction = "rising",
     first_sample: int = 0,
 ) -> Peaks:
-    """The highest point, or if falling the lowest, of each stretch `x[start:stop, channel]`.
+    """The highest point, or if falling the lowest, of each interval `x[start:stop, channel]`.
 
-    The stretches are given on the host. An empty one gives its start and NaN. Waits.
+    The intervals are given on the host. An empty one gives its start and NaN. Waits.
     """
     call, lent = begin(x)
-    stretches = integers("channels", channels), integers("starts", starts), integers("stops", stops)
-    _core.find_extrema(call, lent, *stretches, direction, whole("first_sample", first_sample))
+    intervals = integers("channels", channels), integers("starts", starts), integers("stops", stops)
+    _core.find_extrema(call, lent, *intervals, direction, whole("first_sample", first_sample))
     return Peaks(*call.results())
 
 
@@ -143,7 +157,7 @@ def cut_waveforms(
     """
     call, lent = begin(x)
     rows = integers("neighbours", neighbours)
-    spikes = _lend_spikes(call, peaks)
+    spikes = _lend_spikes(call, x, peaks, before, width)
     span = (
         whole("before", before),
         whole("width", width),
@@ -174,7 +188,7 @@ def extract_features(
         raise ValueError(f"basis has the shape {tuple(shape)}, but needs (components, width)")
     flat = call.values("basis", basis.reshape(-1) if hasattr(basis, "reshape") else basis)
     rows = integers("neighbours", neighbours)
-    spikes = _lend_spikes(call, peaks)
+    spikes = _lend_spikes(call, x, peaks, before, shape[1])
     span = whole("before", before), shape[1], edges, whole("first_sample", first_sample)
     _core.cut_waveforms(call, lent, *spikes, rows, *span, flat)
     return call.result()
@@ -193,14 +207,14 @@ def locate_spikes(
     edges: Edges = "repeat",
     first_sample: int = 0,
 ) -> Array:
-    """(peaks, 3): x, y and z in µm, of the point source that fits best or of the centre of mass.
+    """(peaks, 3): x, y and z in µm, by monopolar triangulation or as the centre of mass.
 
     Amplitudes are peak to peak over `reach` samples to either side, on the good channels of the
     peak's shank within `radius` µm.
     """
     call, lent = begin(x)
     sites = sites_of(positions, shanks, bad)
-    spikes = _lend_spikes(call, peaks)
+    spikes = _lend_spikes(call, x, peaks, reach, 2 * reach)
     span = whole("reach", reach), edges, whole("first_sample", first_sample)
     _core.locate_spikes(call, lent, *spikes, sites, method, radius, *span)
     return call.result()

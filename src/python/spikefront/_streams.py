@@ -1,7 +1,7 @@
 """What carries a state from call to call. Each keeps it where the first array was."""
 
 import threading
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ from ._arguments import (
 )
 from ._call import Array, Call, begin, described
 from ._libraries import HOST, Library
-from ._spikes import Edges, Peaks, Polarity
+from ._spikes import DetectedPeaks, Edges, Peaks, Polarity
 from ._traces import ChannelMatrix, Method
 
 
@@ -67,7 +67,7 @@ class CausalFilter(_Stateful):
         rate: float,
         band: Band = (300, 6000),
         order: int = 5,
-        gentle: bool = False,
+        gentle: bool = True,
         columns: ArrayLike | None = None,
         gains: Array | None = None,
     ) -> None:
@@ -184,7 +184,11 @@ class Detector(_Stateful):
     - `delays`, as for `delay_taps`;
     - `reference`, within `groups` or `rings`;
     - `matrix`, as for `ChannelMatrix`;
-    - `polarity`, `neighbours` and `window`, as for `find_peaks` and `deduplicate`.
+    - `polarity`, `neighbours` and `window`, as for `find_peaks` and `deduplicate`. Several channels
+      need `neighbours`, or "none" to have a spike reported on every channel that sees it.
+
+    `window`, `before` and `after` are in samples: by default 1, 1 and 2 ms at `rate`, and without a
+    filter 30, 30 and 60.
     """
 
     def __init__(
@@ -206,10 +210,10 @@ class Detector(_Stateful):
         rings: ArrayLike | None = None,
         matrix: ArrayLike | None = None,
         polarity: Polarity = "negative",
-        neighbours: ArrayLike | None = None,
-        window: int = 30,
-        before: int = 30,
-        after: int = 60,
+        neighbours: ArrayLike | Literal["none"] | None = None,
+        window: int | None = None,
+        before: int | None = None,
+        after: int | None = None,
     ) -> None:
         super().__init__()
         if (rate is None) != (band is None):
@@ -238,6 +242,8 @@ class Detector(_Stateful):
             ("groups", groups, integers),
         ):
             self._options[name] = None if values is None else form(name, values).ravel().tolist()
+        if isinstance(neighbours, str) and neighbours == "none":
+            self._options["alone"], neighbours = True, None
         for name, rows in (("rings", rings), ("neighbours", neighbours)):
             self._options[name] = None if rows is None else rows_of(name, rows)
 
@@ -246,15 +252,17 @@ class Detector(_Stateful):
         with self._lock:
             call, lent = self._begin(x)
             options = self._heights, self._max_chunk, self._options
-            return _detection(call, _core.push(call, lent, self._state, *options))
+            return _detection(call, *_core.push(call, lent, self._state, *options))
 
     def finish(self) -> Detection:
         """Ends the stream, and returns the rest. Waits."""
         with self._lock:
             call = self._resume()
-            return _detection(call, _core.finish(call, self._state))
+            return _detection(call, *_core.finish(call, self._state))
 
 
-def _detection(call: Call, first_sample: int) -> Detection:
-    *peaks, traces = call.results()
-    return Detection(Peaks(*peaks), traces, first_sample)
+def _detection(call: Call, first_sample: int, before: int, after: int) -> Detection:
+    *arrays, traces = call.results()
+    peaks = DetectedPeaks(*arrays)
+    peaks.traces_shape, peaks.margins = tuple(traces.shape), (before, after)
+    return Detection(peaks, traces, first_sample)

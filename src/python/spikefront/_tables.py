@@ -99,7 +99,7 @@ def smoothing_matrix(
 def estimate_drift(
     times: ArrayLike, depths: ArrayLike, amplitudes: ArrayLike, *, shanks: ArrayLike | None = None
 ) -> Drift | None:
-    """The drift, from each spike's time in seconds, its point source's y in µm, and its shank.
+    """The drift, from each spike's time in seconds, its triangulated y in µm, and its shank.
 
     If the spikes give no estimate, a warning says why, and the result is None.
     """

@@ -39,4 +39,10 @@ std::string columns_are(const std::vector<std::int32_t>& columns) {
   return io::internal::name_columns(columns) + (columns.size() == 1 ? " is" : " are");
 }
 
+std::string_view participle_of(io::Step step) {
+  constexpr std::array words{"blanked",    "filtered",     "phase-shifted",
+                             "referenced", "interpolated", "whitened"};
+  return words.at(static_cast<std::size_t>(step));
+}
+
 }  // namespace spikefront::run

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "spikefront/io/recording.hpp"
+
 namespace spikefront::run {
 
 /// "1,234,567"
@@ -19,5 +21,7 @@ std::string readable_time(double seconds);
 std::string readable_size(double bytes);
 /// "column 3 is", "columns 3,17 are"
 std::string columns_are(const std::vector<std::int32_t>& columns);
+/// "filtered", "phase-shifted"
+std::string_view participle_of(io::Step step);
 
 }  // namespace spikefront::run

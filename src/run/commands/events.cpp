@@ -6,7 +6,6 @@
 
 #include "run/base/units.hpp"
 #include "run/engine/session.hpp"
-#include "run/plan/planning.hpp"
 #include "run/result/event_order.hpp"
 #include "run/result/table_file.hpp"
 #include "support/instances.hpp"
@@ -27,30 +26,28 @@ constexpr Levels bit_levels{0.5, 0.5};
 
 Levels resolve_levels(const EventsOptions& options) {
   if (options.bit) {
-    require(!options.level && !options.release, "--bit takes neither --level nor --release");
+    require(!options.level && !options.release, "{} takes neither {} nor {}", "bit"_option,
+            "level"_option, "release"_option);
     return bit_levels;
   }
-  require(options.level.has_value(), "events needs --level, or --bit for a digital word");
+  require(options.level.has_value(), "events needs {}, or {} for a digital word", "level"_option,
+          "bit"_option);
   const double level = *options.level;
   const double release = options.release.value_or(level);
-  require(std::isfinite(level) && std::isfinite(release), "--level and --release must be numbers");
   const bool falls = options.direction == Direction::falling ||
                      (options.direction == Direction::both && level < 0);
   require(falls ? release >= level : release <= level,
-          "--release {} lies beyond --level {}: an event opens at the level, and closes on the way "
-          "back, at or {} it",
-          release, level, falls ? "above" : "below");
+          "{} {} lies beyond {} {}: an event opens at the level, and closes on the way back, at or "
+          "{} it",
+          "release"_option, release, "level"_option, level, falls ? "above" : "below");
   return falls ? Levels{-level, -release} : Levels{level, release};
 }
 
 double bit_as_signal(const io::Recording& recording, double value, int bit, int column,
-                     std::int64_t sample) {
+                     std::int64_t sample, std::string_view advice) {
   if (value != std::trunc(value) || std::abs(value) > 0x1p53) {
-    throw io::FileError(
-        recording.file,
-        fmt::format("column {} holds {} at sample {}, so it is no digital word: use "
-                    "--level instead of --bit",
-                    column, value, sample));
+    fail(recording.file, "column {} holds {} at sample {}, so it is no digital word: {}", column,
+         value, sample, advice);
   }
   return ((static_cast<std::int64_t>(value) + centre_of(recording.dtype)) >> bit & 1) != 0 ? 1 : -1;
 }
@@ -60,7 +57,7 @@ std::vector<std::int32_t> resolve_columns(const io::Recording& recording,
   std::set<std::int32_t> columns(options.channels.begin(), options.channels.end());
   for (const int column : columns) {
     require(column >= 0 && column < recording.column_count(),
-            "--channels names column {}, but the recording has columns 0 to {}", column,
+            "{} names column {}, but the recording has columns 0 to {}", "channels"_option, column,
             recording.column_count() - 1);
   }
   bool has_sync = false;
@@ -70,8 +67,9 @@ std::vector<std::int32_t> resolve_columns(const io::Recording& recording,
     has_sync = true;
   }
   require(has_sync == options.sync,
-          "the recording has no column that is known as sync: give --channels its number");
-  require(!columns.empty(), "--channels names no column");
+          "the recording has no column that is known as sync: give {} its number",
+          "channels"_option);
+  require(!columns.empty(), "{} names no column", "channels"_option);
   return {columns.begin(), columns.end()};
 }
 
@@ -87,18 +85,23 @@ std::string amplitude_unit(const EventsPlan& plan) {
 template <class T>
 Frames<double> signals_from(const EventsPlan& plan, const Frames<T>& file) {
   const io::Recording& recording = plan.recording();
-  const auto read = [&plan, &recording, file](SampleRange frames, double* out) {
+  // Worded here, since the threads that read do not know the caller's names for options.
+  const std::string advice = fmt::format("use {} instead of {}", "level"_option, "bit"_option);
+  const auto read = [&plan, &recording, file, advice](SampleRange frames, double* out) {
     const std::optional<int> bit = plan.options.bit;
-    read_in_steps(file, frames, [&](SampleRange step, const T* frame) {
-      for (std::int64_t sample = step.start; sample < step.stop; ++sample, frame += file.columns) {
-        for (const int column : plan.columns) {
-          *out++ = bit ? bit_as_signal(recording, frame[column], *bit, column, sample)
-                       : frame[column] * recording.columns[column].gain;
-        }
-      }
-    });
+    io::internal::read_in_blocks<T>(
+        frames, file.columns, file.piece_frames > 0, file.read,
+        [&](SampleRange step, const T* frame) {
+          for (std::int64_t sample = step.start; sample < step.stop;
+               ++sample, frame += file.columns) {
+            for (const int column : plan.columns) {
+              *out++ = bit ? bit_as_signal(recording, frame[column], *bit, column, sample, advice)
+                           : frame[column] * recording.columns[column].gain;
+            }
+          }
+        });
   };
-  // A piece costs what it has in the file, so a few columns still have to be many pieces.
+  // A block costs what it has in the file, so a few columns still have to be many blocks.
   const auto columns = static_cast<int>(plan.columns.size());
   const auto bytes =
       std::max<std::int64_t>(recording.frame_bytes(), std::int64_t{sizeof(double)} * columns);
@@ -133,8 +136,7 @@ Events follow(Session& session, Context<Space>& context, const EventsPlan& plan,
     // In parts, which bounds the memory that a flood of events takes.
     const std::int64_t step = (1 << 20) / chunk.channels;
     for (auto first = chunk.range().start; first < chunk.range().stop; first += step) {
-      const Events closed =
-          as_reported(tracker.push_checked(context, chunk.slice({first, first + step})));
+      const Events closed = as_reported(tracker.push(context, chunk.slice({first, first + step})));
       take(closed, as_reported(tracker.open_events()), tracker.next_sample());
     }
   });
@@ -169,46 +171,24 @@ std::int64_t write_events(Session& session, Context<Space>& context, const Event
 }
 
 void warn_of_no_events(Session& session, const EventsPlan& plan) {
-  session.warn(plan.options.bit
-                   ? "no events were found: check --channels and --bit"
-                   : "no events were found: check --direction, and --level, which is in " +
-                         amplitude_unit(plan));
-}
-
-void record_settings(NamedValues& settings, const EventsPlan& plan) {
-  const EventsOptions& options = plan.options;
-  const auto or_null = [](auto value) {
-    return value ? NamedValues::Value{*value} : NamedValues::Value{};
-  };
-  const bool both = plan.tracking.direction == Direction::both;
-  const bool rising = plan.tracking.direction == Direction::rising;
-  settings.set("channels", plan.columns);
-  settings.set("level", or_null(options.level));
-  settings.set("release", or_null(options.release ? options.release : options.level));
-  settings.set("bit", or_null(std::optional<std::int64_t>(options.bit)));
-  settings.set("direction", both ? "both" : rising ? "rising" : "falling");
-  settings.set("min_ms", options.min_ms);
-  settings.set("min_samples", plan.tracking.min_duration);
-  settings.set("refractory_ms", options.refractory_ms);
-  settings.set("refractory_samples", plan.tracking.refractory);
+  session.warn(
+      plan.options.bit
+          ? fmt::format("no events were found: check {} and {}", "channels"_option, "bit"_option)
+          : fmt::format("no events were found: check {}, and {}, which is in ", "direction"_option,
+                        "level"_option) +
+                amplitude_unit(plan));
 }
 
 }  // namespace
 
 EventsPlan plan_events(const Input& input, const EventsOptions& options, const Observer& observer) {
-  return in_callers_words(observer, [&] {
+  return make_plan<EventsPlan>(input, options, observer, [&](EventsPlan& plan, const Warner& warn) {
     const Levels levels = resolve_levels(options);
-    require_not_negative("--min-ms", options.min_ms);
-    require_not_negative("--refractory-ms", options.refractory_ms);
-    EventsPlan plan;
-    plan.options = options;
-    const Warner warn(observer, plan.warnings);
-    open_plan(plan, input, options.run, warn);
     const io::Recording& recording = plan.recording();
     plan.columns = resolve_columns(recording, options);
     const int bit = options.bit.value_or(0);
     const int bits = 8 * io::size_of(recording.dtype);
-    require(bit >= 0 && bit < bits, "--bit is {}, but {} has the bits 0 to {}", bit,
+    require(bit < bits, "{} is {}, but {} has the bits 0 to {}", "bit"_option, bit,
             to_string(recording.dtype), bits - 1);
     plan.levels.assign(plan.columns.size(), levels.level);
     plan.tracking = {.direction = options.direction,
@@ -216,9 +196,9 @@ EventsPlan plan_events(const Input& input, const EventsOptions& options, const O
                      .min_duration = ms_to_samples(options.min_ms, recording.sample_rate),
                      .refractory = ms_to_samples(options.refractory_ms, recording.sample_rate)};
     if (amplitude_unit(plan) == "mixed") {
-      warn("the channels have different units, and --level applies to each in its own");
+      warn(fmt::format("the channels have different units, and {} applies to each in its own",
+                       "level"_option));
     }
-    return plan;
   });
 }
 
@@ -226,38 +206,37 @@ template <class Space>
 Summary events(Context<Space>& context, const EventsPlan& plan,
                const std::function<void(std::span<const Event<double>>)>& sink,
                const Observer& observer) {
-  return in_callers_words(observer, [&] {
-    Session session("events", plan, plan.options.run, observer);
-    std::int64_t count = 0;
-    const auto deliver = [&](const Events& found, const auto&...) {
-      if (found.empty()) return;
-      session.mark_delivered();
-      count += std::ssize(found);
-      sink(found);
-    };
-    deliver(session.on(context,
-                       [&](Context<Space>&) { return follow(session, context, plan, deliver); }));
-    if (count == 0) warn_of_no_events(session, plan);
-    return session.summary(count);
-  });
+  Session session("events", plan, observer);
+  std::int64_t count = 0;
+  const auto deliver = [&](const Events& found, const auto&...) {
+    if (found.empty()) return;
+    session.mark_delivered();
+    count += std::ssize(found);
+    sink(found);
+  };
+  deliver(session.on(context,
+                     [&](Context<Space>&) { return follow(session, context, plan, deliver); }));
+  if (count == 0) warn_of_no_events(session, plan);
+  return session.summary(count);
 }
 
 Summary events(const EventsPlan& plan, const Output& output, const Observer& observer) {
-  return in_callers_words(observer, [&] {
-    RunOptions run = plan.options.run;
-    // The work is nearly all reading, so a card would add the time of its start and save none.
-    if (run.device.kind == DeviceChoice::Kind::automatic) run.device = {DeviceChoice::Kind::cpu};
-    Session session("events", plan, run, observer);
-    record_settings(session.record().settings, plan);
-    session.record().amplitude_unit = amplitude_unit(plan);
-    ResultFolder folder = session.claim_folder(output);
-    session.choose_device();
-    const std::int64_t count = session.step(
-        "events_s", [&](auto& context) { return write_events(session, context, plan, folder); });
-    session.record().counts.set("events", count);
-    if (count == 0) warn_of_no_events(session, plan);
-    return session.finish(folder, count);
-  });
+  Session session("events", plan, observer);
+  RunRecord& settings = session.record()["settings"];
+  settings["channels"] = plan.columns;
+  settings["direction"] = word_for(plan.tracking.direction);
+  if (!plan.options.release) settings["release"] = forms::write(plan.options.level);
+  session.record_time("min", plan.tracking.min_duration);
+  session.record_time("refractory", plan.tracking.refractory);
+  session.record()["amplitude_unit"] = amplitude_unit(plan);
+  ResultFolder folder = session.claim_folder(output);
+  // The work is nearly all reading, so a GPU would add the time of its start and save none.
+  session.choose_device(/*prefers_cpu=*/true);
+  const std::int64_t count = session.step(
+      "events_s", [&](auto& context) { return write_events(session, context, plan, folder); });
+  session.record()["counts"]["events"] = count;
+  if (count == 0) warn_of_no_events(session, plan);
+  return session.finish(folder, count);
 }
 
 #define SPIKEFRONT_INSTANTIATE(Space)                                                 \

@@ -3,25 +3,17 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "run/base/array_reader.hpp"
-#include "run/commands/merge/order.hpp"
-#include "run/commands/merge/spikes.hpp"
-#include "run/commands/sorted_spikes.hpp"
-#include "run/engine/session.hpp"
-#include "run/quality/assessment.hpp"
+#include "run/commands/findings.hpp"
+#include "run/commands/merge/range_result.hpp"
+#include "run/result/array_reader.hpp"
+#include "run/result/peak_files.hpp"
 
 namespace spikefront::run {
 namespace {
 
 namespace fs = std::filesystem;
 
-void refuse_output_among(const std::vector<fs::path>& folders, const Output& output) {
-  for (const fs::path& folder : folders) {
-    if (std::error_code ignored; fs::equivalent(folder, output.folder, ignored)) {
-      throw io::FileError(folder, "is both merged and written to: give another --output");
-    }
-  }
-}
+constexpr std::int64_t spikes_in_block = 1 << 14;
 
 /// The level nearest to the middle of each share of the range, as a run over it spreads them.
 std::vector<Excerpts::Level> thinned(const std::vector<Excerpts::Level>& levels,
@@ -50,14 +42,14 @@ void add_excerpts(Excerpts& all, Excerpts next, SampleRange range) {
   all.levels = std::move(levels);
 }
 
-NamedValues source_of(const RangeResult& result) {
-  NamedValues source;
-  source.set("folder", result.folder.string());
-  source.set("start_sample", result.range.start);
-  source.set("stop_sample", result.range.stop);
-  source.set("device", result.record.device["name"]);
-  source.set("total_s", result.record.timings["total_s"]);
-  return source;
+/// Checks that a spike comes in order, within what is `left` of its range.
+void check_spike(const fs::path& file, SampleRange& left, std::int64_t sample,
+                 bool has_known_owner) {
+  if (!left.contains(sample) || !has_known_owner) {
+    fail(file, "is damaged, or of another run: the spike at sample {} is {}", sample,
+         has_known_owner ? "out of order, or outside the range" : "of an unknown channel or unit");
+  }
+  left.start = sample;
 }
 
 /// An empty range has a warning of its own, so it stands for the others only if all are empty.
@@ -75,20 +67,18 @@ class Merger {
         range_{folders_.front().range.start,
                std::ranges::max(folders_, {}, [](auto& folder) { return folder.range.stop; })
                    .range.stop},
-        record_(typical_.record),
+        record_(new_record("")),
         notes_(typical_.notes),
-        warn_(observer, record_.warnings) {
-    record_.warnings.clear();
-    record_.settings.erase("part");
-    record_.settings.set("start_sample", range_.start);
-    record_.settings.set("stop_sample", range_.stop);
-    record_.counts.set("samples", range_.size());
-    record_.device = record_.timings = {};
-    record_.device.set("kind", "cpu");
-    record_.device.set("name", cpu_.name());
-    record_.device.set("threads", std::int64_t{cpu_.threads()});
+        warn_(observer, warnings_) {
+    record_.update(typical_.record.value());
+    record_["version"] = SPIKEFRONT_VERSION;
+    record_["settings"].erase("part");
+    record_["settings"].update({{"start_sample", range_.start}, {"stop_sample", range_.stop}});
+    record_["counts"]["samples"] = range_.size();
+    record_["device"] = {{"kind", "cpu"}, {"name", cpu_.name()}, {"threads", cpu_.threads()}};
+    record_["timings"] = record_["merged_from"] = nullptr;
     notes_.split.reset();
-    notes_.faults = {};
+    notes_.quality.faults.clear();
     notes_.excerpts = {};
     notes_.blanked_spikes = 0;
   }
@@ -97,18 +87,25 @@ class Merger {
     for (const std::string& warning : notes_.warnings) warn_(warning);
     gather();
     output.csv = output.csv || has_csv_;
-    ResultFolder folder(output, record_.command, inputs(), warn_, optional_files());
+    // The recording may be the result of another command, in the output folder.
+    std::vector<fs::path> inputs{recording().file};
+    for (const io::Part& part : recording().parts) inputs.push_back(part.file);
+    OptionalFiles files(typical_.files.begin(), typical_.files.end());
+    if (typical_.has("peak_locations.npy")) files.emplace_back("motion/");
+    ResultFolder folder(output, typical_.record["command"].text(), inputs, warn_, files);
+    if (range_ == SampleRange{0, recording().samples}) folder.leave_out("for_merge/");
+    if (typical_.is_of_first_release()) {
+      folder.leave_out("report.html");
+      // Not among the result's warnings, which a later merge would repeat.
+      if (observer_.warning)
+        observer_.warning("release 1.0 kept too little for a merged report.html");
+    }
     folder.require_space(bytes_of_spikes_);
-    warn_of_faults(notes_.faults, recording(),
-                   record_.settings["blank"] == NamedValues::Value{true}, warn_);
+    notes_.quality.warn_of_faults(recording(),
+                                  record_["settings"].value("blank", RunRecord()) == true, warn_);
     const std::int64_t count = typical_.is_of_detect() ? write_peaks(folder) : write_sorted(folder);
-    write_blanked(folder, notes_.faults);
-    write_template_files(folder, templates_,
-                         typical_.is_of_detect() ? Slots::own_channels : Slots::all_columns,
-                         recording().column_count(), observer_);
-    if (folder.wants(notes_name)) write_notes(folder, notes_);
-    const Summary summary{count, stopwatch_.seconds(), record_.warnings};
-    commit_result(folder, record_, summary.seconds,
+    const Summary summary{count, stopwatch_.seconds(), warnings_};
+    commit_result(folder, record_, summary,
                   static_cast<double>(range_.size()) / recording().sample_rate, observer_);
     return summary;
   }
@@ -123,8 +120,7 @@ class Merger {
       stop_if_cancelled(observer_);
       const RangeResult result(folder.path);
       result.check_matches(typical_);
-      if (result.range != folder.range)
-        throw io::FileError(folder.path, "changed as it was merged");
+      if (result.range != folder.range) fail(folder.path, "changed as it was merged");
       use(result);
     }
   }
@@ -134,39 +130,23 @@ class Merger {
     for_each_result([&](const RangeResult& result) {
       UnitTemplates templates = result.templates();
       templates_.state.merge(templates.state);
-      templates_.ids = std::move(templates.ids);
-      templates_.columns = std::move(templates.columns);
-      append_faults(notes_.faults, result.notes.faults, result.range.start);
+      templates.state = std::move(templates_.state);
+      templates_ = std::move(templates);
+      notes_.quality.append(result.notes.quality, result.range.start);
       add_excerpts(notes_.excerpts, result.notes.excerpts, range_);
       notes_.blanked_spikes += result.notes.blanked_spikes;
-      record_.merged_from.push_back(source_of(result));
+      record_["merged_from"].push_back({{"folder", result.folder.string()},
+                                        {"start_sample", result.range.start},
+                                        {"stop_sample", result.range.stop},
+                                        {"device", result.record["device"].text_of("name")},
+                                        {"total_s", result.record["timings"]["total_s"].number()}});
       has_csv_ = has_csv_ || result.has("peaks.csv");
-      for (const std::string_view name :
-           {std::string_view("peaks.npy"), locations_name, waveforms_name, features_name}) {
-        if (result.has(name))
-          bytes_of_spikes_ += static_cast<double>(File(result.file(name)).size());
+      for (const std::string& name : result.files) {
+        if (name == record_name || !result_file(name).axes.starts_with("peaks")) continue;
+        bytes_of_spikes_ += static_cast<double>(File(result.folder / name).size());
       }
     });
     notes_.excerpts.levels = thinned(notes_.excerpts.levels, range_);
-  }
-
-  /// The recording may be the result of another command, in the output folder.
-  std::vector<fs::path> inputs() const {
-    std::vector<fs::path> files{recording().file};
-    for (const io::Part& part : recording().parts) files.push_back(part.file);
-    return files;
-  }
-
-  OptionalFiles optional_files() const {
-    OptionalFiles files;
-    if (typical_.is_of_detect()) {
-      const DescriptionPlan plan = descriptions_in(typical_, templates_);
-      files.names = description_files(plan.locate.has_value(), plan.waveforms, !plan.basis.empty());
-    }
-    if (typical_.has("blanked.npy")) files.names.emplace_back("blanked.npy");
-    const bool is_whole = range_ == SampleRange{0, recording().samples};
-    if (!is_whole && !typical_.is_of_first_release()) add_merge_notes(files);
-    return files;
   }
 
   void report_progress(std::int64_t sample) const {
@@ -175,67 +155,77 @@ class Merger {
     observer_.progress({sample - range_.start, range_.size(), recording().sample_rate});
   }
 
+  void copy_peaks(const RangeResult& result, Lengths lengths, PeakFiles& files) const {
+    constexpr std::int64_t bytes_in_block = 4 << 20;
+    lengths["peaks"] = result.count("peaks");
+    ArrayReader<PeakRow> rows(result.folder, "peaks.npy", lengths);
+    std::map<std::string_view, ArrayReader<std::byte>> per_peak;
+    std::int64_t block = spikes_in_block;
+    for (const ResultFile& file : result_files) {
+      if (!file.is_per_peak() || !result.has(file.name)) continue;
+      const auto& reader =
+          per_peak.try_emplace(file.name, result.folder, file.name, lengths).first->second;
+      block = std::min(block, bytes_in_block / (reader.row_bytes() + 1) + 1);
+    }
+    const fs::path path = result.folder / "peaks.npy";
+    const std::vector<std::int32_t>& columns = templates_.columns;
+    for (SampleRange left = result.range; rows.rows_left() > 0; report_progress(left.start)) {
+      std::vector<Peak<float>> peaks;
+      for (const PeakRow& row : rows.next(block)) {
+        const auto channel = std::ranges::lower_bound(columns, row.column);
+        check_spike(path, left, row.sample, channel != columns.end() && *channel == row.column);
+        peaks.push_back({row.sample, static_cast<std::int32_t>(channel - columns.begin()),
+                         static_cast<float>(row.amplitude)});
+      }
+      PerPeakRows more;
+      for (auto& [name, reader] : per_peak) more[name] = reader.next(block);
+      files.append(peaks, more);
+    }
+  }
+
   std::int64_t write_peaks(ResultFolder& folder) {
-    const DescriptionPlan plan = descriptions_in(typical_, templates_);
-    TableFile<PeakRow> file(folder, "peaks");
-    DescriptionFiles descriptions(folder, plan, range_);
-    Activity activity(recording(), range_);
-    for_each_result([&](const RangeResult& result) {
-      copy_peaks(result, cpu_, {plan, templates_.columns, file, descriptions, activity},
-                 [&](std::int64_t sample) { report_progress(sample); });
-    });
+    const StoredJson settings = typical_.record["settings"];
+    const Lengths lengths{
+        {"columns", recording().column_count()},
+        {"width", templates_.state.width},
+        {"slots", templates_.state.unit_channels.longest_row()},
+        {"components", settings.has("features") ? settings["features"].integer(0, INT32_MAX) : 0}};
+    for (const std::string_view name : {"noise.npy", "feature_basis.npy"}) {
+      if (folder.wants(name))
+        folder.write(name, ArrayReader<float>(typical_.folder, name, lengths).rest(), lengths);
+    }
+    PeakFiles files(folder, recording(), range_, templates_.columns, lengths,
+                    meaning_of<Locate>(settings.text_of("locate")));
+    for_each_result([&](const RangeResult& result) { copy_peaks(result, lengths, files); });
     report_progress(range_.stop);
-    file.close();
-    Drift drift = descriptions.close(cpu_);
-    settle_drift(drift, folder, record_, observer_);
-    record_.counts.set("peaks", activity.total());
-    warn_if_no_peaks(activity.total(), warn_);
-    io::write_npy(
-        folder / "noise.npy",
-        ArrayReader<float>(typical_.file("noise.npy"), {recording().column_count()}).rest());
-    write_page(folder, activity, Units::channels, drift);
-    return activity.total();
+    const Drift drift = files.close(cpu_, record_);
+    warn_if_no_peaks(files.activity().total(), warn_);
+    write_findings(cpu_, folder, record_, warn_, notes_, templates_, files.activity(), drift);
+    return files.activity().total();
   }
 
   std::int64_t write_sorted(ResultFolder& folder) {
     const std::int64_t added = count_spikes(templates_.state, notes_.blanked_spikes, warn_);
-    record_.counts.set("spikes", added);
-    record_.counts.set("skipped_at_edges", templates_.state.skips.spikes);
-    SortedActivity sorted(recording(), range_, templates_);
-    std::optional<io::NpyWriter> file;
-    if (folder.wants(sorted_spikes_name))
-      file.emplace(folder / sorted_spikes_name, SortedSpike::type());
-    const auto take = [&](const std::vector<SortedSpike>& spikes) {
-      for (const auto [sample, unit] : spikes) sorted.add(sample, unit);
-      if (file) file->append(spikes);
-      report_progress(spikes.back().sample);
-    };
-    if (!typical_.is_of_first_release()) {
-      for_each_result([&](const RangeResult& result) {
-        for_each_block_of_sorted(result, templates_.state.units(), take);
-      });
-    }
+    record_["counts"].update(
+        {{"spikes", added}, {"skipped_at_edges", templates_.state.skips.spikes}});
+    SortedSpikes sorted(folder, recording(), range_, templates_);
+    for_each_result([&](const RangeResult& result) {
+      if (result.is_of_first_release()) return;
+      const fs::path path = result.folder / sorted_spikes_name;
+      ArrayReader<SortedSpike> file(
+          result.folder, sorted_spikes_name,
+          {{"spikes", result.count("spikes") + result.count("skipped_at_edges")}});
+      for (SampleRange left = result.range; file.rows_left() > 0; report_progress(left.start)) {
+        for (const SortedSpike& spike : file.next(spikes_in_block)) {
+          check_spike(path, left, spike.sample,
+                      spike.unit >= 0 && spike.unit < templates_.state.units());
+          sorted.add(spike);
+        }
+      }
+    });
     report_progress(range_.stop);
-    if (file) file->close();
-    write_page(folder, sorted.activity(), Units::sorted, {});
+    write_findings(cpu_, folder, record_, warn_, notes_, templates_, sorted.close());
     return added;
-  }
-
-  void write_page(ResultFolder& folder, const Activity& activity, Units units, const Drift& drift) {
-    if (typical_.is_of_first_release()) {
-      folder.leave_out(std::array<std::string_view, 1>{"report.html"});
-      // Not among the result's warnings, which a later merge would repeat.
-      if (observer_.warning)
-        observer_.warning("release 1.0 kept too little for a merged report.html");
-      return;
-    }
-    const Quality quality = with_faults({.verdicts = verdicts_named(record_.channel_verdicts),
-                                         .judged = notes_.judged,
-                                         .delays_uncorrected = notes_.delays_uncorrected},
-                                        notes_.faults);
-    write_report(cpu_, folder / "report.html",
-                 {recording(), record_, notes_.noise, activity, templates_, units, quality,
-                  notes_.excerpts, drift});
   }
 
   Stopwatch stopwatch_;
@@ -245,6 +235,7 @@ class Merger {
   SampleRange range_;
   RunRecord record_;
   MergeNotes notes_;
+  std::vector<std::string> warnings_;
   Warner warn_;
   Context<Host> cpu_;
   UnitTemplates templates_;
@@ -256,11 +247,14 @@ class Merger {
 
 Summary merge(const std::vector<fs::path>& folders, const Output& output,
               const Observer& observer) {
-  return in_callers_words(observer, [&] {
-    require(!folders.empty(), "there is no folder to merge");
-    refuse_output_among(folders, output);
-    return Merger(folders, observer).write(output);
-  });
+  const OptionNaming naming(observer.option_name);
+  require(!folders.empty(), "there is no folder to merge");
+  for (const fs::path& folder : folders) {
+    if (std::error_code ignored; fs::equivalent(folder, output.folder, ignored)) {
+      fail(folder, "is both merged and written to: give another {}", "output"_option);
+    }
+  }
+  return Merger(folders, observer).write(output);
 }
 
 }  // namespace spikefront::run

@@ -3,13 +3,9 @@
 #include <algorithm>
 
 #include "run/base/text.hpp"
+#include "run/commands/findings.hpp"
 #include "run/engine/pass.hpp"
-#include "run/engine/session.hpp"
 #include "run/engine/traces_file.hpp"
-#include "run/plan/blanking.hpp"
-#include "run/plan/output_matrix.hpp"
-#include "run/plan/planning.hpp"
-#include "run/plan/processing.hpp"
 #include "run/plan/steps.hpp"
 #include "run/source/sampling.hpp"
 #include "spikefront/convert.hpp"
@@ -30,7 +26,9 @@ InCounts in_counts(const PreprocessPlan& plan) {
   PreprocessOptions& processing = result.processing;
   if (plan.options.whiten) return result;
   // Gains bear on a reference only if they differ. Leaving them out saves two roundings.
-  if (processing.matrix.empty() && (has_common_gain(processing) || !processing.reference)) {
+  const bool has_common_gain =
+      std::ranges::adjacent_find(processing.gains, std::not_equal_to{}) == processing.gains.end();
+  if (processing.matrix.empty() && (has_common_gain || !processing.reference)) {
     processing.gains.assign(processing.columns.size(), 1);
     return result;
   }
@@ -52,9 +50,9 @@ void warn_of_rounding_away(const PreprocessPlan& plan, const Warner& warn) {
     return looks[column].step > 0 && looks[column].step < 1;
   });
   if (small.empty()) return;
-  warn(columns_are(small) +
-       " stored in so large a unit that int16 rounds much of the signal to zero: pass --out-dtype "
-       "float32");
+  warn(columns_are(small) + fmt::format(" stored in so large a unit that int16 rounds much of the "
+                                        "signal to zero: pass {} float32",
+                                        "out_dtype"_option));
 }
 
 void warn_of_lost_joins(const PreprocessPlan& plan, const Warner& warn) {
@@ -62,15 +60,16 @@ void warn_of_lost_joins(const PreprocessPlan& plan, const Warner& warn) {
   if (recording.parts.empty() || plan.preprocess.band || recording.has_applied(io::Step::filter))
     return;
   warn(
-      "the joined files become one without being filtered, so a later filter will ring at the "
-      "joins: pass --band");
+      fmt::format("the joined files become one without being filtered, so a later filter will ring "
+                  "at the joins: pass {}",
+                  "band"_option));
 }
 
 template <class Space>
-PassFaults stream_traces(Session& session, Context<Space>& context, const PreprocessPlan& plan,
-                         const PreprocessOptions& processing,
-                         const detail::Given<std::function<void(Traces<const float, Space>)>>& sink,
-                         const std::shared_ptr<const FrameSource>& frames = {}) {
+Quality stream_traces(Session& session, Context<Space>& context, const PreprocessPlan& plan,
+                      const PreprocessOptions& processing,
+                      const detail::Given<std::function<void(Traces<const float, Space>)>>& sink,
+                      const std::shared_ptr<const FrameSource>& frames = {}) {
   return with_frame_type(plan.recording(), [&]<class In>(In) {
     Preprocessor<In, Space> preprocessor(context, plan.recording().column_count(),
                                          session.chunk_frames(), processing, plan.range);
@@ -97,15 +96,16 @@ void write_traces(Session& session, Context<Space>& context, const PreprocessPla
   const auto channels = upload(context, channel_of);
   const auto gains = upload(context, to_counts);
 
-  constexpr bool on_card = std::same_as<Space, Device>;
-  Buffer<Out, Space> converted(context, on_card ? TracesFile<Out>::outbox_values : 0);
+  constexpr bool on_gpu = std::same_as<Space, Device>;
+  Buffer<Out, Space> converted(context, on_gpu ? TracesFile<Out>::outbox_values : 0);
   TracesFile<Out> file(session, context, folder);
   const auto write = [&](Traces<const float, Space> traces) {
     file.write(traces.range(), [&](Traces<Out, Host> outbox) {
       const auto frames =
-          time_major<Space>(on_card ? converted.data() : outbox.data, columns, outbox.samples);
-      convert(context, traces.slice(outbox.range()), frames, {.columns = channels, .gains = gains});
-      if constexpr (on_card) copy(context, frames, outbox);
+          time_major<Space>(on_gpu ? converted.data() : outbox.data, columns, outbox.samples);
+      convert(context, traces.slice(outbox.range()), frames.starting_at(outbox.first_sample),
+              {.columns = channels, .gains = gains});
+      if constexpr (on_gpu) copy(context, frames, outbox);
       context.wait();
     });
   };
@@ -134,12 +134,10 @@ io::Recording describe_output(const PreprocessPlan& plan) {
                        .sample_rate = input.sample_rate,
                        .samples = plan.range.size(),
                        .dtype = plan.options.out_dtype,
-                       .preprocessed = plan.preprocess.band || input.has_applied(io::Step::filter),
                        .columns = input.columns,
                        .lf_band = input.lf_band};
   output.first_sample = input.first_sample + plan.range.start;
   output.neuropixels = input.neuropixels;
-  output.referenced_by = input.referenced_by;
   output.steps = steps_after(plan);
   if (!is_too_late(output, io::Step::blank)) output.rail = input.rail;
   for (int index = 0; index < output.column_count(); ++index) {
@@ -154,75 +152,54 @@ io::Recording describe_output(const PreprocessPlan& plan) {
   return output;
 }
 
-void check_out_dtype(io::Dtype dtype) {
-  require(dtype == io::Dtype::float32 || dtype == io::Dtype::int16,
-          "--out-dtype is {}, but must be float32 or int16", to_string(dtype));
-}
-
 }  // namespace
 
 PreprocessPlan plan_preprocess(const Input& input, const TracesOptions& options,
                                const Observer& observer) {
-  return in_callers_words(observer, [&] {
-    check_out_dtype(options.out_dtype);
-    const Stopwatch stopwatch;
-    PreprocessPlan plan;
-    plan.options = options;
-    const Warner warn(observer, plan.warnings);
-    open_plan(plan, input, options.run, warn);
-    plan.preprocess = plan_processing(plan, options.processing, options.run.threads, warn);
-    resolve_matrix(plan, warn);
-    warn_of_lost_joins(plan, warn);
-    if (options.out_dtype == io::Dtype::int16 && !options.whiten) warn_of_rounding_away(plan, warn);
-    plan.seconds = stopwatch.seconds();
-    return plan;
-  });
+  return make_plan<PreprocessPlan>(
+      input, options, observer, [&](PreprocessPlan& plan, const Warner& warn) {
+        plan.preprocess = plan_processing(plan, options.processing, options.run.threads, warn);
+        require_channels(plan, plan.preprocess);
+        resolve_matrix(plan, warn);
+        warn_of_lost_joins(plan, warn);
+        if (options.out_dtype == io::Dtype::int16 && !options.whiten)
+          warn_of_rounding_away(plan, warn);
+      });
 }
 
 template <class Space>
 Summary preprocess(Context<Space>& context, const PreprocessPlan& plan,
                    const detail::Given<std::function<void(Traces<const float, Space>)>>& sink,
                    const Observer& observer) {
-  return in_callers_words(observer, [&] {
-    Session session("preprocess", plan, plan.options.run, observer);
-    session.on(context, [&](Context<Space>&) {
-      stream_traces(session, context, plan, plan.preprocess,
-                    [&](Traces<const float, Space> traces) {
-                      session.mark_delivered();
-                      sink(traces);
-                    });
+  Session session("preprocess", plan, observer);
+  session.on(context, [&](Context<Space>&) {
+    stream_traces(session, context, plan, plan.preprocess, [&](Traces<const float, Space> traces) {
+      session.mark_delivered();
+      sink(traces);
     });
-    return session.summary(plan.range.size());
   });
+  return session.summary(plan.range.size());
 }
 
 Summary preprocess(const PreprocessPlan& plan, const Output& output, const Observer& observer) {
-  return in_callers_words(observer, [&] {
-    check_out_dtype(plan.options.out_dtype);
-    Session session("preprocess", plan, plan.options.run, observer);
-    RunRecord& record = session.record();
-    record_band(record.settings, plan.preprocess.band);
-    record.settings.set("flat_columns", plan.flat_columns);
-    record_channels(record, plan, plan.preprocess, plan.options.processing);
-    record.settings.set("out_dtype", std::string(to_string(plan.options.out_dtype)));
-    record.settings.set("whiten", plan.options.whiten);
-    record.settings.set("interpolate", plan.options.interpolate);
-    record.amplitude_unit = "counts";
+  Session session("preprocess", plan, observer);
+  session.record_processing(plan.preprocess, plan.options.processing);
+  session.record_edits({plan.preprocess}, {as_planned(plan).preprocess});
+  session.record()["amplitude_unit"] = "counts";
 
-    const io::Recording written = describe_output(plan);
-    ResultFolder folder =
-        session.claim_folder(output, {plan.options.processing.exclude}, files_for(plan.preprocess));
-    folder.require_space(static_cast<double>(written.samples) *
-                         static_cast<double>(written.frame_bytes()));
-    session.choose_device();
-    session.step("preprocess_s", [&](auto& context) {
-      return written.dtype == io::Dtype::int16
-                 ? write_traces<std::int16_t>(session, context, plan, folder)
-                 : write_traces<float>(session, context, plan, folder);
-    });
-    write_text(folder / "recording.json", io::to_json(written));
-    return session.finish(folder, written.samples);
+  const io::Recording written = describe_output(plan);
+  ResultFolder folder = session.claim_folder(output, {plan.options.processing.exclude},
+                                             optional_files(session, plan.preprocess));
+  folder.require_space(static_cast<double>(written.samples) *
+                       static_cast<double>(written.frame_bytes()));
+  session.choose_device();
+  session.step("preprocess_s", [&](auto& context) {
+    return written.dtype == io::Dtype::int16
+               ? write_traces<std::int16_t>(session, context, plan, folder)
+               : write_traces<float>(session, context, plan, folder);
   });
+  write_text(folder / "recording.json", io::to_json(written));
+  return session.finish(folder, written.samples);
 }
 
 #define SPIKEFRONT_INSTANTIATE(Space)                                                 \

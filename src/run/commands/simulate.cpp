@@ -4,16 +4,15 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <span>
 
+#include "run/base/budget.hpp"
 #include "run/base/files.hpp"
 #include "run/base/units.hpp"
-#include "run/engine/session.hpp"
 #include "run/plan/planning.hpp"
+#include "run/result/result_folder.hpp"
 #include "run/simulate/simulation.hpp"
-#include "spikefront/io/npy.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -61,8 +60,8 @@ void write_traces(const Simulation& simulation, const SimulatePlan& plan,
 std::int64_t write_truth(const Simulation& simulation, std::int64_t samples,
                          const ResultFolder& folder, const Observer& observer) {
   constexpr std::int64_t block_frames = 1 << 18;
-  io::NpyWriter times(folder / "truth/spike_times.npy", io::npy_type<std::int64_t>());
-  io::NpyWriter clusters(folder / "truth/spike_clusters.npy", io::npy_type<std::int32_t>());
+  io::NpyWriter times = folder.open("truth/spike_times.npy");
+  io::NpyWriter clusters = folder.open("truth/spike_clusters.npy");
   for (std::int64_t first = 0; first < samples; first += block_frames) {
     stop_if_cancelled(observer);
     std::vector<std::int64_t> block_times;
@@ -85,23 +84,19 @@ void write_faults(const Simulation& simulation, const Faults& faults, std::int64
   const auto seconds = [](std::int64_t sample) {
     return static_cast<double>(sample) / Simulation::sample_rate;
   };
-  std::string stretches = "start_sample,stop_sample,cause\n";
+  std::string intervals = "start_sample,stop_sample,cause\n";
   std::string excluded = "start,stop\n";
-  for (const auto& [span, cause] : faults.stretches()) {
-    stretches += fmt::format("{},{},{}\n", span.start, span.stop, cause);
+  for (const auto& [span, cause] : faults.intervals()) {
+    intervals += fmt::format("{},{},{}\n", span.start, span.stop, cause);
     if (cause != "excluded") continue;
     excluded += fmt::format("{:.6f},{:.6f}\n", seconds(span.start), seconds(span.stop));
   }
-  write_text(folder / "truth/stretches.csv", stretches);
+  write_text(folder / "truth/stretches.csv", intervals);
   write_text(folder / "truth/exclude.csv", excluded);
 
   std::string verdicts = "column,verdict\n";
   for (int channel = 0; channel < faults.channels(); ++channel) {
-    const Faults::Health health = faults.health(channel);
-    verdicts += fmt::format("{},{}\n", channel,
-                            health == Faults::Health::good   ? "good"
-                            : health == Faults::Health::dead ? "dead"
-                                                             : "noisy");
+    verdicts += fmt::format("{},{}\n", channel, to_string(faults.health(channel)));
   }
   write_text(folder / "truth/verdicts.csv", verdicts);
 
@@ -121,10 +116,6 @@ void write_faults(const Simulation& simulation, const Faults& faults, std::int64
   write_text(folder / "truth/drift.csv", drift);
 }
 
-constexpr auto fault_files =
-    std::to_array<std::string_view>({"truth/exclude.csv", "truth/stretches.csv",
-                                     "truth/verdicts.csv", "truth/units.csv", "truth/drift.csv"});
-
 /// Otherwise files of those names are the user's.
 bool holds_faulty_simulation(const std::filesystem::path& folder) {
   try {
@@ -137,50 +128,47 @@ bool holds_faulty_simulation(const std::filesystem::path& folder) {
 }  // namespace
 
 SimulatePlan plan_simulate(const SimulateOptions& options, const Observer& observer) {
-  return in_callers_words(observer, [&] {
-    require(options.columns >= 1 && options.columns <= io::max_columns,
-            "--columns is {}, but must be 1 to {}", options.columns, io::max_columns);
-    require_positive("--seconds", options.seconds);
-    const std::int64_t samples = to_samples(options.seconds, Simulation::sample_rate);
-    require(samples > 0, "--seconds {} is less than one sample", options.seconds);
-    const auto frames = std::make_shared<SimulatedFrames>(options, samples);
-    io::Recording recording{.file = "traces.bin",
-                            .sample_rate = Simulation::sample_rate,
-                            .samples = samples,
-                            .columns = frames->simulation.columns()};
-    recording.neuropixels = options.faults;
-    if (options.faults) recording.rail = Faults::rail;
-    return SimulatePlan{
-        {.input = {.recording = recording, .frames = frames}, .range = {0, recording.samples}},
-        options,
-        frames->simulation.units()};
-  });
+  const OptionNaming naming(observer.option_name);
+  checked_settings(options);
+  const std::int64_t samples = to_samples(options.seconds, Simulation::sample_rate);
+  require(samples > 0, "{} {} is less than one sample", "seconds"_option, options.seconds);
+  const auto frames = std::make_shared<SimulatedFrames>(options, samples);
+  io::Recording recording{.file = "traces.bin",
+                          .sample_rate = Simulation::sample_rate,
+                          .samples = samples,
+                          .columns = frames->simulation.columns()};
+  recording.neuropixels = options.faults;
+  if (options.faults) recording.rail = Faults::rail;
+  SimulatePlan plan{{.input = {.recording = recording, .frames = frames}, .range = {0, samples}},
+                    options,
+                    frames->simulation.units()};
+  plan.as_planned = std::make_shared<SimulatePlan>(plan);
+  return plan;
 }
 
 Summary simulate(const SimulatePlan& plan, const Output& output, const Observer& observer) {
-  return in_callers_words(observer, [&] {
-    const Stopwatch stopwatch;
-    const auto* frames = dynamic_cast<const SimulatedFrames*>(plan.input.frames.get());
-    require(frames != nullptr, "the plan has no simulation: make it with plan_simulate()");
-    const io::Recording& recording = plan.recording();
-    Summary summary;
-    const auto& faults = frames->simulation.faults();
-    // An earlier truth would pass for that of the recording which replaces its own.
-    OptionalFiles truth;
-    if (faults) truth.names.assign(fault_files.begin(), fault_files.end());
-    if (holds_faulty_simulation(output.folder))
-      truth.earlier.assign(fault_files.begin(), fault_files.end());
-    ResultFolder folder(output, "simulate", {}, Warner(observer, summary.warnings), truth);
-    folder.require_space(static_cast<double>(recording.samples) *
-                         static_cast<double>(recording.frame_bytes()));
-    write_traces(frames->simulation, plan, folder, observer);
-    summary.count = write_truth(frames->simulation, recording.samples, folder, observer);
-    if (faults) write_faults(frames->simulation, *faults, recording.samples, folder);
-    write_text(folder / "recording.json", io::to_json(recording));
-    folder.commit(observer);
-    summary.seconds = stopwatch.seconds();
-    return summary;
-  });
+  const OptionNaming naming(observer.option_name);
+  const Stopwatch stopwatch;
+  const auto* frames = dynamic_cast<const SimulatedFrames*>(plan.input.frames.get());
+  require(frames != nullptr, "the plan has no simulation: make it with plan_simulate()");
+  refuse_changes(plan.options, as_planned(plan).options);
+  const io::Recording& recording = plan.recording();
+  Summary summary;
+  const auto& faults = frames->simulation.faults();
+  // An earlier truth would pass for that of the recording which replaces its own.
+  const auto truth_if = [](bool has_faults) { return OptionalFiles(has_faults ? 1 : 0, "truth/"); };
+  ResultFolder folder(output, "simulate", {}, Warner(observer, summary.warnings),
+                      truth_if(faults.has_value()),
+                      truth_if(holds_faulty_simulation(output.folder)));
+  folder.require_space(static_cast<double>(recording.samples) *
+                       static_cast<double>(recording.frame_bytes()));
+  write_traces(frames->simulation, plan, folder, observer);
+  summary.count = write_truth(frames->simulation, recording.samples, folder, observer);
+  if (faults) write_faults(frames->simulation, *faults, recording.samples, folder);
+  write_text(folder / "recording.json", io::to_json(recording));
+  folder.commit(observer);
+  summary.seconds = stopwatch.seconds();
+  return summary;
 }
 
 }  // namespace spikefront::run

@@ -44,8 +44,8 @@ template <class Stored>
 void CopiedColumns<Out>::keep(SampleRange frames, const std::byte* stored) const {
   const int centre = centre_of(plan_.recording().dtype);
   const std::int64_t frame_bytes = plan_.recording().frame_bytes();
-  std::vector<Out> piece;
-  piece.reserve(frames.size() * columns_.size());
+  std::vector<Out> block;
+  block.reserve(frames.size() * columns_.size());
   std::set<std::int32_t> inexact;
   for (std::int64_t frame = 0; frame < frames.size(); ++frame, stored += frame_bytes) {
     for (const auto [index, is_word] : columns_) {
@@ -54,13 +54,13 @@ void CopiedColumns<Out>::keep(SampleRange frames, const std::byte* stored) const
       double value = static_cast<double>(number) - centre;
       // An unsigned word keeps its bits, so in `int16` bit 15 becomes the sign.
       if (is_word) value += std::same_as<Out, std::int16_t> && value >= 0 ? -centre : centre;
-      const Out copy = piece.emplace_back(detail::narrowed<Out>(value));
+      const Out copy = block.emplace_back(detail::narrowed<Out>(value));
       const bool has_to_be_exact = is_word || std::same_as<Out, std::int16_t>;
       if (has_to_be_exact && copy != value && !std::isnan(copy)) inexact.insert(index);
     }
   }
   const std::scoped_lock lock(mutex_);
-  pieces_.emplace(frames.stop, std::move(piece));
+  blocks_.emplace(frames.stop, std::move(block));
   inexact_.merge(inexact);
 }
 
@@ -69,10 +69,10 @@ std::vector<Out> CopiedColumns<Out>::take(SampleRange frames) {
   std::vector<Out> values;
   const std::scoped_lock lock(mutex_);
   for (std::int64_t sample = frames.start; !columns_.empty() && sample < frames.stop;) {
-    const auto& [stop, piece] = *pieces_.erase(pieces_.begin(), pieces_.upper_bound(sample));
+    const auto& [stop, block] = *blocks_.erase(blocks_.begin(), blocks_.upper_bound(sample));
     const std::int64_t next = frames.clamp(stop);
-    values.insert(values.end(), piece.end() - (stop - sample) * std::ssize(columns_),
-                  piece.end() - (stop - next) * std::ssize(columns_));
+    values.insert(values.end(), block.end() - (stop - sample) * std::ssize(columns_),
+                  block.end() - (stop - next) * std::ssize(columns_));
     sample = next;
   }
   return values;

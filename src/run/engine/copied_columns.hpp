@@ -40,7 +40,7 @@ class CopiedColumns final : public FrameSource {
   const Plan& plan_;
   std::vector<Column> columns_;
   mutable std::mutex mutex_;
-  mutable std::map<std::int64_t, std::vector<Out>> pieces_;  ///< By the sample after their last.
+  mutable std::map<std::int64_t, std::vector<Out>> blocks_;  ///< By the sample after their last.
   mutable std::set<std::int32_t> inexact_;
 };
 

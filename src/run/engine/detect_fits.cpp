@@ -1,9 +1,5 @@
-#include "run/engine/detect_fits.hpp"
-
-#include "run/base/sites.hpp"
 #include "run/base/text.hpp"
-#include "run/engine/noise_levels.hpp"
-#include "run/source/window_source.hpp"
+#include "run/engine/fits.hpp"
 #include "spikefront/stream/whitening.hpp"
 #include "support/instances.hpp"
 
@@ -12,21 +8,6 @@ namespace {
 
 /// In noise levels: spikes this large show their shape through the noise.
 constexpr double shape_threshold = 8;
-
-/// A plan may have been changed by hand.
-void check(const DetectPlan& plan) {
-  require(plan.noise.empty() || plan.noise.size() == plan.recording().columns.size(),
-          "the plan has {} noise levels for {} columns", plan.noise.size(),
-          plan.recording().columns.size());
-  require(!plan.detector.live, "a run reads a recording, so its detector cannot be live");
-  require(plan.basis.empty() ||
-              std::ssize(plan.basis) == std::int64_t{plan.options.features} * plan.span().width,
-          "the plan's basis has {} values, but needs {} features of {} samples", plan.basis.size(),
-          plan.options.features, plan.span().width);
-  const ChannelWeights& matrix = plan.detector.preprocess.matrix;
-  require(matrix.outputs() == matrix.inputs(),
-          "a run's channels are columns, so its matrix must be square");
-}
 
 NoiseEstimate<float> noise_of_channels(const std::vector<float>& noise,
                                        const std::vector<std::int32_t>& columns,
@@ -39,34 +20,34 @@ NoiseEstimate<float> noise_of_channels(const std::vector<float>& noise,
     if (noise[column] == 0) noiseless.push_back(column);
   }
   if (!noiseless.empty()) {
-    warn(columns_are(noiseless) +
-         " without noise to set a threshold by, so no peaks are reported there: --noise can "
-         "give a level");
+    warn(columns_are(noiseless) + fmt::format(" without noise to set a threshold by, so no peaks "
+                                              "are reported there: {} can give a level",
+                                              "noise"_option));
   }
   return estimate;
 }
 
 template <class In, class Space>
-void fit_score(Context<Space>& context, const Source<In>& source, const DetectPlan& plan,
-               const NoiseEstimate<float>& noise, DetectFits& fits) {
+void fit_matched_filter(Context<Space>& context, const Source<In>& source, const DetectPlan& plan,
+                        const NoiseEstimate<float>& noise, DetectFits& fits) {
   DetectorOptions& detector = fits.detector;
   if (!detector.matching) {
-    std::vector<Site> sites = sites_of(plan.recording(), plan.columns(), Unplaced::alone);
+    std::vector<Site> sites = sites_of(plan.recording(), plan.columns(), io::Unplaced::alone);
     for (std::size_t c = 0; c < sites.size(); ++c)
       sites[c].good = noise.states[c] == ChannelState::good;
     const SpikeShape shape =
         fit_spike_shape(context, source, noise.heights(shape_threshold), detector);
-    detector.matching = fit_matching(context, source, detector.preprocess, sites, shape);
+    detector.matching = detail::fit_score(context, source, detector.preprocess, sites, shape);
   }
-  fits.heights = estimate_score_noise(context, source, detector.preprocess, *detector.matching)
-                     .heights(plan.options.threshold);
+  fits.thresholds = estimate_score_noise(context, source, detector.preprocess, *detector.matching)
+                        .heights(plan.options.threshold);
 }
 
 template <class In, class Space>
 std::vector<float> fit_basis(Context<Space>& context, const Source<In>& source, int components,
                              const DetectFits& fits, const Warner& warn) {
   auto [values, spikes] =
-      fit_feature_basis(context, source, fits.heights, fits.detector, components);
+      fit_feature_basis(context, source, fits.thresholds, fits.detector, components);
   if (spikes < components) {
     warn(fmt::format("the noise windows hold {}, too few to fit {}, so cosines complete the basis",
                      counted(spikes, "spike"), counted(components, "feature")));
@@ -78,24 +59,24 @@ std::vector<float> fit_basis(Context<Space>& context, const Source<In>& source, 
 
 template <class Space>
 DetectFits fit_detection(Session& session, Context<Space>& context, const DetectPlan& plan) {
-  check(plan);
   DetectFits fits{plan.noise, {}, plan.detector, plan.basis};
   if (fits.noise.empty())
     fits.noise = measure_noise_levels(session, context, plan.detector.preprocess);
   const NoiseEstimate<float> noise =
       noise_of_channels(fits.noise, plan.columns(), session.warner());
-  fits.heights = noise.heights(plan.options.threshold);
+  fits.thresholds = noise.heights(plan.options.threshold);
 
   const bool has_signal = plan.channels() > 0 && plan.recording().samples > 0;
   const bool is_matched =
       has_signal && (plan.options.method == Method::matched || plan.detector.matching);
   const bool lacks_basis = plan.options.features > 0 && fits.basis.empty();
   if (lacks_basis && plan.channels() == 0) {
-    throw io::FileError(plan.recording().file, "has no channel left to fit --features to");
+    throw io::FileError(plan.recording().file,
+                        fmt::format("has no channel left to fit {} to", "features"_option));
   }
   if (!is_matched && !lacks_basis) return fits;
   with_windows(session, plan.columns(), [&](const auto& source) {
-    if (is_matched) fit_score(context, source, plan, noise, fits);
+    if (is_matched) fit_matched_filter(context, source, plan, noise, fits);
     if (lacks_basis)
       fits.basis = fit_basis(context, source, plan.options.features, fits, session.warner());
   });

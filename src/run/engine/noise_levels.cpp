@@ -1,14 +1,9 @@
-#include "run/engine/noise_levels.hpp"
-
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "run/base/text.hpp"
-#include "run/source/window_source.hpp"
-#include "spikefront/io/npy.hpp"
+#include "run/engine/fits.hpp"
 #include "spikefront/stream/noise.hpp"
 #include "support/instances.hpp"
 
@@ -40,10 +35,10 @@ void warn_of_dropouts(const Survey& survey, const std::vector<std::int32_t>& col
   }
   warn(fmt::format(
       "{} constant for part of the recording, as a dead or saturated channel is (first seen "
-      "between "
-      "{:g} and {:g} s). The noise leaves that part out, but peaks there are false: pass --bad {}",
+      "between {:g} and {:g} s). The noise leaves that part out, but peaks there are false: pass "
+      "{} {}",
       columns_are(named), static_cast<double>(first->start) / rate,
-      static_cast<double>(first->stop) / rate, io::format_column_list(named)));
+      static_cast<double>(first->stop) / rate, "bad"_option, io::format_column_list(named)));
 }
 
 void warn_of_changing_noise(const Survey& survey, const std::vector<std::int32_t>& columns,
@@ -60,8 +55,9 @@ void warn_of_changing_noise(const Survey& survey, const std::vector<std::int32_t
   }
   if (changing.empty()) return;
   warn(columns_are(changing) +
-       " over three times as noisy in one noise window as in another, so no one threshold suits "
-       "the whole recording: leave failing channels out with --bad");
+       fmt::format(" over three times as noisy in one noise window as in another, so no one "
+                   "threshold suits the whole recording: leave failing channels out with {}",
+                   "bad"_option));
 }
 
 }  // namespace
@@ -74,8 +70,9 @@ std::vector<float> measure_noise_levels(Session& session, Context<Space>& contex
   std::vector<float> levels(recording.columns.size(), std::numeric_limits<float>::quiet_NaN());
   if (columns.empty()) return levels;
   if (std::same_as<Space, Host>) {
-    require_memory({window_memory(recording, processing, "measuring the noise",
-                                  "check --rate, or give the levels with --noise")});
+    require_memory({window_memory(
+        recording, processing, "measuring the noise",
+        fmt::format("check {}, or give the levels with {}", "rate"_option, "noise"_option))});
   }
 
   const Survey survey = with_windows(session, columns, [&]<class In>(const Source<In>& source) {
@@ -95,27 +92,5 @@ std::vector<float> measure_noise_levels(Session& session, Context<Space>& contex
                                                    const PreprocessOptions&);
 SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
-
-std::vector<float> read_noise_levels(const std::filesystem::path& file, int column_count,
-                                     const std::vector<std::int32_t>& columns) {
-  const io::NpyArray array = io::read_npy(file);
-  if (array.type.size() != 1 || !array.type.front().name.empty() || array.size() != column_count) {
-    throw io::FileError(
-        file, fmt::format("holds {}, but --noise needs a plain number for each of "
-                          "the recording's {}",
-                          counted(array.size(), "value"), counted(column_count, "column")));
-  }
-  const std::vector<double> given = array.to_doubles();
-  std::vector<float> levels(column_count, std::numeric_limits<float>::quiet_NaN());
-  for (const std::int32_t column : columns) {
-    if (given[column] < 0) {
-      throw io::FileError(file, fmt::format("gives column {} the noise {}, but a noise level "
-                                            "cannot be negative",
-                                            column, given[column]));
-    }
-    levels[column] = static_cast<float>(given[column]);
-  }
-  return levels;
-}
 
 }  // namespace spikefront::run

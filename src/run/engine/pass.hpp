@@ -8,9 +8,9 @@ namespace spikefront::run {
 /// Pushes what a `Preprocessor` or a `Detector` needs of the recording through it, and hands each
 /// of its results to `take`. It reads `frames` if they are given, and else the plan's.
 template <class In, class Space, template <class, class> class Stream, class Take>
-PassFaults pass_through(Session& session, Context<Space>& context, Stream<In, Space>& stream,
-                        const ProcessingOptions& options, const PreprocessOptions& processing,
-                        const Take& take, const std::shared_ptr<const FrameSource>& frames = {}) {
+Quality pass_through(Session& session, Context<Space>& context, Stream<In, Space>& stream,
+                     const ProcessingOptions& options, const PreprocessOptions& processing,
+                     const Take& take, const std::shared_ptr<const FrameSource>& frames = {}) {
   Plan plan = session.plan();
   if (frames) plan.input.frames = frames;
   FaultWatch<In, Space> watch(context, plan, options, processing, stream.input_range().start);
@@ -20,7 +20,7 @@ PassFaults pass_through(Session& session, Context<Space>& context, Stream<In, Sp
   };
   session.stream(context, watch.frames(), stream.input_range(), [&](auto chunk) {
     watch.add_chunk(chunk);
-    hand_on(stream.push_checked(context, chunk));
+    hand_on(stream.push(context, chunk));
   });
   hand_on(stream.finish(context));
   context.wait();

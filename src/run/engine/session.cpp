@@ -1,8 +1,5 @@
 #include "run/engine/session.hpp"
 
-#include <fmt/format.h>
-#include <tbb/info.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -11,12 +8,11 @@
 #include "run/base/units.hpp"
 #include "run/source/feed.hpp"
 #include "support/instances.hpp"
-#include "support/limits.hpp"
 
 namespace spikefront::run {
 namespace {
 
-/// Values in a chunk: about 1 s of 384 channels on a CPU, and 3 s on a card, whose filter needs
+/// Values in a chunk: about 1 s of 384 channels on a CPU, and 3 s on a GPU, whose filter needs
 /// that much to occupy it.
 constexpr std::int64_t cpu_chunk_values = 11'000'000;
 constexpr std::int64_t gpu_chunk_values = 36'000'000;
@@ -24,21 +20,28 @@ constexpr std::int64_t gpu_chunk_values = 36'000'000;
 /// Shorter chunks save little, because the filter holds about this much in any case.
 constexpr std::int64_t least_useful_chunk = 2048;
 
-NamedValues describe_input(const Input& input) {
+void describe_input(const Input& input, RunRecord& record) {
   const io::Recording& recording = *input.recording;
-  NamedValues values;
-  values.set("path", input.path.string());
-  values.set("file", recording.file.string());
-  if (!recording.parts.empty()) values.set("joined_files", std::ssize(recording.parts));
-  values.set("format", std::string(to_string(recording.format)));
-  values.set("columns", std::int64_t{recording.column_count()});
-  values.set("sample_rate", recording.sample_rate);
-  values.set("samples", recording.samples);
-  values.set("dtype", std::string(to_string(recording.dtype)));
-  values.set("header_bytes", recording.header_bytes);
-  values.set("preprocessed", recording.preprocessed);
-  values.set("probe", input.open.probe.empty() ? NamedValues::Value{} : input.open.probe);
-  return values;
+  RunRecord& values =
+      record["input"] = {{"path", input.path.string()}, {"file", recording.file.string()}};
+  if (!recording.parts.empty()) values["joined_files"] = recording.parts.size();
+  values.update({{"format", to_string(recording.format)},
+                 {"columns", recording.column_count()},
+                 {"sample_rate", recording.sample_rate},
+                 {"samples", recording.samples},
+                 {"dtype", to_string(recording.dtype)},
+                 {"header_bytes", recording.header_bytes},
+                 {"preprocessed", recording.has_applied(io::Step::filter)},
+                 {"probe", forms::write(input.open.probe)}});
+  record["gaps"] = RunRecord::array();
+  for (const auto [sample, missing] : recording.gaps)
+    record["gaps"].push_back({{"sample", sample}, {"missing", missing}});
+  for (const io::Part& part : recording.parts) {
+    record["parts"].push_back({{"file", part.file.string()},
+                               {"start", part.start},
+                               {"samples", part.samples},
+                               {"missing", forms::write(part.missing)}});
+  }
 }
 
 /// A plan may have been changed by hand.
@@ -46,6 +49,12 @@ void check(const Plan& plan) {
   require(plan.input.recording && plan.input.frames,
           "the plan has no input: make it with plan_*()");
   const io::Recording& recording = plan.recording();
+  const Input& planned = as_planned(plan).input;
+  refuse_changes(plan.input.open, planned.open);
+  require(
+      plan.input.path == planned.path && plan.input.later_paths == planned.later_paths &&
+          recording == planned.recording,
+      "the input was changed after the plan was made, which is too late: make a new plan of it");
   require(plan.range == plan.range.within({0, recording.samples}),
           "the plan's range, [{}, {}), is not within the recording's {} samples", plan.range.start,
           plan.range.stop, recording.samples);
@@ -53,58 +62,51 @@ void check(const Plan& plan) {
           "the plan has {} offsets for {} columns", plan.offsets.size(), recording.columns.size());
 }
 
-/// Says why not if `choice` is not to have a card, or nothing if it asks for the CPU.
+/// Says why not if `choice` is not to have a GPU, or nothing if it asks for the CPU.
 GpuStatus status_for(const DeviceChoice& choice) {
   if (choice.kind == DeviceChoice::Kind::cpu) return {};
-  require(choice.index >= 0, "--device names card {}, but cards count from 0", choice.index);
+  require(choice.index >= 0, "{} names GPU {}, but GPUs count from 0", "device"_option,
+          choice.index);
   GpuStatus status = gpu_status(choice.index);
   if (status.usable || choice.kind == DeviceChoice::Kind::automatic) return status;
-  throw Error(
-      fmt::format("--device cuda:{} cannot be used: {}. --device cpu gives the same results",
-                  choice.index, status.description));
+  throw Error(fmt::format("{} cuda:{} cannot be used: {}. {} cpu gives the same results",
+                          "device"_option, choice.index, status.description, "device"_option));
 }
 
 }  // namespace
 
-std::optional<int> card_for(const DeviceChoice& choice, const Observer& observer) {
-  const bool usable = in_callers_words(observer, [&] { return status_for(choice).usable; });
-  return usable ? std::optional(choice.index) : std::nullopt;
+std::optional<int> gpu_for(const DeviceChoice& choice, const Observer& observer) {
+  const OptionNaming naming(observer.option_name);
+  return status_for(choice).usable ? std::optional(choice.index) : std::nullopt;
 }
 
-int threads_for(int wanted) {
-  require(wanted >= 0, "--threads is {}, but must not be negative", wanted);
-  return wanted == 0 ? detail::usable_cores() : std::min(wanted, tbb::info::default_concurrency());
-}
-
-void commit_result(ResultFolder& folder, RunRecord& record, double seconds, double recorded,
+void commit_result(ResultFolder& folder, RunRecord& record, const Summary& summary, double recorded,
                    const Observer& observer) {
-  record.timings.set("total_s", seconds);
-  record.timings.set("times_real_time", recorded / seconds);
-  record.files = folder.names();
-  write_text(folder / record_name, to_json(record));
+  record["timings"]["total_s"] = summary.seconds;
+  record["timings"]["times_real_time"] = recorded / summary.seconds;
+  record["warnings"] = summary.warnings;
+  record["files"] = folder.names();
+  write_json(folder / record_name, record, 2);
   folder.commit(observer);
 }
 
 Session::Session(std::string_view command, const Plan& plan, const RunOptions& options,
-                 const Observer& observer, std::vector<MemoryNeed> needs)
-    : plan_(plan),
+                 const Observer& observer)
+    : naming_(observer.option_name),
+      plan_(plan),
       options_(options),
       observer_(observer),
-      needs_(std::move(needs)),
-      threads_(threads_for(options.threads)) {
+      threads_(threads_for(options.threads)),
+      record_(new_record(command)),
+      warnings_(plan.warnings),
+      lasting_warnings_(plan.warnings) {
   check(plan);
-  record_.command = command;
-  record_.input = describe_input(plan.input);
-  record_.gaps = plan.recording().gaps;
-  record_.parts = plan.recording().parts;
-  record_.warnings = lasting_warnings_ = plan.warnings;
-  record_.settings.set("start_sample", plan.range.start);
-  record_.settings.set("stop_sample", plan.range.stop);
-  if (const auto& part = options.part) {
-    record_.settings.set("part", fmt::format("{}/{}", part->index, part->count));
-  }
-  record_.timings.set("plan_s", plan.seconds);
-  record_.counts.set("samples", plan.range.size());
+  describe_input(plan.input, record_);
+  record_["settings"] = {{"start_sample", plan.range.start}, {"stop_sample", plan.range.stop}};
+  if (const auto& part = options.part)
+    record_["settings"]["part"] = fmt::format("{}/{}", part->index, part->count);
+  record_["timings"]["plan_s"] = plan.seconds;
+  record_["counts"]["samples"] = plan.range.size();
 }
 
 void Session::note(std::string_view text) const {
@@ -119,35 +121,32 @@ ResultFolder Session::claim_folder(const Output& output,
   inputs.push_back(recording.file);
   for (const io::Part& part : recording.parts) inputs.push_back(part.file);
   inputs.insert(inputs.end(), recording.metadata_files.begin(), recording.metadata_files.end());
-  return {output, record_.command, std::move(inputs), warner(), extras};
+  return {output, record_["command"].get<std::string>(), std::move(inputs), warner(), extras};
 }
 
-void Session::choose_device() {
+void Session::choose_device(bool prefers_cpu) {
   const StepTimer timer(record_, "device_s");
+  if (prefers_cpu && options_.device.kind == DeviceChoice::Kind::automatic) return use_cpu("");
   const GpuStatus status = status_for(options_.device);
   if (!status.usable) return use_cpu(status.description);
-  use_card(options_.device.index);
-  record_.device.set("kind", "cuda");
-  record_.device.set("index", std::int64_t{*card_});
-  record_.device.set("name", status.description);
-  note(fmt::format("Device: cuda:{}, {}", *card_, status.description));
+  use_gpu(options_.device.index);
+  record_["device"] = {{"kind", "cuda"}, {"index", *gpu_}, {"name", status.description}};
+  note(fmt::format("Device: cuda:{}, {}", *gpu_, status.description));
 }
 
-void Session::use_card(int card) {
-  card_ = card;
+void Session::use_gpu(int gpu) {
+  gpu_ = gpu;
   cpu_ = &own_cpu_.emplace(HostOptions{.threads = std::min(threads_, most_uploaders)});
   choose_chunk();
 }
 
 void Session::use_cpu(const std::string& reason) {
-  card_.reset();
+  gpu_.reset();
   pinned_ = {};
   cpu_ = &own_cpu_.emplace(HostOptions{.threads = threads_});
   choose_chunk();
-  record_.device = {};
-  record_.device.set("kind", "cpu");
-  record_.device.set("name", cpu_->name());
-  if (!reason.empty()) record_.device.set("why_not_cuda", reason);
+  record_["device"] = {{"kind", "cpu"}, {"name", cpu_->name()}};
+  if (!reason.empty()) record_["device"]["why_not_cuda"] = reason;
   note(fmt::format("Device: cpu, {}, {}{}", cpu_->name(), counted(threads_, "thread"),
                    reason.empty() ? "" : " (no GPU is used: " + reason + ")"));
 }
@@ -155,14 +154,14 @@ void Session::use_cpu(const std::string& reason) {
 void Session::choose_chunk() {
   const io::Recording& recording = plan_.recording();
   const std::int64_t usual =
-      (card_ ? gpu_chunk_values : cpu_chunk_values) / recording.column_count();
+      (gpu_ ? gpu_chunk_values : cpu_chunk_values) / recording.column_count();
   const std::int64_t wanted = options_.chunk_ms
                                   ? ms_to_samples(*options_.chunk_ms, recording.sample_rate)
                                   : std::max(usual, least_useful_chunk);
   const std::int64_t useful =
       std::min(plan_.range.size() + 8 * least_useful_chunk, recording.samples);
   chunk_frames_ = std::max<std::int64_t>(std::min(wanted, useful), 1);
-  if (!card_) require_memory(needs_with_chunks());
+  if (!gpu_) require_memory(needs_with_chunks());
 }
 
 std::vector<MemoryNeed> Session::needs_with_chunks() const {
@@ -170,16 +169,17 @@ std::vector<MemoryNeed> Session::needs_with_chunks() const {
   const io::Recording& recording = plan_.recording();
   const double bytes_per_value = io::size_of(recording.dtype) == 2 ? 10 : 16;
   std::vector<MemoryNeed> needs = needs_;
-  needs.push_back({bytes_per_value * static_cast<double>(chunk_frames_) * recording.column_count(),
-                   fmt::format("chunks of {}", counted(chunk_frames_, "sample")),
-                   "give a smaller --chunk-ms, or fewer --threads"});
-  needs.push_back(piece_memory(plan_, threads_));
+  needs.push_back(
+      {bytes_per_value * static_cast<double>(chunk_frames_) * recording.column_count(),
+       fmt::format("chunks of {}", counted(chunk_frames_, "sample")),
+       fmt::format("give a smaller {}, or fewer {}", "chunk_ms"_option, "threads"_option)});
+  needs.push_back(block_memory(plan_, threads_));
   return needs;
 }
 
 void Session::explain_shortage(std::string_view failure) const {
   const std::vector<MemoryNeed> needs = needs_with_chunks();
-  const auto& [bytes, what, remedy] = largest_of(needs);
+  const auto& [bytes, what, remedy] = *std::ranges::max_element(needs, {}, &MemoryNeed::bytes);
   throw OutOfMemory(fmt::format("{}. Most memory, {}, goes to {}: {}", failure,
                                 readable_size(bytes), what, remedy));
 }
@@ -200,10 +200,11 @@ bool Session::shorten_chunks() {
   return true;
 }
 
-void Session::leave_card(const OutOfMemory& error) {
+void Session::leave_gpu(const OutOfMemory& error) {
   const std::string reason = fmt::format("the GPU has too little free memory: {}", error.what());
   if (options_.device.kind == DeviceChoice::Kind::automatic) return use_cpu(reason);
-  explain_shortage(reason + ". Free some, or pass --device cpu, which gives the same results");
+  explain_shortage(reason + fmt::format(". Free some, or pass {} cpu, which gives the same results",
+                                        "device"_option));
 }
 
 template <class T, class Space>
@@ -221,15 +222,14 @@ void Session::stream(Context<Space>& context, Frames<T> source, SampleRange fram
 }
 
 Summary Session::summary(std::int64_t count) const {
-  return {count, plan_.seconds + stopwatch_.seconds(), record_.warnings};
+  return {count, plan_.seconds + stopwatch_.seconds(), warnings_};
 }
 
 Summary Session::finish(ResultFolder& folder, std::int64_t count) {
   Summary result = summary(count);
   const double recorded = static_cast<double>(plan_.range.size()) / plan_.recording().sample_rate;
-  record_.device.set("threads", std::int64_t{threads_});
-  record_.device.set("chunk_samples", chunk_frames_);
-  commit_result(folder, record_, result.seconds, recorded, observer_);
+  record_["device"].update({{"threads", threads_}, {"chunk_samples", chunk_frames_}});
+  commit_result(folder, record_, result, recorded, observer_);
   return result;
 }
 

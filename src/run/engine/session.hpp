@@ -9,47 +9,54 @@
 #include <string_view>
 #include <vector>
 
-#include "run/base/memory.hpp"
-#include "run/base/messages.hpp"
-#include "run/base/run_record.hpp"
-#include "run/base/stopwatch.hpp"
+#include "run/base/budget.hpp"
+#include "run/plan/planning.hpp"
 #include "run/result/result_folder.hpp"
+#include "run/result/run_record.hpp"
 #include "run/source/frames.hpp"
 #include "spikefront/core/buffer.hpp"
-#include "spikefront/run/plan.hpp"
 
 namespace spikefront::run {
 
-/// 0, or more than the machine has, means the cores that this process may use.
-int threads_for(int wanted);
-
 /// Writes `run.json`, and puts the result in place. `recorded` is the length of its range, in
 /// seconds.
-void commit_result(ResultFolder& folder, RunRecord& record, double seconds, double recorded,
+void commit_result(ResultFolder& folder, RunRecord& record, const Summary& summary, double recorded,
                    const Observer& observer);
 
 /// What one run of a plan needs besides its own work: the device, the threads, the length of
 /// chunks, the warnings and `run.json`.
 class Session {
  public:
-  /// `needs` is the memory that the work takes on a CPU, besides its chunks.
-  Session(std::string_view command, const Plan& plan, const RunOptions& options,
-          const Observer& observer, std::vector<MemoryNeed> needs = {});
+  /// Refuses a plan that has been changed in a way that would have no effect.
+  template <class AnyPlan>
+  Session(std::string_view command, const AnyPlan& plan, const Observer& observer)
+      : Session(command, plan, plan.options.run, observer) {
+    record_["settings"].update(checked_settings(plan.options));
+    refuse_changes(plan.options, as_planned(plan).options);
+  }
+
+  /// Adds to the memory that the work takes on a CPU, besides its chunks.
+  void will_need(MemoryNeed need) { needs_.push_back(std::move(need)); }
 
   const Plan& plan() const { return plan_; }
   const RunOptions& options() const { return options_; }
   const Observer& observer() const { return observer_; }
-  Warner warner() { return {observer_, record_.warnings}; }
+  Warner warner() { return {observer_, warnings_}; }
   void warn(std::string_view warning) { warner()(warning); }
   RunRecord& record() { return record_; }
   /// Those of the plan and the fits, which a run of any other range would give too.
   const std::vector<std::string>& lasting_warnings() const { return lasting_warnings_; }
 
-  /// The threads that read and write, and without a card compute too.
+  /// These put what the plan has settled in place of the options that asked for it.
+  void record_processing(const PreprocessOptions& processing, const ProcessingOptions& options);
+  void record_time(const std::string& name, std::int64_t samples);
+  void record_edits(const DetectorOptions& now, const DetectorOptions& planned);
+
+  /// The threads that read and write, and without a GPU compute too.
   Context<Host>& cpu() { return *cpu_; }
   /// The most frames that `stream` hands over at once.
   std::int64_t chunk_frames() const { return chunk_frames_; }
-  /// Within a step, memory that the card reads directly; empty on the CPU. Pinning is slow, so
+  /// Within a step, memory that the GPU reads directly; empty on the CPU. Pinning is slow, so
   /// every step of a run uses this one block.
   Span<std::byte, Host> pinned() { return pinned_; }
 
@@ -59,23 +66,23 @@ class Session {
                             std::vector<std::filesystem::path> more_inputs = {},
                             const OptionalFiles& extras = {});
 
-  /// Finds the card or settles for the CPU. It can take a second, so checks of usage come first.
-  void choose_device();
+  /// Finds the GPU or settles for the CPU. It can take a second, so checks of usage come first.
+  void choose_device(bool prefers_cpu = false);
 
-  /// Returns `work(context)` on the chosen device, and records its time under `name`. If the card
+  /// Returns `work(context)` on the chosen device, and records its time under `name`. If the GPU
   /// runs out of memory, `work` is called again from its start: with shorter chunks, and at last
   /// on the CPU.
   template <class Work>
   auto step(std::string_view name, Work work) {
     const StepTimer timer(record_, name);
     if constexpr (has_cuda) {
-      while (card_) {
+      while (gpu_) {
         try {
-          Context<Device> context(DeviceOptions{.device = *card_});
+          Context<Device> context(DeviceOptions{.device = *gpu_});
           pin(context);
           return work(context);
         } catch (const OutOfMemory& error) {
-          if (!shorten_chunks()) leave_card(error);
+          if (!shorten_chunks()) leave_gpu(error);
         }
       }
     }
@@ -91,14 +98,13 @@ class Session {
   /// The `step` that works on the noise windows.
   template <class Work>
   auto fit(Work work) {
-    const auto known = std::ssize(record_.warnings);
+    const auto known = std::ssize(warnings_);
     auto fitted = step("noise_s", work);
-    lasting_warnings_.insert(lasting_warnings_.end(), record_.warnings.begin() + known,
-                             record_.warnings.end());
+    lasting_warnings_.insert(lasting_warnings_.end(), warnings_.begin() + known, warnings_.end());
     return fitted;
   }
 
-  /// Returns `work(context)` on the caller's context. If the card runs out of memory before
+  /// Returns `work(context)` on the caller's context. If the GPU runs out of memory before
   /// `mark_delivered`, `work` is called again from its start, with shorter chunks.
   template <class Space, class Work>
   auto on(Context<Space>& context, Work work) {
@@ -107,7 +113,7 @@ class Session {
       choose_chunk();
       return work(context);
     } else {
-      use_card(context.device());
+      use_gpu(context.device());
       for (;;) {
         try {
           pin(context);
@@ -136,7 +142,7 @@ class Session {
   class StepTimer {
    public:
     StepTimer(RunRecord& record, std::string_view step) : record_(record), step_(step) {}
-    ~StepTimer() { record_.timings.set(step_, stopwatch_.seconds()); }
+    ~StepTimer() { record_["timings"][std::string(step_)] = stopwatch_.seconds(); }
 
    private:
     RunRecord& record_;
@@ -144,16 +150,20 @@ class Session {
     Stopwatch stopwatch_;
   };
 
-  void use_card(int card);
+  Session(std::string_view command, const Plan& plan, const RunOptions& options,
+          const Observer& observer);
+
+  void use_gpu(int gpu);
   void use_cpu(const std::string& reason);
   void choose_chunk();
   void pin(Context<Device>& context);
   bool shorten_chunks();
-  void leave_card(const OutOfMemory& error);
+  void leave_gpu(const OutOfMemory& error);
   std::vector<MemoryNeed> needs_with_chunks() const;
   [[noreturn]] void explain_shortage(std::string_view failure) const;
   void note(std::string_view text) const;
 
+  OptionNaming naming_;
   Stopwatch stopwatch_;
   const Plan& plan_;
   const RunOptions& options_;
@@ -162,11 +172,12 @@ class Session {
   int threads_;
   std::optional<Context<Host>> own_cpu_;
   Context<Host>* cpu_ = nullptr;
-  std::optional<int> card_;
+  std::optional<int> gpu_;
   Buffer<std::byte, Host> pinned_;
   std::int64_t chunk_frames_ = 1;
   bool delivered_ = false;
   RunRecord record_;
+  std::vector<std::string> warnings_;
   std::vector<std::string> lasting_warnings_;
 };
 

@@ -81,10 +81,10 @@ template <class Out>
 void TracesFile<Out>::close() {
   for (Outbox& outbox : outboxes_) wait_for(outbox);
   file_.close();
-  session_.record().counts.set("clipped_values", clipped_.load());
+  session_.record()["counts"]["clipped_values"] = clipped_.load();
   if (clipped_ > 0) {
-    session_.warn(fmt::format("{} reached the limits of int16: --out-dtype float32 clips nothing",
-                              counted(clipped_, "value")));
+    session_.warn(fmt::format("{} reached the limits of int16: {} float32 clips nothing",
+                              counted(clipped_, "value"), "out_dtype"_option));
   }
   if (const std::vector<std::int32_t> inexact = copied_->inexact(); !inexact.empty()) {
     session_.warn(fmt::format(

@@ -23,7 +23,7 @@ class TracesFile {
  public:
   static constexpr std::int64_t outbox_values = (4 << 20) / sizeof(Out);
 
-  /// For a card, the outboxes are pinned.
+  /// For a GPU, the outboxes are pinned.
   template <class Space>
   TracesFile(Session& session, Context<Space>& context, const ResultFolder& folder)
       : TracesFile(session, folder) {

@@ -1,38 +1,36 @@
-#include "run/plan/bad_channels.hpp"
-
 #include <fmt/format.h>
 
 #include <utility>
 
 #include "estimate/noise_windows.hpp"
-#include "run/base/sites.hpp"
 #include "run/base/text.hpp"
-#include "run/plan/blanking.hpp"
 #include "run/plan/steps.hpp"
 #include "run/source/window_source.hpp"
+#include "support/limits.hpp"
 
 namespace spikefront::run {
 namespace {
 
 constexpr std::string_view too_little_memory =
-    "the channels are not judged, because there is too little memory for that";
+    "the channels are not tested, because there is too little memory for that";
 
-MemoryNeed judging_memory(const Plan& plan, const PreprocessOptions& processing) {
-  return window_memory(plan.recording(), processing, "judging the channels", "check --rate");
+MemoryNeed labelling_memory(const Plan& plan, const PreprocessOptions& processing) {
+  return window_memory(plan.recording(), processing, "bad-channel detection",
+                       fmt::format("check {}", "rate"_option));
 }
 
-std::vector<std::int32_t> columns_found(const Plan& plan, Verdict verdict) {
+std::vector<std::int32_t> columns_found(const Plan& plan, Verdict label) {
   std::vector<std::int32_t> columns;
   for (int column = 0; column < std::ssize(plan.verdicts); ++column) {
-    if (plan.verdicts[column] == verdict) columns.push_back(column);
+    if (plan.verdicts[column] == label) columns.push_back(column);
   }
   return columns;
 }
 
 /// Faults would tell against every channel, so they are left out whether or not the run blanks
 /// them.
-std::vector<Verdict> verdicts_on(const Plan& plan, const ProcessingOptions& options, int threads,
-                                 PreprocessOptions processing, const Observer& observer) {
+std::vector<Verdict> labels_of(const Plan& plan, const ProcessingOptions& options, int threads,
+                               PreprocessOptions processing, const Observer& observer) {
   const io::Recording& recording = plan.recording();
   Blanking faults = faults_to_look_for(plan, options);
   if (processing.blanking) faults.excluded = processing.blanking->excluded;
@@ -43,26 +41,26 @@ std::vector<Verdict> verdicts_on(const Plan& plan, const ProcessingOptions& opti
     processing.band = Band{rate, std::clamp(300.0, rate / 500, rate / 10), 0};
   }
   Context<Host> cpu({.threads = threads_for(threads)});
-  return with_frame_type(recording, [&]<class In>(In) {
-    const WindowSource<In> windows(plan, processing.columns, cpu, observer);
-    return judge_channels(cpu, windows.source(), processing,
-                          sites_of(recording, processing.columns, Unplaced::in_line));
-  });
+  const auto sites = io::sites_of(recording, processing.columns, io::Unplaced::in_line);
+  const auto label = [&](const auto& source) {
+    return judge_channels(cpu, source, processing, sites);
+  };
+  return with_windows(label, plan, processing.columns, cpu, observer);
 }
 
-/// For a run that only warns of its verdicts, and so can do without.
-std::vector<Verdict> verdicts_if_possible(const Plan& plan, const ProcessingOptions& options,
-                                          int threads, const PreprocessOptions& processing,
-                                          const Warner& warn) {
+/// For a run that only warns of its channel labels, and so can do without.
+std::vector<Verdict> labels_if_possible(const Plan& plan, const ProcessingOptions& options,
+                                        int threads, const PreprocessOptions& processing,
+                                        const Warner& warn) {
   try {
-    if (fits_in_memory(judging_memory(plan, processing))) {
-      return verdicts_on(plan, options, threads, processing, warn.observer());
+    if (labelling_memory(plan, processing).bytes <= detail::usable_memory()) {
+      return labels_of(plan, options, threads, processing, warn.observer());
     }
     warn(too_little_memory);
   } catch (const OutOfMemory&) {
     warn(too_little_memory);
   } catch (const detail::AllWindowsBlanked& error) {
-    warn(fmt::format("the channels are not judged: {}", error.what()));
+    warn(fmt::format("the channels are not tested: {}", error.what()));
   }
   return {};
 }
@@ -78,35 +76,36 @@ void keep_sound(const std::vector<Verdict>& verdicts, std::vector<T>& values) {
 
 }  // namespace
 
-void judge_columns(Plan& plan, const ProcessingOptions& options, int threads,
-                   PreprocessOptions& processing, const Warner& warn) {
+void detect_bad_columns(Plan& plan, const ProcessingOptions& options, int threads,
+                        PreprocessOptions& processing, const Warner& warn) {
   const io::Recording& recording = plan.recording();
   const bool drops = options.drop_bad || options.clean;
-  // Channels are judged where the delay is: before the reference mixes them.
-  if (options.drop_bad) refuse_if_too_late(recording, io::Step::delay, "--drop-bad");
-  if (is_too_late(recording, io::Step::delay)) {
+  // Once filtered and referenced, channels no longer show what they had in common.
+  if (is_too_late(recording, io::Step::reference) ||
+      (recording.has_applied(io::Step::reference) && recording.has_applied(io::Step::filter))) {
+    if (options.drop_bad) refuse_if_too_late(recording, io::Step::delay, "drop_bad"_option);
     if (drops) warn_of_skipping(recording, io::Step::delay, "the search for bad channels", warn);
     return;
   }
   if (processing.columns.empty()) return;
 
-  if (drops) require_memory({judging_memory(plan, processing)});
+  if (drops) require_memory({labelling_memory(plan, processing)});
   const std::vector<Verdict> verdicts =
-      drops ? verdicts_on(plan, options, threads, processing, warn.observer())
-            : verdicts_if_possible(plan, options, threads, processing, warn);
+      drops ? labels_of(plan, options, threads, processing, warn.observer())
+            : labels_if_possible(plan, options, threads, processing, warn);
   if (verdicts.empty()) return;
   plan.verdicts.assign(recording.columns.size(), Verdict::unjudged);
   for (std::size_t c = 0; c < verdicts.size(); ++c)
     plan.verdicts[processing.columns[c]] = verdicts[c];
 
-  for (const auto& [verdict, word] :
-       {std::pair(Verdict::dead, "dead"), {Verdict::noisy, "noisy"}}) {
-    const std::vector<std::int32_t> columns = columns_found(plan, verdict);
+  for (const Verdict label : {Verdict::dead, Verdict::noisy}) {
+    const std::vector<std::int32_t> columns = columns_found(plan, label);
     if (columns.empty()) continue;
-    warn(fmt::format("{} {}, and {}", columns_are(columns), word,
-                     drops
-                         ? "treated as bad"
-                         : "peaks there are false: pass --clean, which leaves such channels out"));
+    warn(fmt::format(
+        "{} {}, and {}", columns_are(columns), to_string(label),
+        drops ? "treated as bad"
+              : fmt::format("peaks there are false: pass {}, which leaves such channels out",
+                            "clean"_option)));
   }
   if (!drops) return;
   keep_sound(verdicts, processing.columns);

@@ -1,10 +1,6 @@
-#include "run/plan/blanking.hpp"
-
 #include <algorithm>
 
 #include "run/base/units.hpp"
-#include "run/plan/planning.hpp"
-#include "run/plan/processing.hpp"
 #include "run/plan/steps.hpp"
 #include "spikefront/io/stretches.hpp"
 
@@ -15,7 +11,7 @@ using io::Step;
 
 constexpr double margin_ms = 3;
 
-double rail_of(const io::Recording& recording) {
+double saturation_level_of(const io::Recording& recording) {
   if (recording.rail) return *recording.rail;
   if (recording.dtype == io::Dtype::int32) return INT32_MAX;
   return io::size_of(recording.dtype) == 2 ? INT16_MAX : 0;
@@ -34,21 +30,21 @@ std::vector<std::int64_t> joins_of(const io::Recording& recording) {
 Blanking faults_to_look_for(const Plan& plan, const ProcessingOptions& options) {
   const io::Recording& recording = plan.recording();
   const std::int64_t margin = ms_to_samples(margin_ms, recording.sample_rate);
-  return {
-      .rail = is_too_late(recording, Step::blank) ? 0 : options.rail.value_or(rail_of(recording)),
-      .margin = static_cast<int>(std::min<std::int64_t>(margin, 1 << 16)),
-      .columns = good_columns(recording),
-      .offsets = plan.offsets,
-      .joins = joins_of(recording)};
+  return {.rail = is_too_late(recording, Step::blank)
+                      ? 0
+                      : options.rail.value_or(saturation_level_of(recording)),
+          .margin = static_cast<int>(std::min<std::int64_t>(margin, 1 << 16)),
+          .columns = good_columns(recording),
+          .offsets = plan.offsets,
+          .joins = joins_of(recording)};
 }
 
 std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptions& options,
                                          const Warner& warn) {
   const io::Recording& recording = plan.recording();
-  require_positive("--rail", options.rail.value_or(1));
-  if (options.blank) refuse_if_too_late(recording, Step::blank, "--blank");
-  if (options.rail) refuse_if_too_late(recording, Step::blank, "--rail");
-  if (!options.exclude.empty()) refuse_if_too_late(recording, Step::blank, "--exclude");
+  if (options.blank) refuse_if_too_late(recording, Step::blank, "blank"_option);
+  if (options.rail) refuse_if_too_late(recording, Step::blank, "rail"_option);
+  if (!options.exclude.empty()) refuse_if_too_late(recording, Step::blank, "exclude"_option);
 
   const bool was_blanked = recording.has_applied(Step::blank);
   bool wanted = options.blank || options.clean;
@@ -61,8 +57,9 @@ std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptio
 
   Blanking blanking = faults_to_look_for(plan, options);
   if (wanted && blanking.rail == 0) {
-    warn(
-        "the recording does not say where it saturates, so saturation is not blanked: pass --rail");
+    warn(fmt::format(
+        "the recording does not say where it saturates, so saturation is not blanked: pass {}",
+        "rail"_option));
   }
   if (!wanted) blanking.rail = 0;
   // What an earlier command has blanked is stored as gaps, and stays blanked.

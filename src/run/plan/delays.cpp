@@ -1,5 +1,3 @@
-#include "run/plan/delays.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -37,30 +35,31 @@ std::vector<double> delays_of_probe(PhaseShift probe, const io::Recording& recor
   const std::vector<double> known = known_delays(recording, columns);
   const auto agree = [](double a, double b) { return std::abs(a - b) < 1e-6; };
   if (known.empty() || std::ranges::equal(known, delays, agree)) return delays;
-  require(!are_zero(known),
-          "the recording is phase-shifted already, and --phase-shift would shift it twice");
-  require(
-      false,
-      "the recording's metadata gives other delays than that probe has: pass --phase-shift auto");
+  require(!are_zero(known), "the recording is phase-shifted already, and {} would shift it twice",
+          "phase_shift"_option);
+  require(false, "the recording's metadata gives other delays than that probe has: pass {} auto",
+          "phase_shift"_option);
   return {};
 }
 
 void say_delays_are_unknown(const io::Recording& recording, bool named, const Warner& warn) {
   if (recording.neuropixels) {
     warn(
-        "the probe's delays are unknown, so there is no phase shift. If the file has not been "
-        "shifted yet, pass --phase-shift np1 or np2");
+        fmt::format("the probe's delays are unknown, so there is no phase shift. If the file has "
+                    "not been shifted yet, pass {} np1 or np2",
+                    "phase_shift"_option));
     return;
   }
-  constexpr std::string_view no_delays =
+  const std::string no_delays = fmt::format(
       "the recording states no delays, so there is no phase shift. For a Neuropixels probe, pass "
-      "--phase-shift np1 or np2";
+      "{} np1 or np2",
+      "phase_shift"_option);
   const Observer& observer = warn.observer();
   if (named) {
     warn(no_delays);
   } else if (observer.note && recording.format == io::Format::raw &&
              recording.column_count() >= 128) {
-    observer.note(reworded(no_delays, observer));
+    observer.note(no_delays);
   }
 }
 
@@ -77,11 +76,12 @@ std::vector<double> resolve_delays(const io::Recording& recording, const Process
   const bool named = options.phase_shift.has_value();
   const bool is_uncorrected =
       !recording.has_applied(io::Step::delay) && !are_zero(known_delays(recording, columns));
-  const bool is_late = is_too_late(recording, io::Step::delay) || !recording.referenced_by.empty();
+  const bool is_late = is_too_late(recording, io::Step::delay);
   if (!named && !options.clean && is_uncorrected && !is_late) {
     warn(
-        "the probe samples its channels in turn, so fast common noise survives the reference and "
-        "makes false peaks: pass --clean, which corrects that");
+        fmt::format("the probe samples its channels in turn, so fast common noise survives the "
+                    "reference and makes false peaks: pass {}, which corrects that",
+                    "clean"_option));
   }
   const PhaseShift choice =
       options.phase_shift.value_or(options.clean ? PhaseShift::automatic : PhaseShift::none);
@@ -93,27 +93,17 @@ std::vector<double> resolve_delays(const io::Recording& recording, const Process
   if (!delays.empty() && are_zero(delays)) return {};
   if (recording.has_applied(io::Step::delay)) {
     require(choice == PhaseShift::automatic,
-            "the recording is phase-shifted already, and --phase-shift would shift it twice");
+            "the recording is phase-shifted already, and {} would shift it twice",
+            "phase_shift"_option);
     return {};
   }
-  if (named) refuse_if_too_late(recording, io::Step::delay, "--phase-shift");
-  require(!named || !is_late,
-          "--phase-shift comes too late, because {} has referenced the recording already: give the "
-          "original",
-          recording.referenced_by);
+  if (named) refuse_if_too_late(recording, io::Step::delay, "phase_shift"_option);
   if (!is_late) {
     if (delays.empty()) say_delays_are_unknown(recording, named, warn);
     return delays;
   }
   if (delays.empty() && !recording.neuropixels) return {};
-  if (!recording.referenced_by.empty()) {
-    warn(
-        fmt::format("the phase shift is skipped, because {} has referenced the recording already: "
-                    "start from the original",
-                    recording.referenced_by));
-  } else {
-    warn_of_skipping(recording, io::Step::delay, "the phase shift", warn);
-  }
+  warn_of_skipping(recording, io::Step::delay, "the phase shift", warn);
   return {};
 }
 

@@ -1,16 +1,12 @@
 #include <cmath>
 
-#include "run/base/sites.hpp"
-#include "run/base/stopwatch.hpp"
+#include "run/base/budget.hpp"
 #include "run/base/text.hpp"
 #include "run/base/units.hpp"
-#include "run/engine/noise_levels.hpp"
-#include "run/plan/bad_channels.hpp"
 #include "run/plan/planning.hpp"
-#include "run/plan/processing.hpp"
-#include "run/result/template_files.hpp"
-#include "spikefront/detail/probe.hpp"
-#include "spikefront/run/detect.hpp"
+#include "run/plan/steps.hpp"
+#include "spikefront/io/npy.hpp"
+#include "spikefront/probe.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -18,34 +14,45 @@ namespace {
 int resolve_window(const DetectOptions& options, double rate) {
   constexpr int widest = 1 << 24;
   const double exact = options.window_ms * rate / 1000;
-  require(exact <= widest, "--window-ms {} is {:g} samples, but the most is {}", options.window_ms,
-          exact, with_commas(widest));
+  require(exact <= widest, "{} {} is {:g} samples, but the most is {}", "window_ms"_option,
+          options.window_ms, exact, with_commas(widest));
   return options.preset == Preset::spikeinterface
              ? static_cast<int>(exact)
              : static_cast<int>(ms_to_samples(options.window_ms, rate));
 }
 
-/// A NaN in a file of noise levels marks a column that the run that wrote it did not use.
-std::vector<std::int32_t> with_known_noise(const std::vector<std::int32_t>& columns,
-                                           const std::vector<float>& noise, const Warner& warn) {
-  std::vector<std::int32_t> known;
-  std::vector<std::int32_t> unknown;
-  for (const auto column : columns) (std::isnan(noise[column]) ? unknown : known).push_back(column);
-  if (!unknown.empty()) warn(columns_are(unknown) + " NaN in --noise, and treated as bad");
-  return known;
+/// A level for each good column, and NaN for the rest.
+std::vector<float> read_noise_levels(const std::filesystem::path& file,
+                                     const io::Recording& recording) {
+  const int column_count = recording.column_count();
+  const io::NpyArray array = io::read_npy(file);
+  if (array.type.size() != 1 || !array.type.front().name.empty() || array.size() != column_count) {
+    throw io::FileError(
+        file, fmt::format("holds {}, but {} needs a plain number for each of the recording's {}",
+                          counted(array.size(), "value"), "noise"_option,
+                          counted(column_count, "column")));
+  }
+  const std::vector<double> given = array.to_doubles();
+  std::vector<float> levels(column_count, std::numeric_limits<float>::quiet_NaN());
+  for (const std::int32_t column : good_columns(recording)) {
+    if (given[column] < 0) {
+      throw io::FileError(file, fmt::format("gives column {} the noise {}, but a noise level "
+                                            "cannot be negative",
+                                            column, given[column]));
+    }
+    levels[column] = static_cast<float>(given[column]);
+  }
+  return levels;
 }
 
 /// From a few of the channels, so that an impossible table is refused before it is built.
-double estimate_neighbours(const std::vector<detail::Point>& points,
-                           const std::vector<std::int32_t>& shanks, double radius) {
-  const std::size_t step = points.size() / 32 + 1;
+double estimate_neighbours(const std::vector<Site>& sites, double radius) {
+  const std::size_t step = sites.size() / 32 + 1;
   double pairs = 0;
-  for (std::size_t channel = 0; channel < points.size(); channel += step) {
-    const auto [x, y, z] = points[channel];
-    for (std::size_t other = 0; other < points.size(); ++other) {
-      const double distance =
-          std::hypot(points[other][0] - x, points[other][1] - y, points[other][2] - z);
-      if (shanks[channel] == shanks[other] && distance <= radius) ++pairs;
+  for (std::size_t channel = 0; channel < sites.size(); channel += step) {
+    const Site& own = sites[channel];
+    for (const auto& [x, y, z, shank, good] : sites) {
+      if (shank == own.shank && std::hypot(x - own.x, y - own.y, z - own.z) <= radius) ++pairs;
     }
   }
   return pairs * static_cast<double>(step);
@@ -54,26 +61,25 @@ double estimate_neighbours(const std::vector<detail::Point>& points,
 ChannelRows find_neighbours(const DetectPlan& plan, const Warner& warn) {
   const std::vector<std::int32_t>& columns = plan.columns();
   if (columns.empty()) return {};
-  const bool by_distance_alone = plan.options.preset == Preset::spikeinterface;
-  std::vector<detail::Point> positions;
-  std::vector<std::int32_t> shanks;
-  for (const Site& site : sites_of(plan.recording(), columns, Unplaced::alone)) {
-    positions.push_back({site.x, site.y, site.z});
-    shanks.push_back(by_distance_alone ? std::min(site.shank, 0) : site.shank);
+  std::vector<Site> sites = io::sites_of(plan.recording(), columns, io::Unplaced::alone);
+  for (Site& site : sites) {
+    if (plan.options.preset == Preset::spikeinterface) site.shank = std::min(site.shank, 0);
   }
   const std::vector<std::int32_t> unplaced = unplaced_among(plan.recording(), columns);
   if (unplaced.size() == columns.size()) {
     warn(
-        "there is no probe geometry, so each channel stands alone, and a spike is reported on "
-        "every channel that sees it: pass --probe");
+        fmt::format("there is no probe geometry, so each channel stands alone, and a spike is "
+                    "reported on every channel that sees it: pass {}",
+                    "probe"_option));
   } else if (!unplaced.empty()) {
     warn(columns_are(unplaced) +
          " without a position, and so without neighbours or places for spikes");
   }
   require_memory(
-      {template_memory(estimate_neighbours(positions, shanks, plan.options.radius), 0,
-                       plan.span().width, "give a smaller --radius, --before-ms or --after-ms")});
-  return detail::neighbours_within(positions, plan.options.radius, shanks);
+      {template_memory(estimate_neighbours(sites, plan.options.radius), 0, plan.span().width,
+                       fmt::format("give a smaller {}, {} or {}", "radius"_option,
+                                   "before_ms"_option, "after_ms"_option))});
+  return neighbours_within(sites, plan.options.radius);
 }
 
 void check_method(const DetectOptions& options, const io::Recording& recording,
@@ -81,23 +87,23 @@ void check_method(const DetectOptions& options, const io::Recording& recording,
   constexpr double highest_rate = 170'000;  // The shape's 1.5 ms have to fit 256 taps.
   if (options.method != Method::matched) return;
   require(options.noise.empty(),
-          "--method matched measures the noise of its own score, so it cannot take --noise");
+          "{} matched measures the noise of its own score, so it cannot take {}", "method"_option,
+          "noise"_option);
   require(options.polarity != Polarity::both,
-          "--method matched looks for one shape, so --polarity must be negative or positive");
-  require(recording.sample_rate <= highest_rate,
-          "--method matched takes rates up to {:g} Hz, not {:g}", highest_rate,
-          recording.sample_rate);
-  require_whitening_memory(channels, "--method matched");
+          "{} matched looks for one shape, so {} must be negative or positive", "method"_option,
+          "polarity"_option);
+  require(recording.sample_rate <= highest_rate, "{} matched takes rates up to {:g} Hz, not {:g}",
+          "method"_option, highest_rate, recording.sample_rate);
+  require_whitening_memory(channels, fmt::format("{} matched", "method"_option));
 }
 
 void check_features(int features, const TemplateOptions& span) {
   constexpr int widest = 1024;
-  require(features >= 0 && features <= span.width,
-          "--features is {}, but must be 0 to the {} of a waveform", features,
-          counted(span.width, "sample"));
+  require(features <= span.width, "{} is {}, but must be 0 to the {} of a waveform",
+          "features"_option, features, counted(span.width, "sample"));
   require(features == 0 || span.width <= widest,
-          "--features takes waveforms of up to {} samples, but --before-ms and --after-ms give {}",
-          widest, span.width);
+          "{} takes waveforms of up to {} samples, but {} and {} give {}", "features"_option,
+          widest, "before_ms"_option, "after_ms"_option, span.width);
 }
 
 std::optional<Locate> resolve_locate(const DetectPlan& plan) {
@@ -106,58 +112,54 @@ std::optional<Locate> resolve_locate(const DetectPlan& plan) {
   const LocateChoice choice =
       plan.options.locate.value_or(has_geometry ? LocateChoice::point : LocateChoice::none);
   if (choice == LocateChoice::none) return std::nullopt;
-  require(has_geometry || columns.empty(), "--locate needs the probe's geometry: pass --probe");
+  require(has_geometry || columns.empty(), "{} needs the probe's geometry: pass {}",
+          "locate"_option, "probe"_option);
   return choice == LocateChoice::point ? Locate::point : Locate::centre;
 }
 
 }  // namespace
 
 DetectPlan plan_detect(const Input& input, const DetectOptions& options, const Observer& observer) {
-  return in_callers_words(observer, [&] {
-    require_positive("--threshold", options.threshold);
-    require_not_negative("--radius", options.radius);
-    require_not_negative("--window-ms", options.window_ms);
-    const Stopwatch stopwatch;
-    DetectPlan plan;
-    plan.options = options;
-    const Warner warn(observer, plan.warnings);
-    open_plan(plan, input, options.run, warn);
+  return make_plan<DetectPlan>(input, options, observer, [&](DetectPlan& plan, const Warner& warn) {
     const io::Recording& recording = plan.recording();
     require_spike_band(recording);
-    const std::optional<Band> band = resolve_band(plan, options.processing, warn);
-    const int window = resolve_window(options, recording.sample_rate);
     const TemplateOptions span = resolve_span(options.span, recording.sample_rate);
     check_features(options.features, span);
     check_method(options, recording, good_columns(recording).size());
-
-    std::vector<std::int32_t> columns;
-    if (options.noise.empty()) {
-      columns = varying_columns(plan, warn);
-    } else {
-      columns = good_columns(recording);
-      plan.noise = read_noise_levels(options.noise, recording.column_count(), columns);
-      columns = with_known_noise(columns, plan.noise, warn);
-    }
-    PreprocessOptions processing =
-        resolve_first_steps(plan, options.processing, band, columns, warn);
-    if (options.noise.empty()) {
-      judge_columns(plan, options.processing, options.run.threads, processing, warn);
-    } else if (options.processing.drop_bad || options.processing.clean) {
-      warn("channels are not judged with --noise, so only those that are NaN there are left out");
-    }
-    resolve_reference(recording, options.processing, processing, warn);
-    plan.detector = {.preprocess = std::move(processing),
-                     .polarity = options.polarity,
+    if (!options.noise.empty()) plan.noise = read_noise_levels(options.noise, recording);
+    const int window = resolve_window(options, recording.sample_rate);
+    plan.detector = {.polarity = options.polarity,
                      .window = window,
                      .relative_strength = options.preset == Preset::spikeinterface,
                      .keep_ties = options.preset == Preset::spikeinterface,
                      .before = span.before,
                      .after = span.width - span.before};
+    plan.detector.preprocess =
+        plan_processing(plan, options.processing, options.run.threads, warn, plan.noise);
     plan.detector.neighbours = find_neighbours(plan, warn);
     plan.locate = resolve_locate(plan);
-    plan.seconds = stopwatch.seconds();
-    return plan;
   });
+}
+
+void check_plan(const DetectPlan& plan) {
+  const DetectorOptions& detector = plan.detector;
+  check_features(plan.options.features, plan.span());
+  check_method(plan.options, plan.recording(), plan.columns().size());
+  require(plan.noise.empty() || plan.noise.size() == plan.recording().columns.size(),
+          "the plan has {} noise levels for {} columns", plan.noise.size(),
+          plan.recording().columns.size());
+  require(
+      !detector.live && detector.range == SampleRange{},
+      "a run reads the plan's range of a recording, so its detector cannot be live or have one");
+  require(detector.neighbours.size() == plan.channels(),
+          "the plan has neighbours for {} of its {} channels", detector.neighbours.size(),
+          plan.channels());
+  require(plan.basis.empty() ||
+              std::ssize(plan.basis) == std::int64_t{plan.options.features} * plan.span().width,
+          "the plan's basis has {} values, but needs {} features of {} samples", plan.basis.size(),
+          plan.options.features, plan.span().width);
+  require(detector.preprocess.matrix.outputs() == detector.preprocess.matrix.inputs(),
+          "a run's channels are columns, so its matrix must be square");
 }
 
 }  // namespace spikefront::run

@@ -1,12 +1,10 @@
-#include "run/plan/output_matrix.hpp"
-
 #include <algorithm>
 #include <utility>
 
 #include "probe/product.hpp"
-#include "run/base/sites.hpp"
 #include "run/base/text.hpp"
-#include "run/plan/processing.hpp"
+#include "run/plan/planning.hpp"
+#include "run/plan/steps.hpp"
 #include "run/source/window_source.hpp"
 #include "spikefront/detail/matrices.hpp"
 #include "spikefront/stream/whitening.hpp"
@@ -21,16 +19,19 @@ ChannelWeights whitening_for(const PreprocessPlan& plan, const Warner& warn) {
   const io::Recording& recording = plan.recording();
   const std::vector<std::int32_t>& columns = plan.preprocess.columns;
   if (std::ssize(unplaced_among(recording, columns)) > 32) {
-    warn("channels without a position are whitened against the nearest columns: pass --probe");
+    warn(
+        fmt::format("channels without a position are whitened against the nearest columns: pass {}",
+                    "probe"_option));
   }
-  require_whitening_memory(columns.size(), "--whiten");
-  require_memory({window_memory(recording, plan.preprocess, "whitening", "check --rate")});
+  require_whitening_memory(columns.size(), "whiten"_option.for_caller());
+  require_memory({window_memory(recording, plan.preprocess, "whitening",
+                                fmt::format("check {}", "rate"_option))});
   Context<Host> cpu({.threads = threads_for(plan.options.run.threads)});
-  const ChannelWeights whitening = with_frame_type(recording, [&]<class In>(In) {
-    const WindowSource<In> windows(plan, columns, cpu, warn.observer());
-    return fit_whitening(cpu, windows.source(), plan.preprocess,
-                         sites_of(recording, columns, Unplaced::in_line));
-  });
+  const auto sites = io::sites_of(recording, columns, io::Unplaced::in_line);
+  const auto fit = [&](const auto& source) {
+    return fit_whitening(cpu, source, plan.preprocess, sites);
+  };
+  const ChannelWeights whitening = with_windows(fit, plan, columns, cpu, warn.observer());
   std::vector<double> weights = whitening.weights();
   for (double& weight : weights) weight *= whitened_deviation;
   return {whitening.rows(), std::move(weights), whitening.inputs()};
@@ -42,12 +43,12 @@ ChannelWeights interpolation_for(const PreprocessPlan& plan, std::vector<std::in
   const io::Recording& recording = plan.recording();
   const std::vector<std::int32_t>& good = plan.preprocess.columns;
   require(unplaced_among(recording, good).size() < good.size(),
-          "--interpolate needs the probe's geometry: pass --probe");
+          "{} needs the probe's geometry: pass {}", "interpolate"_option, "probe"_option);
   std::vector<std::int32_t> neural;
   for (int column = 0; column < recording.column_count(); ++column) {
     if (recording.columns[column].kind == io::Kind::neural) neural.push_back(column);
   }
-  std::vector<Site> sites = sites_of(recording, neural, Unplaced::alone);
+  std::vector<Site> sites = io::sites_of(recording, neural, io::Unplaced::alone);
   for (std::size_t i = 0; i < sites.size(); ++i) {
     sites[i].good = std::ranges::binary_search(good, neural[i]);
   }
@@ -71,6 +72,14 @@ ChannelWeights interpolation_for(const PreprocessPlan& plan, std::vector<std::in
 }
 
 }  // namespace
+
+void require_whitening_memory(std::size_t channels, std::string_view what) {
+  constexpr std::size_t most = 16384;
+  require(channels <= most, "{} takes up to {} good channels, not {}", what, with_commas(most),
+          with_commas(static_cast<std::int64_t>(channels)));
+  require_memory({{static_cast<double>(channels * channels * sizeof(double)),
+                   "the covariance of the channels", fmt::format("do without {}", what)}});
+}
 
 void resolve_matrix(PreprocessPlan& plan, const Warner& warn) {
   ChannelWeights matrix;

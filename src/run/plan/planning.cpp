@@ -1,12 +1,7 @@
 #include "run/plan/planning.hpp"
 
-#include <fmt/format.h>
-
-#include <cmath>
-
+#include "run/base/text.hpp"
 #include "run/base/units.hpp"
-#include "run/engine/session.hpp"
-#include "run/plan/stored_type.hpp"
 #include "run/source/frames.hpp"
 #include "run/source/sampling.hpp"
 
@@ -15,11 +10,11 @@ namespace {
 
 /// A description that the caller made has been through no reader.
 void check(const io::Recording& recording) {
-  require(recording.column_count() >= 1 && recording.column_count() <= io::max_columns,
+  require(recording.column_count() >= 1 && recording.column_count() <= max_channels,
           "the recording has {} columns, but must have 1 to {}", recording.column_count(),
-          io::max_columns);
+          max_channels);
   require(recording.samples >= 0, "the recording has {} samples", recording.samples);
-  require_positive("--rate", recording.sample_rate);
+  checked_settings(io::OpenOptions{.sample_rate = recording.sample_rate});
 }
 
 SampleRange range_for(const io::Recording& recording, const RunOptions& options,
@@ -29,8 +24,8 @@ SampleRange range_for(const io::Recording& recording, const RunOptions& options,
   if (recording.samples == 0) {
     warn("the recording holds no samples");
   } else if (range.empty()) {
-    warn(fmt::format("--start and --stop leave no samples of the recording, which lasts {:g} s",
-                     static_cast<double>(recording.samples) / rate));
+    warn(fmt::format("{} and {} leave no samples of the recording, which lasts {:g} s",
+                     "start"_option, "stop"_option, static_cast<double>(recording.samples) / rate));
   }
   if (!options.part) return range;
   const auto [index, count] = *options.part;
@@ -42,16 +37,8 @@ SampleRange range_for(const io::Recording& recording, const RunOptions& options,
 
 }  // namespace
 
-void require_positive(std::string_view flag, double value) {
-  require(std::isfinite(value) && value > 0, "{} is {}, but must be a number above 0", flag, value);
-}
-
-void require_not_negative(std::string_view flag, double value) {
-  require(std::isfinite(value) && value >= 0, "{} is {}, but must be a number, 0 or more", flag,
-          value);
-}
-
-io::Recording open_paths(const Input& input) {
+io::Recording open_input(const Input& input) {
+  if (input.recording) return *input.recording;
   std::vector recordings{io::open_recording(input.path, input.open)};
   if (input.later_paths.empty()) return std::move(recordings.front());
   for (const auto& path : input.later_paths) {
@@ -68,26 +55,46 @@ SampleRange range_to_split(const io::Recording& recording, const RunOptions& opt
 }
 
 void open_plan(Plan& plan, const Input& input, const RunOptions& options, const Warner& warn) {
-  require_not_negative("--start", options.start);
-  require(options.stop.value_or(options.start) >= options.start, "--stop {} is before --start {}",
-          options.stop.value_or(0), options.start);
-  require_positive("--chunk-ms", options.chunk_ms.value_or(1));
-  require_not_negative("--threads", options.threads);
+  require(options.stop.value_or(options.start) >= options.start, "{} {} is before {} {}",
+          "stop"_option, options.stop.value_or(0), "start"_option, options.start);
   const auto [index, count] = options.part.value_or(RangePart{});
-  require(index >= 0 && index < count,
-          "--part is {}/{}, but parts count from 0, so I must be 0 or more and under N", index,
+  require(index >= 0 && index < count, "{} is {}/{}, but parts count from 0", "part"_option, index,
           count);
 
   plan.input = input;
-  if (!input.recording) plan.input.recording = open_paths(input);
+  plan.input.recording = open_input(input);
   const io::Recording& recording = plan.recording();
   check(recording);
   if (!input.frames) plan.input.frames = file_frames(recording);
   require(plan.input.frames->piece_frames() >= 0, "the source's piece_frames() is negative");
   for (const std::string& warning : recording.warnings) warn(warning);
   plan.range = range_for(recording, options, warn);
-  keep_inflated(plan, glimpse_places(recording), threads_for(options.threads));
+  keep_inflated(plan, sampled_ranges(recording), threads_for(options.threads));
   warn_of_another_type(plan, warn);
+}
+
+void require_spike_band(const io::Recording& recording) {
+  if (!recording.lf_band) return;
+  throw io::FileError(recording.file,
+                      "is a probe's low-frequency (LF) band, which holds no spikes: give the AP "
+                      "file or stream instead");
+}
+
+TemplateOptions resolve_span(const SpanOptions& options, double sample_rate) {
+  constexpr std::int64_t widest = 1 << 24;
+  const std::int64_t before = ms_to_samples(options.before_ms, sample_rate);
+  const std::int64_t width = before + ms_to_samples(options.after_ms, sample_rate);
+  require(width >= 1 && width <= widest,
+          "{} {} and {} {} make templates of {}, but they must have 1 to {}", "before_ms"_option,
+          options.before_ms, "after_ms"_option, options.after_ms, counted(width, "sample"),
+          with_commas(widest));
+  return {static_cast<int>(before), static_cast<int>(width)};
+}
+
+std::vector<std::int32_t> unplaced_among(const io::Recording& recording,
+                                         std::vector<std::int32_t> columns) {
+  std::erase_if(columns, [&](int column) { return recording.columns.at(column).position; });
+  return columns;
 }
 
 }  // namespace spikefront::run

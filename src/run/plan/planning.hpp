@@ -1,24 +1,59 @@
 #pragma once
 
-// The first steps of every plan.
+// From a recording and options to a plan.
 
-#include <string_view>
+#include <memory>
 
 #include "run/base/messages.hpp"
-#include "spikefront/run/plan.hpp"
+#include "run/base/options.hpp"
+#include "run/base/stopwatch.hpp"
 
 namespace spikefront::run {
 
-void require_positive(std::string_view flag, double value);
-void require_not_negative(std::string_view flag, double value);
+/// Opens the input and sets the range.
+void open_plan(Plan& plan, const Input& input, const RunOptions& options, const Warner& warn);
 
-/// The recording at the input's paths, joined if there are several.
-io::Recording open_paths(const Input& input);
+/// Checks the options, opens the input, and has `settle(plan, warn)` do the rest.
+template <class AnyPlan, class Options, class Settle>
+AnyPlan make_plan(const Input& input, const Options& options, const Observer& observer,
+                  Settle settle) {
+  const OptionNaming naming(observer.option_name);
+  const Stopwatch stopwatch;
+  checked_settings(options);
+  AnyPlan plan;
+  plan.options = options;
+  const Warner warn(observer, plan.warnings);
+  open_plan(plan, input, options.run, warn);
+  settle(plan, warn);
+  plan.seconds = stopwatch.seconds();
+  plan.as_planned = std::make_shared<AnyPlan>(plan);
+  return plan;
+}
+
+/// The plan before any change by the caller. One that was put together by hand has no earlier
+/// state.
+template <class AnyPlan>
+const AnyPlan& as_planned(const AnyPlan& plan SPIKEFRONT_BORROWS) {
+  return plan.as_planned ? static_cast<const AnyPlan&>(*plan.as_planned) : plan;
+}
 
 /// What the recording has from `start` to `stop`, before any `part` is taken of it.
 SampleRange range_to_split(const io::Recording& recording, const RunOptions& options);
+void warn_of_another_type(const Plan& plan, const Warner& warn);
+/// Throws for a recording that cannot hold spikes.
+void require_spike_band(const io::Recording& recording);
+TemplateOptions resolve_span(const SpanOptions& options, double sample_rate);
+std::vector<std::int32_t> unplaced_among(const io::Recording& recording,
+                                         std::vector<std::int32_t> columns);
 
-/// Checks the options, opens the input and sets the range.
-void open_plan(Plan& plan, const Input& input, const RunOptions& options, const Warner& warn);
+/// Settles the steps up to the reference. With `noise`, a level for each column, those at NaN are
+/// left out, and none is tested. The result may have no columns, and is then not for a stream.
+PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options, int threads,
+                                  const Warner& warn, const std::vector<float>& noise = {});
+/// Throws if there are none.
+void require_channels(const Plan& plan, const PreprocessOptions& processing);
+
+/// Refuses a plan for `detect` that has been changed into one that cannot run.
+void check_plan(const DetectPlan& plan);
 
 }  // namespace spikefront::run

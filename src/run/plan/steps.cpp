@@ -1,32 +1,19 @@
 #include "run/plan/steps.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <array>
-#include <optional>
+#include "run/base/text.hpp"
 
 namespace spikefront::run {
 namespace {
 
-struct Applied {
-  io::Step step;
-  std::string_view participle;
-};
-
-constexpr auto chain = std::to_array<Applied>({{io::Step::filter, "filtered"},
-                                               {io::Step::delay, "phase-shifted"},
-                                               {io::Step::reference, "referenced"},
-                                               {io::Step::interpolate, "interpolated"},
-                                               {io::Step::whiten, "whitened"}});
-
-/// The last such step, or nothing.
+/// The last applied step that rules `step` out, or nothing. Gaps and saturation can still be
+/// blanked after a delay or a reference, which do not smear them in time.
 std::string_view applied_after(const io::Recording& recording, io::Step step) {
-  std::string_view found;
-  for (const auto& [later, participle] : chain) {
-    if (later > step && recording.has_applied(later)) found = participle;
+  using enum io::Step;
+  for (const io::Step later : {whiten, interpolate, reference, delay, filter}) {
+    if (step == blank && (later == delay || later == reference)) continue;
+    if (later > step && recording.has_applied(later)) return participle_of(later);
   }
-  return found;
+  return "";
 }
 
 }  // namespace
@@ -35,9 +22,9 @@ bool is_too_late(const io::Recording& recording, io::Step step) {
   return !applied_after(recording, step).empty();
 }
 
-void refuse_if_too_late(const io::Recording& recording, io::Step step, std::string_view flag) {
+void refuse_if_too_late(const io::Recording& recording, io::Step step, detail::Option option) {
   require(!is_too_late(recording, step),
-          "{} comes too late, because the recording is {} already: give the original", flag,
+          "{} comes too late, because the recording is {} already: give the original", option,
           applied_after(recording, step));
 }
 

@@ -1,24 +1,22 @@
-#include "run/plan/stored_type.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
-#include <cstdint>
 #include <vector>
 
+#include "run/plan/planning.hpp"
 #include "run/source/sampling.hpp"
 
 namespace spikefront::run {
 namespace {
 
 using io::Dtype;
-using Glimpses = std::vector<std::vector<std::byte>>;
+using Blocks = std::vector<std::vector<std::byte>>;
 
-/// Judges the glimpses as each type in turn, with the recording's number of columns.
-class Judge {
+/// Tests the sampled blocks as each type in turn, with the recording's number of columns.
+class TypeCheck {
  public:
-  explicit Judge(const Plan& plan)
-      : columns_(plan.recording().columns), glimpses_(take_glimpses(plan)) {}
+  explicit TypeCheck(const Plan& plan)
+      : columns_(plan.recording().columns), blocks_(sample_blocks(plan)) {}
 
   bool makes_sense_as(Dtype dtype) const {
     switch (dtype) {
@@ -51,7 +49,7 @@ class Judge {
     constexpr double least_values = 200;
     double values_seen = 0;
     double odd_ones = 0;
-    for (const auto& bytes : glimpses_) {
+    for (const auto& bytes : blocks_) {
       const std::vector<double> values = values_of(bytes, dtype);
       for (std::size_t i = columns_.size(); i < values.size(); ++i) {
         if (!columns_[i % columns_.size()].is_good_neural()) continue;
@@ -100,7 +98,7 @@ class Judge {
 
   template <class Test>
   bool all_pairs(Dtype dtype, Test test) const {
-    for (const auto& bytes : glimpses_) {
+    for (const auto& bytes : blocks_) {
       const std::vector<double> values = values_of(bytes, dtype);
       for (std::size_t i = 0; i + 1 < values.size(); i += 2) {
         if (!test(values[i], values[i + 1])) return false;
@@ -130,31 +128,31 @@ class Judge {
   }
 
   const std::vector<io::Column>& columns_;
-  Glimpses glimpses_;
+  Blocks blocks_;
 };
 
 }  // namespace
 
 void warn_of_another_type(const Plan& plan, const Warner& warn) {
   const Dtype stated = plan.recording().dtype;
-  const Judge judge(plan);
+  const TypeCheck check(plan);
   const auto fits = [&](Dtype dtype) {
-    return judge.makes_sense_as(dtype) && !judge.is_part_of_wider_float(dtype);
+    return check.makes_sense_as(dtype) && !check.is_part_of_wider_float(dtype);
   };
   if (fits(stated)) return;
   // From the type that is hardest to pass for, since nearly anything passes for `int32`.
   for (const Dtype other :
        {Dtype::int16, Dtype::uint16, Dtype::float32, Dtype::float64, Dtype::int32}) {
     if (!fits(other)) continue;
-    return warn(fmt::format(
-        "the samples make no sense as {0}, but do as {1}, so the result is likely wrong: pass "
-        "--dtype {1}",
-        to_string(stated), to_string(other)));
+    return warn(
+        fmt::format("the samples make no sense as {0}, but do as {1}, so the result is likely "
+                    "wrong: pass {2} {1}",
+                    to_string(stated), to_string(other), "dtype"_option));
   }
-  warn(fmt::format(
-      "the samples leap about as no signal of {} does, so the result may be wrong: check --dtype, "
-      "--header-bytes and the file's byte order",
-      to_string(stated)));
+  warn(
+      fmt::format("the samples leap about as no signal of {} does, so the result may be wrong: "
+                  "check {}, {} and the file's byte order",
+                  to_string(stated), "dtype"_option, "header_bytes"_option));
 }
 
 }  // namespace spikefront::run

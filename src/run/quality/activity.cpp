@@ -22,7 +22,7 @@ void Activity::keep(std::int64_t sample, int column, double amplitude, double de
   if (sites_.on_probe && std::isfinite(depth)) {
     is_located_ = true;
   } else {
-    // Spread evenly over the height of its row, so that the dots do not hide each other.
+    // Spread evenly over the threshold of its row, so that the dots do not hide each other.
     const double spread = std::fmod(static_cast<double>(total_) * std::numbers::phi, 1) - 0.5;
     depth = depth_of_column_[column] + 0.6 * spread * sites_.row_pitch;
   }

@@ -7,8 +7,8 @@
 
 #include "run/base/units.hpp"
 #include "run/quality/site_order.hpp"
-#include "run/report/svg.hpp"
 #include "run/source/frames.hpp"
+#include "support/median.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -21,7 +21,7 @@ constexpr std::size_t most_rows = 384;
 constexpr std::size_t most_spectrum_channels = 8;
 constexpr std::int64_t values_in_cache = 100'000;
 
-/// At most `count` stretches of `length` samples, each in the middle of its share of the range.
+/// At most `count` intervals of `length` samples, each in the middle of its share of the range.
 std::vector<SampleRange> spread_over(SampleRange range, std::int64_t count, std::int64_t length) {
   length = std::min(length, range.size());
   if (length == 0) return {};
@@ -128,8 +128,8 @@ void ExcerptPicker::absorb(Traces<const float, Host> traces) {
       // The mean size of Gaussian noise is its deviation times √(2/π).
       const double scale = std::sqrt(std::numbers::pi / 2) / static_cast<double>(level_samples_);
       const std::vector<double> sums(level_sums_.begin(), level_sums_.end());
-      levels_.push_back({span.start + span.size() / 2, scale * quantile(sums, 0.1),
-                         scale * quantile(sums, 0.5), scale * quantile(sums, 0.9)});
+      levels_.push_back({span.start + span.size() / 2, scale * detail::quantile(sums, 0.1),
+                         scale * detail::quantile(sums, 0.5), scale * detail::quantile(sums, 0.9)});
     }
     std::ranges::fill(level_sums_, 0);
     level_samples_ = 0;
@@ -153,8 +153,8 @@ std::vector<const ExcerptPicker::Snapshot*> ExcerptPicker::cleaned(const Quality
   for (const Snapshot& snapshot : snapshots_) {
     if (snapshot.heard == 0) continue;
     std::int64_t touched = 0;
-    for (const Quality::Stretch& stretch : quality.stretches) {
-      touched += stretch.samples.within(snapshot.samples).size();
+    for (const Fault& interval : quality.faults) {
+      touched += interval.samples.within(snapshot.samples).size();
     }
     if (touched == 0) untouched.push_back(&snapshot);
     if (touched < least) least_touched = &snapshot;
@@ -171,13 +171,16 @@ ExcerptPicker::Snapshot ExcerptPicker::as_recorded(SampleRange samples, bool wit
   std::ranges::transform(recording.columns, gains.begin(),
                          [](const io::Column& column) { return static_cast<float>(column.gain); });
   with_frame_type(recording, [&]<class In>(In) {
-    read_in_steps(frames_of<In>(*plan_, {}), samples, [&](SampleRange step, const In* frame) {
-      for (auto sample = step.start; sample < step.stop; ++sample, frame += gains.size()) {
+    const auto add = [&](SampleRange block, const In* frame) {
+      for (auto sample = block.start; sample < block.stop; ++sample, frame += gains.size()) {
         add_frame(snapshot, sample, [&](Row row) {
           return static_cast<float>(frame[row.column]) * gains[row.column];
         });
       }
-    });
+    };
+    const Frames<In> frames = frames_of<In>(*plan_, {});
+    io::internal::read_in_blocks<In>(samples, frames.columns, frames.piece_frames > 0, frames.read,
+                                     add);
   });
   return snapshot;
 }

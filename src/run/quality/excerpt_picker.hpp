@@ -20,7 +20,7 @@ class ExcerptPicker {
   ExcerptPicker(const Plan& plan, const std::vector<std::int32_t>& columns);
 
   /// Takes the next cleaned traces, which are time-major and may overlap the ones before. Waits, if
-  /// it wants any of them from a card.
+  /// it wants any of them from a GPU.
   template <class Space>
   void take(Context<Space>& context, Traces<const float, Space> traces) {
     for (SampleRange part; !(part = next_wanted(traces.range())).empty();) {
@@ -51,7 +51,7 @@ class ExcerptPicker {
     std::int64_t heard = 0;        ///< The samples that have come, and were not blanked.
   };
 
-  /// The snapshots that no stretch touches; or the least touched one; or none, if none has a
+  /// The snapshots that no interval touches; or the least touched one; or none, if none has a
   /// sample.
   std::vector<const Snapshot*> cleaned(const Quality& quality) const;
   /// The picture is left empty unless it is asked for.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <tuple>
 
 #include "run/base/text.hpp"
@@ -14,8 +13,7 @@
 namespace spikefront::run {
 namespace {
 
-using Verdict = Quality::Verdict;
-using Cause = Quality::Cause;
+using Cause = Fault::Cause;
 
 constexpr double poor_share_of_channels = 0.25;
 constexpr double poor_share_of_time = 0.1;
@@ -34,72 +32,74 @@ std::string listed(std::vector<std::string> items) {
 }
 
 Check check_channels(const Report& report) {
-  const std::vector<Verdict>& verdicts = report.quality.verdicts;
-  const auto count = [&](Verdict verdict) { return std::ranges::count(verdicts, verdict); };
-  const auto describe = [&](std::initializer_list<Verdict> wanted) {
+  const std::vector<ChannelState>& labels = report.quality.states;
+  const auto count = [&](ChannelState label) { return std::ranges::count(labels, label); };
+  const auto describe = [&](std::initializer_list<ChannelState> wanted) {
     std::vector<std::string> parts;
-    for (const Verdict verdict : wanted) {
-      if (count(verdict) == 0) continue;
-      parts.push_back(fmt::format("{} {}", with_commas(count(verdict)), to_string(verdict)));
+    for (const ChannelState label : wanted) {
+      if (count(label) == 0) continue;
+      parts.push_back(fmt::format("{} {}", with_commas(count(label)), to_string(label)));
     }
     return parts;
   };
-  const std::int64_t neural = std::ssize(verdicts) - count(Verdict::none);
-  const std::int64_t judged = count(Verdict::dead) + count(Verdict::noisy);
-  const std::int64_t failed = judged + count(Verdict::flat);
-  const auto kinds = describe({Verdict::dead, Verdict::noisy, Verdict::flat, Verdict::bad});
+  const std::int64_t neural = std::ssize(labels) - count(ChannelState::unjudged);
+  const std::int64_t judged = count(ChannelState::dead) + count(ChannelState::noisy);
+  const std::int64_t failed = judged + count(ChannelState::flat);
+  const auto kinds =
+      describe({ChannelState::dead, ChannelState::noisy, ChannelState::flat, ChannelState::bad});
   Check check{"Good channels", Grade::good,
-              fmt::format("{} of {}", with_commas(count(Verdict::good)), with_commas(neural)),
+              fmt::format("{} of {}", with_commas(count(ChannelState::good)), with_commas(neural)),
               kinds.empty() ? "none dead or noisy" : fmt::to_string(fmt::join(kinds, ", "))};
   const auto channels = [](std::int64_t number) { return number == 1 ? " channel" : " channels"; };
-  if (count(Verdict::good) == 0 ||
+  if (count(ChannelState::good) == 0 ||
       static_cast<double>(failed) >
-          poor_share_of_channels * static_cast<double>(failed + count(Verdict::good))) {
+          poor_share_of_channels * static_cast<double>(failed + count(ChannelState::good))) {
     check.grade = Grade::poor;
     check.finding = fmt::format(
         "{} of its {} can be used",
-        count(Verdict::good) == 0 ? "none" : "only " + with_commas(count(Verdict::good)),
+        count(ChannelState::good) == 0 ? "none" : "only " + with_commas(count(ChannelState::good)),
         counted(neural, "channel"));
-  } else if (std::ssize(report.templates.columns) > count(Verdict::good)) {
+  } else if (std::ssize(report.templates.columns) > count(ChannelState::good)) {
     check.grade = Grade::uncleaned;
-    check.finding = listed(describe({Verdict::dead, Verdict::noisy})) + channels(judged);
+    check.finding = listed(describe({ChannelState::dead, ChannelState::noisy})) + channels(judged);
   } else if (failed > 0) {
     check.grade = Grade::cleaned;
-    check.finding = "left out " + listed(describe({Verdict::dead, Verdict::noisy, Verdict::flat})) +
-                    channels(failed);
+    check.finding =
+        "left out " +
+        listed(describe({ChannelState::dead, ChannelState::noisy, ChannelState::flat})) +
+        channels(failed);
   } else if (!report.quality.judged) {
     check.grade = Grade::unknown;
-    check.remark = (kinds.empty() ? "" : check.remark + "; ") + "not judged";
+    check.remark = (kinds.empty() ? "" : check.remark + "; ") + "not tested";
     check.finding = "dead or noisy channels";
   }
   return check;
 }
 
-/// The seconds that the chosen stretches cover, counting once what overlaps.
+/// The seconds that the chosen intervals cover, counting once what overlaps.
 template <class Chosen>
-double seconds_in(const Report& report, const std::vector<Quality::Stretch>& stretches,
-                  Chosen is_chosen) {
+double seconds_in(const Report& report, const std::vector<Fault>& intervals, Chosen is_chosen) {
   std::int64_t covered = 0;
   std::int64_t reached = INT64_MIN;
-  for (const Quality::Stretch& stretch : stretches) {
-    if (!is_chosen(stretch)) continue;
-    covered += SampleRange{std::max(stretch.samples.start, reached), stretch.samples.stop}.size();
-    reached = std::max(reached, stretch.samples.stop);
+  for (const Fault& interval : intervals) {
+    if (!is_chosen(interval)) continue;
+    covered += SampleRange{std::max(interval.samples.start, reached), interval.samples.stop}.size();
+    reached = std::max(reached, interval.samples.stop);
   }
   return static_cast<double>(covered) / report.recording.sample_rate;
 }
 
-Check check_stretches(const Report& report) {
-  const std::vector<Quality::Stretch> stretches = stretches_shown(report);
+Check check_intervals(const Report& report) {
+  const std::vector<Fault> intervals = intervals_shown(report);
   const double lost =
-      seconds_in(report, stretches, [](auto s) { return s.cause != Cause::excluded; });
-  const double blanked = seconds_in(report, stretches, [](auto s) { return s.blanked; });
-  const double left = seconds_in(report, stretches, [](auto s) { return !s.blanked; });
+      seconds_in(report, intervals, [](auto s) { return s.cause() != Cause::excluded; });
+  const double blanked = seconds_in(report, intervals, [](auto s) { return s.blanked; });
+  const double left = seconds_in(report, intervals, [](auto s) { return !s.blanked; });
   std::vector<std::string> left_in;
   for (const auto& [cause, name] :
        {std::pair(Cause::saturated, "saturation"), {Cause::gap, "gaps"}}) {
-    const auto is_left = [wanted = cause](auto s) { return s.cause == wanted && !s.blanked; };
-    if (std::ranges::any_of(stretches, is_left)) left_in.emplace_back(name);
+    const auto is_left = [wanted = cause](auto s) { return s.cause() == wanted && !s.blanked; };
+    if (std::ranges::any_of(intervals, is_left)) left_in.emplace_back(name);
   }
 
   Check check{"Saturation and gaps", Grade::good, lost > 0 ? brief_time(lost) : "none",
@@ -120,7 +120,7 @@ Check check_stretches(const Report& report) {
   } else if (blanked > 0) {
     check.grade = Grade::cleaned;
     check.finding = "blanked " + brief_time(blanked);
-  } else if (!report.quality.searched_for_stretches) {
+  } else if (!report.quality.knows_saturation) {
     check = {check.name, Grade::unknown, "unknown", "not looked for", "saturation or gaps"};
   }
   return check;
@@ -140,8 +140,7 @@ Check check_delays(const Report& report) {
     if (recording.neuropixels) return {name, Grade::good, "corrected", "by a phase shift"};
     return {name, Grade::unknown, "none known", "in the metadata"};
   }
-  const bool is_late =
-      !recording.referenced_by.empty() || recording.has_applied(io::Step::reference);
+  const bool is_late = recording.has_applied(io::Step::reference);
   const bool is_known =
       std::ranges::all_of(columns, [&](int c) { return delay_of(c).has_value(); });
   return {name, Grade::caution, is_known ? "uncorrected" : "unknown",
@@ -166,14 +165,14 @@ Check check_noise(const Report& report) {
     // Saturation and gaps have findings of their own.
     const SampleRange measured{level.sample - Excerpts::longest_level / 2,
                                level.sample + Excerpts::longest_level / 2};
-    const auto spoils = [&](const Quality::Stretch& stretch) {
-      return !stretch.samples.within(measured).empty();
+    const auto overlaps = [&](const Fault& interval) {
+      return !interval.samples.within(measured).empty();
     };
-    if (std::ranges::none_of(report.quality.stretches, spoils)) course.push_back(level.median);
+    if (std::ranges::none_of(report.quality.faults, overlaps)) course.push_back(level.median);
   }
   const double quiet = quantile(course, 0.1);
   const double loud = quantile(course, 0.9);
-  if (report.record.amplitude_unit == "uV" && median > high_noise_microvolts) {
+  if (report.unit == "uV" && median > high_noise_microvolts) {
     check.grade = Grade::caution;
     check.finding = "its noise is high, at " + check.value;
   } else if (quiet > 0 && loud > large_change_in_noise * quiet) {
@@ -189,7 +188,7 @@ Check check_spikes(const Report& report) {
     return {"Spikes", Grade::poor, "0", "in the whole range", "no spikes were found"};
   const auto active =
       std::ranges::count_if(report.templates.state.counts, [](auto n) { return n > 0; });
-  const bool is_sorted = report.units == Units::sorted;
+  const bool is_sorted = !report.templates.are_channels;
   const double rate = static_cast<double>(spikes) / seconds_shown(report);
   // A sorting may hold just a few chosen units.
   const bool is_quiet =
@@ -225,7 +224,7 @@ Check check_drift(const Report& report) {
 }  // namespace
 
 std::vector<Check> check_recording(const Report& report) {
-  return {check_channels(report), check_stretches(report), check_delays(report),
+  return {check_channels(report), check_intervals(report), check_delays(report),
           check_noise(report),    check_spikes(report),    check_drift(report)};
 }
 
@@ -255,35 +254,30 @@ Answer answer_from(const std::vector<Check>& checks) {
                 : fmt::format("Needs cleaning: {}.", fmt::join(findings(worst), "; ")),
             remedy + text(Grade::caution, "Besides, ", ". ") + done};
   }
-  const std::string_view verdict = !findings(Grade::unknown).empty() ? "No fault found"
-                                   : !findings(Grade::cleaned).empty()
-                                       ? "Good recording after cleaning"
-                                       : "Good recording";
-  return {worst, fmt::format("{}{}.", verdict, text(Grade::caution, ", but ", "")),
+  const std::string_view label = !findings(Grade::unknown).empty() ? "No fault found"
+                                 : !findings(Grade::cleaned).empty()
+                                     ? "Good recording after cleaning"
+                                     : "Good recording";
+  return {worst, fmt::format("{}{}.", label, text(Grade::caution, ", but ", "")),
           done.empty() ? "No dead or noisy channel was found, and no saturation." : done};
 }
 
-std::vector<int> columns_with(const std::vector<Verdict>& verdicts, Verdict wanted) {
+std::vector<int> columns_with(const std::vector<ChannelState>& labels, ChannelState wanted) {
   std::vector<int> columns;
-  for (int column = 0; column < std::ssize(verdicts); ++column) {
-    if (verdicts[column] == wanted) columns.push_back(column);
+  for (int column = 0; column < std::ssize(labels); ++column) {
+    if (labels[column] == wanted) columns.push_back(column);
   }
   return columns;
 }
 
-std::string_view to_string(Verdict verdict) {
-  constexpr std::array names{"none", "good", "bad", "flat", "dead", "noisy"};
-  return names.at(static_cast<std::size_t>(verdict));
-}
-
-std::vector<Quality::Stretch> stretches_shown(const Report& report) {
-  std::vector<Quality::Stretch> shown;
-  for (Quality::Stretch stretch : report.quality.stretches) {
-    stretch.samples = stretch.samples.within(report.activity.range());
-    if (!stretch.samples.empty()) shown.push_back(stretch);
+std::vector<Fault> intervals_shown(const Report& report) {
+  std::vector<Fault> shown;
+  for (Fault interval : report.quality.faults) {
+    interval.samples = interval.samples.within(report.activity.range());
+    if (!interval.samples.empty()) shown.push_back(interval);
   }
-  std::ranges::sort(shown, {}, [](const Quality::Stretch& s) {
-    return std::tuple(s.samples.start, s.samples.stop, s.cause, s.blanked);
+  std::ranges::sort(shown, {}, [](const Fault& s) {
+    return std::tuple(s.samples.start, s.samples.stop, s.cause(), s.blanked);
   });
   return shown;
 }

@@ -40,14 +40,12 @@ struct Answer {
 std::vector<Check> check_recording(const Report& report);
 Answer answer_from(const std::vector<Check>& checks);
 
-std::vector<int> columns_with(const std::vector<Quality::Verdict>& verdicts,
-                              Quality::Verdict wanted);
-std::string_view to_string(Quality::Verdict verdict);
+std::vector<int> columns_with(const std::vector<ChannelState>& labels, ChannelState wanted);
 
-inline constexpr std::array faulty_verdicts{Quality::Verdict::dead, Quality::Verdict::noisy,
-                                            Quality::Verdict::flat, Quality::Verdict::bad};
+inline constexpr std::array faulty_states{ChannelState::dead, ChannelState::noisy,
+                                          ChannelState::flat, ChannelState::bad};
 
-/// The parts of the stretches that lie in the report's range, by their start.
-std::vector<Quality::Stretch> stretches_shown(const Report& report);
+/// The parts of the intervals that lie in the report's range, by their start.
+std::vector<Fault> intervals_shown(const Report& report);
 
 }  // namespace spikefront::run

@@ -1,6 +1,6 @@
 #pragma once
 
-// Each figure is a piece of the page, or nothing if there is nothing to draw.
+// Each figure is a block of the page, or nothing if there is nothing to draw.
 
 #include <string>
 
@@ -14,9 +14,9 @@ inline constexpr double figure_width = 1120;
 inline constexpr Scale left_plot{0, 1, 58, 538};  ///< Of two that stand side by side.
 inline constexpr Scale right_plot{0, 1, 626, 1106};
 inline constexpr Scale timeline{0, 1, 468,
-                                1106};  ///< Of the map of spikes, and the stretches below.
+                                1106};  ///< Of the map of spikes, and the intervals below.
 
-/// Verdicts, noise and firing rate on the probe's map, and spikes by time, on one depth axis.
+/// Channel labels, noise and firing rate on the probe's map, and spikes by time, on one depth axis.
 std::string probe_figure(const Report& report);
 
 /// The spikes that lie within `depth`, with their legend above them and the drift over them.
@@ -26,7 +26,7 @@ void draw_spike_map(std::string& svg, const Report& report, const Scale& time, c
 std::string drift_figure(const Report& report);
 
 /// When the recording is saturated, missing or excluded.
-std::string stretch_figure(const Report& report);
+std::string interval_figure(const Report& report);
 
 /// A moment of all channels as recorded and as cleaned, and below it the spectrum and the noise.
 struct TraceFigures {
@@ -42,7 +42,7 @@ std::string waveform_figures(const Report& report);
 inline constexpr std::size_t most_waveforms = 18;
 
 inline std::string amplitude_unit(const Report& report) {
-  return report.record.amplitude_unit == "uV" ? "µV" : escaped(report.record.amplitude_unit);
+  return report.unit == "uV" ? "µV" : escaped(report.unit);
 }
 
 inline double seconds_at(const Report& report, std::int64_t sample) {

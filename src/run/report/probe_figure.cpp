@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 
-#include "run/report/checks.hpp"
 #include "run/report/figures.hpp"
 #include "run/report/svg.hpp"
 
@@ -14,15 +13,13 @@ namespace {
 // In the figure's own pixels.
 constexpr double plot_top = 66;
 constexpr double map_width = 96;
-constexpr double verdict_left = 66;
+constexpr double label_left = 66;
 constexpr double label_width = 66;
-constexpr double noise_left = verdict_left + map_width + label_width;
+constexpr double noise_left = label_left + map_width + label_width;
 constexpr double rate_left = noise_left + map_width + 22;
 
 constexpr std::array<Colour, 3> noise_palette{{{214, 236, 235}, {56, 160, 165}, {10, 58, 82}}};
 constexpr std::array<Colour, 3> rate_palette{{{244, 238, 222}, {232, 160, 48}, {122, 52, 12}}};
-
-using Verdict = Quality::Verdict;
 
 /// Probes are too narrow to draw to scale, so each distinct `x` gets a lane, with a gap between
 /// shanks.
@@ -116,13 +113,13 @@ void draw_sites(std::string& svg, const Report& report, const Scale& depth, doub
 }
 
 /// A cell is too thin to notice, so each faulty site also gets a dot, and a label if there is room.
-void mark_faults(std::string& svg, const Sites& sites, const std::vector<Verdict>& verdicts,
+void mark_faults(std::string& svg, const Sites& sites, const std::vector<ChannelState>& labels,
                  const Scale& depth) {
   constexpr double line_height = 12;
   constexpr std::size_t most_marks = 256;
   std::vector<Sites::Site> faulty;
   std::ranges::copy_if(sites.all, std::back_inserter(faulty), [&](const Sites::Site& site) {
-    return verdicts[site.column] != Verdict::good;
+    return labels[site.column] != ChannelState::good;
   });
   if (faulty.size() > most_marks) return;
   std::ranges::sort(faulty, {}, [](const Sites::Site& s) { return std::pair(-s.y, s.column); });
@@ -131,32 +128,32 @@ void mark_faults(std::string& svg, const Sites& sites, const std::vector<Verdict
   double label_y = depth.to - line_height;
   auto to_come = static_cast<double>(faulty.size());
   for (const Sites::Site& site : faulty) {
-    const std::string_view verdict = to_string(verdicts[site.column]);
-    const double x = verdict_left + lanes.centre(site.x);
+    const std::string_view label = to_string(labels[site.column]);
+    const double x = label_left + lanes.centre(site.x);
     const double y = depth(site.y);
     if (has_room) {
-      constexpr double label_x = verdict_left + map_width + 4;
+      constexpr double label_x = label_left + map_width + 4;
       label_y = std::min(std::max(y, label_y + line_height), depth.from - --to_come * line_height);
       append(svg, "<path class='leader' d='M{:.1f} {:.1f}H{}L{} {:.1f}'/>", x, y, label_x - 8,
              label_x - 2, label_y);
-      draw_label(svg, label_x, label_y + 4, fmt::format("{} {}", site.column, verdict), verdict);
+      draw_label(svg, label_x, label_y + 4, fmt::format("{} {}", site.column, label), label);
     }
-    append(svg, "<circle class='{}' cx='{:.1f}' cy='{:.1f}' r='4.5'/>", verdict, x, y);
+    append(svg, "<circle class='{}' cx='{:.1f}' cy='{:.1f}' r='4.5'/>", label, x, y);
   }
 }
 
-void draw_verdicts(std::string& svg, const Report& report, const Scale& depth) {
-  const std::vector<Verdict>& verdicts = report.quality.verdicts;
-  const bool is_judged = report.quality.judged;
-  draw_label(svg, verdict_left, 16, "Verdicts", "heading");
-  draw_label(svg, verdict_left, 34, is_judged ? "green is good" : "not judged", "start");
-  const auto tell = [&](int column) { return to_string(verdicts[column]); };
+void draw_labels(std::string& svg, const Report& report, const Scale& depth) {
+  const std::vector<ChannelState>& labels = report.quality.states;
+  const bool is_tested = report.quality.judged;
+  draw_label(svg, label_left, 16, "Labels", "heading");
+  draw_label(svg, label_left, 34, is_tested ? "green is good" : "not tested", "start");
+  const auto tell = [&](int column) { return to_string(labels[column]); };
   const auto paint = [&](int column) {
-    const bool is_unjudged = !is_judged && verdicts[column] == Verdict::good;
-    return fmt::format("class='{}'", is_unjudged ? "unused" : tell(column));
+    const bool is_untested = !is_tested && labels[column] == ChannelState::good;
+    return fmt::format("class='{}'", is_untested ? "unused" : tell(column));
   };
-  draw_sites(svg, report, depth, verdict_left, paint, tell);
-  mark_faults(svg, report.activity.sites(), verdicts, depth);
+  draw_sites(svg, report, depth, label_left, paint, tell);
+  mark_faults(svg, report.activity.sites(), labels, depth);
 }
 
 void draw_map(std::string& svg, const Report& report, const Scale& depth, const ProbeMap& map) {
@@ -200,11 +197,11 @@ std::string probe_figure(const Report& report) {
   const Scale depth{sites.bottom, sites.top, plot_top + height, plot_top};
 
   std::string svg = start_figure(figure_width, depth.from + 40,
-                                 "Verdicts, noise, firing rate and spikes by depth");
-  draw_y_axis(svg, depth, verdict_left - 8,
+                                 "Channel labels, noise, firing rate and spikes by depth");
+  draw_y_axis(svg, depth, label_left - 8,
               depth.ticks(height > 200 ? 8 : 4, std::min(sites.row_pitch, 1.0)),
               sites.on_probe ? "Depth, y (µm)" : "Column", 46);
-  draw_verdicts(svg, report, depth);
+  draw_labels(svg, report, depth);
   draw_map(svg, report, depth,
            {"Noise",
             amplitude_unit(report),

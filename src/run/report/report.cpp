@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <functional>
 
+#include "io/base/text.hpp"
 #include "run/base/files.hpp"
 #include "run/base/text.hpp"
 #include "run/report/checks.hpp"
@@ -89,29 +89,26 @@ std::string excerpt(std::string_view text) {
   return text.size() <= longest ? escaped(text) : escaped(text.substr(0, longest)) + "…";
 }
 
-struct AsText {
-  std::string operator()(std::monostate) const { return "none"; }
-  std::string operator()(bool value) const { return value ? "yes" : "no"; }
-  std::string operator()(std::int64_t value) const { return with_commas(value); }
-  std::string operator()(double value) const { return fmt::format("{:.10g}", value); }
-  std::string operator()(const std::string& text) const { return text; }
-  std::string operator()(const std::vector<int>& columns) const {
-    std::string text;
+std::string as_text(const RunRecord& value) {
+  if (value.empty()) return "none";
+  if (value.is_boolean()) return value ? "yes" : "no";
+  if (value.is_number_integer()) return with_commas(value);
+  if (value.is_number()) return fmt::format("{:.10g}", value.get<double>());
+  if (value.is_string()) return value;
+  if (value.is_array() && std::ranges::all_of(value, &RunRecord::is_number_integer)) {
     // With spaces, so that "100,191" is not taken for one number.
-    for (const char c : io::format_column_list(columns))
-      text += c == ',' ? ", " : std::string(1, c);
-    return columns.empty() ? "none" : text;
+    const std::string list = io::format_column_list(value);
+    return fmt::to_string(fmt::join(io::internal::split(list, ","), ", "));
   }
-  std::string operator()(const std::vector<double>& values) const {
-    return fmt::format("{:g}", fmt::join(values, ", "));
-  }
-};
+  std::vector<std::string> items;
+  std::ranges::transform(value, std::back_inserter(items), as_text);
+  return fmt::to_string(fmt::join(items, ", "));
+}
 
-std::string values_section(std::string_view title, const NamedValues& values) {
+std::string values_section(std::string_view title, const RunRecord& values) {
   std::string html = fmt::format("<section><h2>{}</h2><dl>", title);
-  for (const auto& [name, value] : values) {
-    append(html, "<div><dt>{}</dt><dd>{}</dd></div>", excerpt(name),
-           excerpt(std::visit(AsText{}, value)));
+  for (const auto& [name, value] : values.items()) {
+    append(html, "<div><dt>{}</dt><dd>{}</dd></div>", excerpt(name), excerpt(as_text(value)));
   }
   return html + "</dl></section>\n";
 }
@@ -131,7 +128,7 @@ std::string summary(const Report& report, const std::string& name) {
       "spikefront {} {}</p></header>\n<div class='tiles'>",
       style_of(answer.grade), answer.headline, answer.advice, name,
       readable_time(seconds_shown(report)), report.recording.sample_rate / 1000, SPIKEFRONT_VERSION,
-      report.record.command);
+      report.record["command"].get<std::string>());
   for (const Check& check : checks) {
     append(html, "<div class='tile {}'>{}<b>{}</b>{}</div>", style_of(check.grade), check.name,
            check.value, check.remark);
@@ -158,16 +155,16 @@ void add_section(std::string& page, std::string_view title, std::string_view cap
 }
 
 std::string probe_caption(const Report& report) {
-  const std::vector<Quality::Verdict>& verdicts = report.quality.verdicts;
+  const std::vector<ChannelState>& labels = report.quality.states;
   std::string text;
-  for (const Quality::Verdict verdict : faulty_verdicts) {
-    const std::vector<int> columns = columns_with(verdicts, verdict);
+  for (const ChannelState label : faulty_states) {
+    const std::vector<int> columns = columns_with(labels, label);
     if (columns.empty()) continue;
     const bool is_used = std::ranges::binary_search(report.templates.columns, columns[0]);
-    append(text, "<b class='{0}'>● {0}</b> {1} ({2}). ", to_string(verdict),
-           excerpt(AsText{}(columns)), is_used ? "still in this result" : "left out");
+    append(text, "<b class='{0}'>● {0}</b> {1} ({2}). ", to_string(label),
+           excerpt(as_text(columns)), is_used ? "still in this result" : "left out");
   }
-  if (report.units == Units::sorted)
+  if (!report.templates.are_channels)
     return text + "Each spike has the place and size of its unit's template.";
   return text +
          (report.activity.is_located() ? "Each spike is drawn at its own depth."
@@ -226,15 +223,11 @@ void add_trace_sections(std::string& page, const Report& report, const TraceFigu
 }
 
 /// As `run.json` has it, which names a probe only if one was given.
-NamedValues described_input(const Report& report) {
-  NamedValues input = report.record.input;
-  const auto is_unset = [](const auto& named) {
-    return named.first == "probe" && std::holds_alternative<std::monostate>(named.second);
-  };
+RunRecord described_input(const Report& report) {
+  RunRecord input = report.record["input"];
   const auto is_placed = [](const io::Column& column) { return column.position.has_value(); };
-  if (std::ranges::any_of(input, is_unset) &&
-      std::ranges::any_of(report.recording.columns, is_placed)) {
-    input.set("probe", "from the metadata");
+  if (input["probe"].is_null() && std::ranges::any_of(report.recording.columns, is_placed)) {
+    input["probe"] = "from the metadata";
   }
   return input;
 }
@@ -252,20 +245,20 @@ void write_report(Context<Host>& context, const std::filesystem::path& file, con
   page.reserve(std::size_t{1} << 21);
   const Figures figures = draw_figures(context, report);
   page += summary(report, name);
-  page += warnings_section(report.record.warnings);
+  page += warnings_section(report.warnings);
   add_section(page, "Across the probe", probe_caption(report), figures.probe);
-  add_section(page, "Saturated, missing and excluded stretches",
+  add_section(page, "Saturated, missing and excluded intervals",
               "Blanked ones are zero in the cleaned traces, and yield no spikes.",
-              stretch_figure(report));
+              interval_figure(report));
   add_section(page, "Drift", drift_caption(report), figures.drift);
   add_trace_sections(page, report, figures.traces);
   add_section(
       page, "Mean waveforms",
       fmt::format("The {} with the most spikes, up to {}. The band is ± one standard deviation; "
                   "grey lines are the next largest channels.",
-                  report.units == Units::sorted ? "units" : "channels", most_waveforms),
+                  !report.templates.are_channels ? "units" : "channels", most_waveforms),
       figures.waveforms);
-  page += values_section("Settings", report.record.settings);
+  page += values_section("Settings", report.record["settings"]);
   page += values_section("Recording", described_input(report));
   page += "</body></html>\n";
   write_text(file, page);

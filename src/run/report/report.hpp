@@ -3,28 +3,26 @@
 #include <filesystem>
 #include <vector>
 
-#include "run/base/run_record.hpp"
 #include "run/quality/activity.hpp"
 #include "run/quality/excerpts.hpp"
 #include "run/quality/quality.hpp"
+#include "run/result/run_record.hpp"
 #include "run/result/template_files.hpp"
 #include "spikefront/drift.hpp"
 
 namespace spikefront::run {
 
-/// What the units of the templates are.
-enum class Units { channels, sorted };
-
 struct Report {
   const io::Recording& recording;
   const RunRecord& record;
+  const std::vector<std::string>& warnings;
   const std::vector<float>& noise;  ///< For each column; NaN where it is not used.
   const Activity& activity;
   const UnitTemplates& templates;
-  Units units;
-  Quality quality;
+  const Quality& quality;
   const Excerpts& excerpts;
   Drift drift{};  ///< Its times count from the start of the recording.
+  std::string unit = record["amplitude_unit"];
 };
 
 /// One page that needs no other file and no script, and stays under 5 MB. Nothing in it depends on

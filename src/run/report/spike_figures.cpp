@@ -2,9 +2,7 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <span>
 
-#include "run/base/text.hpp"
 #include "run/report/figures.hpp"
 
 namespace spikefront::run {
@@ -94,20 +92,20 @@ void draw_drift(std::string& svg, const Drift& drift, const std::vector<double>&
   }
 }
 
-struct Band {
+struct DepthBand {
   int shank = 0;
   double bottom = 0;
 };
 
 /// The `height` µm of one shank in which the spikes add up to most.
-Band busiest_band(const Report& report, double height) {
+DepthBand busiest_band(const Report& report, double height) {
   const Sites& sites = report.activity.sites();
   std::vector<double> weights(report.recording.columns.size());
   for (const Dot& dot : report.activity.dots()) weights[dot.column] += dot.size;
   std::map<std::pair<int, double>, double> rows;
   for (const Sites::Site& site : sites.all) rows[{site.shank, site.y}] += weights[site.column];
 
-  Band best;
+  DepthBand best;
   double most = -1;
   double sum = 0;
   for (auto first = rows.begin(), end = first; first != rows.end(); sum -= first++->second) {
@@ -145,7 +143,7 @@ std::vector<double> resting_depths(const Drift& drift, const std::vector<Dot>& d
 void draw_close_up(std::string& svg, const Report& report, const Scale& time, Scale depth) {
   const Sites& sites = report.activity.sites();
   const double height = std::min(240.0, sites.top - sites.bottom);
-  const Band band = busiest_band(report, height);
+  const DepthBand band = busiest_band(report, height);
   depth.low = band.bottom;
   depth.high = band.bottom + height;
   std::vector<Dot> dots;

@@ -50,13 +50,6 @@ std::string brief_time(double seconds) {
   return seconds < 1 ? rounded(1000 * seconds) + " ms" : readable_time(seconds);
 }
 
-double quantile(std::vector<double> values, double share) {
-  if (values.empty()) return 0;
-  const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
-}
-
 std::vector<double> Scale::ticks(int count, double least_step) const {
   if (!std::isfinite(high - low) || high <= low) return {};
   const double rough = std::max((high - low) / count, least_step);

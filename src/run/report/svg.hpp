@@ -12,6 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/median.hpp"
+
 namespace spikefront::run {
 
 template <class... Args>
@@ -28,8 +30,7 @@ std::string rounded(double value);
 /// "36 ms", or as `readable_time` from a second on.
 std::string brief_time(double seconds);
 
-/// The value that `share` of the values lie below; 0 if there are none.
-double quantile(std::vector<double> values, double share);
+using detail::quantile;
 
 /// Maps values from `low` to `high` onto pixels from `from` to `to`.
 struct Scale {

@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 #include <spikefront/detail/eigen.hpp>
 
 #include "run/report/bitmap.hpp"
-#include "run/report/checks.hpp"
 #include "run/report/figures.hpp"
 #include "run/report/spectrum.hpp"
 
@@ -146,11 +144,11 @@ void draw_panel(std::string& svg, const Report& report, const Panel& panel, cons
   }
   draw_x_axis(svg, x, y.from, 5, fmt::format("Time from {:.3f} s (ms)", start));
   draw_row_labels(svg, report, x.from, y);
-  const std::vector<Quality::Verdict>& verdicts = report.quality.verdicts;
+  const std::vector<ChannelState>& labels = report.quality.states;
   for (int row = 0; row < panel.values.rows(); ++row) {
-    const Quality::Verdict verdict = verdicts[excerpts.rows[row].column];
-    if (verdict == Quality::Verdict::good) continue;
-    append(svg, "<path class='{}' d='M{} {:.1f}l-8 -4v8z'/>", to_string(verdict), x.from - 1,
+    const ChannelState label = labels[excerpts.rows[row].column];
+    if (label == ChannelState::good) continue;
+    append(svg, "<path class='{}' d='M{} {:.1f}l-8 -4v8z'/>", to_string(label), x.from - 1,
            y(row + 0.5));
   }
 }

@@ -25,7 +25,7 @@ std::vector<int> units_to_show(const TemplateState<double>& state) {
 
 /// The row of a channel's own waveform, or of a sorted unit's largest.
 int main_row(const Report& report, int unit) {
-  if (report.units == Units::sorted) return extreme_of(report.templates, unit).row;
+  if (!report.templates.are_channels) return extreme_of(report.templates, unit).row;
   const auto channels = report.templates.state.unit_channels[unit];
   return static_cast<int>(std::ranges::find(channels, unit) - channels.begin());
 }
@@ -72,7 +72,7 @@ std::string waveform_figure(const Report& report, int unit) {
 
   const int column = report.templates.columns[state.unit_channels[unit][row]];
   const std::string name =
-      report.units == Units::sorted
+      !report.templates.are_channels
           ? fmt::format("<b>Unit {}</b> on {}", report.templates.ids[unit], column)
           : fmt::format("<b>Column {}</b>", column);
   std::string html = fmt::format(

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "run/base/files.hpp"
-#include "spikefront/io/npy.hpp"
 
 namespace spikefront::run {
 
@@ -22,10 +21,6 @@ struct EventRow {
   double amplitude;
   std::int64_t direction;
 
-  static io::NpyType type() {
-    return {{"onset", "<i8"},      {"offset", "<i8"},    {"channel_index", "<i8"},
-            {"peak_index", "<i8"}, {"amplitude", "<f8"}, {"direction", "<i8"}};
-  }
   auto values() const { return std::tuple(onset, offset, column, peak, amplitude, direction); }
 };
 

@@ -58,14 +58,18 @@ FolderLock::~FolderLock() {
 void FolderLock::acquire(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
-  if (error) throw cannot("create this folder for --output", folder, error.value());
+  if (error)
+    throw cannot(fmt::format("create this folder for {}", "output"_option), folder, error.value());
   for (;;) {
     descriptor_ = open_lock(file_);
-    if (descriptor_ < 0) throw cannot("write into this folder, given with --output", folder, errno);
+    if (descriptor_ < 0)
+      throw cannot(fmt::format("write into this folder, given with {}", "output"_option), folder,
+                   errno);
     held_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
     if (!held_ && errno == EWOULDBLOCK) {
-      throw io::FileError(folder,
-                          "another run is writing here: wait for it, or give another --output");
+      throw io::FileError(
+          folder, fmt::format("another run is writing here: wait for it, or give another {}",
+                              "output"_option));
     }
     // A run that has just ended may have removed the file between our opening and locking it.
     if (!held_ || is_open_as(file_, descriptor_)) return;

@@ -10,8 +10,9 @@
 #include <utility>
 
 #include "run/base/files.hpp"
-#include "run/base/run_record.hpp"
 #include "run/base/text.hpp"
+#include "run/result/run_record.hpp"
+#include "spikefront/run/merge.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -27,54 +28,61 @@ void flush_to_disk(const fs::path& file) {
   if (error != 0 && !unsupported) throw cannot("write it", file, error);
 }
 
-std::vector<std::string> files_of(std::string_view command, const Output& output,
-                                  const OptionalFiles& extras) {
-  require(!output.folder.empty(), "--output is empty, but must name a folder");
+std::vector<std::string> listed_files(std::string_view command, const OptionalFiles& wanted,
+                                      bool with_usual) {
   std::vector<std::string> names;
-  for (const auto& [name, commands, optional] : result_files) {
-    if (std::ranges::count(commands, command) == 0) continue;
-    if (optional && std::ranges::count(extras.names, name) == 0) continue;
-    if (optional || output.csv || !name.ends_with(".csv")) names.emplace_back(name);
+  for (const ResultFile& file : result_files) {
+    const auto is_named = [&](std::string_view name) { return file.name.starts_with(name); };
+    if (file.is_of(command) &&
+        (file.is_optional() ? std::ranges::any_of(wanted, is_named) : with_usual)) {
+      names.emplace_back(file.name);
+    }
   }
+  return names;
+}
+
+std::vector<std::string> files_of(std::string_view command, const Output& output,
+                                  OptionalFiles extras) {
+  require(!output.folder.empty(), "{} is empty, but must name a folder", "output"_option);
+  if (output.csv) extras.insert(extras.end(), {"peaks.csv", "events.csv"});
+  std::vector<std::string> names = listed_files(command, extras, true);
   if (command != "simulate") names.emplace_back(record_name);
   return names;
+}
+
+/// What the `run.json` in a folder says, if it is ours.
+struct EarlierRun {
+  std::string command;
+  std::vector<std::string> files;
+};
+
+EarlierRun earlier_run_in(const fs::path& folder) try {
+  const StoredJson record = read_record(folder);
+  const std::string command =
+      record.has("command") && record["command"].is_string() ? record["command"].text() : "";
+  const auto writes = [&](const ResultFile& file) { return file.is_of(command); };
+  return {std::ranges::any_of(result_files, writes) ? command : "", files_in(record)};
+} catch (const io::FileError&) {
+  return {};
 }
 
 }  // namespace
 
 ResultFolder::ResultFolder(const Output& output, std::string_view command,
                            std::vector<fs::path> inputs, const Warner& warn,
-                           const OptionalFiles& extras)
+                           const OptionalFiles& extras, const OptionalFiles& earlier)
     : output_(output),
       names_(files_of(command, output, extras)),
-      unrecorded_(extras.earlier.begin(), extras.earlier.end()),
+      unrecorded_(listed_files(command, earlier, false)),
       inputs_(std::move(inputs)),
       lock_(output.folder),
       work_(output.folder) {
   work_.clear_others(lock_.held(), warn);
-  for (const std::string_view entry : extras.unless_users) give_way_to_user(entry, warn);
   files_to_replace();
 }
 
-void ResultFolder::give_way_to_user(std::string_view entry, const Warner& warn) {
-  const auto is_under_entry = [&](const fs::path& name) { return *name.begin() == entry; };
-  const fs::path path = output_.folder / entry;
-  const bool holds_nothing = !is_present(path) || (fs::is_directory(path) && fs::is_empty(path));
-  if (holds_nothing || std::ranges::none_of(names_, is_under_entry) ||
-      std::ranges::any_of(read_earlier_run(output_.folder / record_name).files, is_under_entry)) {
-    return;
-  }
-  std::ranges::copy_if(names_, std::back_inserter(given_way_), is_under_entry);
-  std::erase_if(names_, is_under_entry);
-  warn(
-      fmt::format("{} is not from an earlier run, so it is kept, and may not fit these peaks: pass "
-                  "--locate point --overwrite to replace it",
-                  path.string()));
-}
-
-void ResultFolder::leave_out(std::span<const std::string_view> names) {
-  std::erase_if(names_,
-                [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
+void ResultFolder::leave_out(std::string_view prefix) {
+  std::erase_if(names_, [&](const std::string& name) { return name.starts_with(prefix); });
 }
 
 bool ResultFolder::wants(std::string_view name) const {
@@ -82,9 +90,13 @@ bool ResultFolder::wants(std::string_view name) const {
 }
 
 fs::path ResultFolder::operator/(std::string_view name) const {
-  if (std::ranges::count(given_way_, name) > 0) return work_.path() / fs::path(name).filename();
   if (!wants(name)) throw std::logic_error(fmt::format("{} is not a file of this result", name));
   return work_.place_for(name);
+}
+
+io::NpyWriter ResultFolder::open(std::string_view name, const Lengths& lengths) const {
+  const std::vector<std::int64_t> shape = result_file(name).shape(lengths);
+  return {*this / name, result_file(name).npy_type(), {shape.begin() + 1, shape.end()}};
 }
 
 void ResultFolder::require_space(double bytes) const {
@@ -98,7 +110,7 @@ void ResultFolder::require_space(double bytes) const {
 }
 
 std::vector<std::string> ResultFolder::files_to_replace() const {
-  const EarlierRun earlier = read_earlier_run(output_.folder / record_name);
+  const EarlierRun earlier = earlier_run_in(output_.folder);
   std::vector<std::string> names = earlier.files;
   names.insert(names.end(), names_.begin(), names_.end());
   names.insert(names.end(), unrecorded_.begin(), unrecorded_.end());
@@ -111,18 +123,21 @@ std::vector<std::string> ResultFolder::files_to_replace() const {
     if (wants(name) && is_present(parent) && !fs::is_directory(parent)) {
       throw io::FileError(
           parent,
-          "is a file where a folder of results would go: move it, or give another --output");
+          fmt::format("is a file where a folder of results would go: move it, or give another {}",
+                      "output"_option));
     }
     if (!is_present(file) || std::ranges::count(replaced, name) > 0) continue;
     for (const fs::path& input : inputs_) {
       if (std::error_code ignored; fs::equivalent(file, input, ignored)) {
-        throw io::FileError(file,
-                            "is an input of this run, and would be lost: give another --output");
+        throw io::FileError(
+            file, fmt::format("is an input of this run, and would be lost: give another {}",
+                              "output"_option));
       }
     }
     if (fs::is_directory(fs::symlink_status(file))) {
-      throw io::FileError(file,
-                          "is a folder where a result would go: move it, or give another --output");
+      throw io::FileError(
+          file, fmt::format("is a folder where a result would go: move it, or give another {}",
+                            "output"_option));
     }
     replaced.push_back(name);
   }
@@ -140,9 +155,9 @@ void ResultFolder::refuse_to_replace(const std::vector<std::string>& files,
   if (!removed.empty()) effects.push_back(fmt::format("remove {}", fmt::join(removed, ", ")));
   throw io::FileError(
       output_.folder / files.front(),
-      fmt::format("already exists{}. Give another --output, or pass --overwrite, which will {}",
+      fmt::format("already exists{}. Give another {}, or pass {}, which will {}",
                   earlier_command.empty() ? "" : ", from an earlier `" + earlier_command + "`",
-                  fmt::join(effects, ", and ")));
+                  "output"_option, "overwrite"_option, fmt::join(effects, ", and ")));
 }
 
 void ResultFolder::commit(const Observer& observer) {
@@ -157,6 +172,25 @@ void ResultFolder::commit(const Observer& observer) {
   for (const fs::path name : replaced) {
     if (name.has_parent_path()) rmdir((output_.folder / name.parent_path()).c_str());  // If empty.
   }
+}
+
+void copy_result(const fs::path& folder, Output output, const Observer& observer) {
+  const OptionNaming naming(observer.option_name);
+  const StoredJson record = read_record(folder);
+  const std::vector<std::string> names = files_in(record);
+  const std::vector<fs::path> inputs{record["input"].text_of("file"),
+                                     record["settings"].text_of("noise"),
+                                     record["settings"].text_of("exclude")};
+  std::vector<std::string> warnings;
+  output.csv = false;
+  ResultFolder copy(output, record["command"].text(), inputs, {observer, warnings},
+                    {names.begin(), names.end()});
+  if (std::ranges::count(names, "report.html") == 0) copy.leave_out("report.html");
+  for (const std::string& name : copy.names()) {
+    stop_if_cancelled(observer);
+    fs::copy_file(folder / name, copy / name);
+  }
+  copy.commit(observer);
 }
 
 }  // namespace spikefront::run

@@ -1,23 +1,19 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "run/base/result_files.hpp"
 #include "run/result/folder_lock.hpp"
 #include "run/result/work_folder.hpp"
 #include "spikefront/run/plan.hpp"
 
 namespace spikefront::run {
 
-struct OptionalFiles {
-  std::vector<std::string_view> names{};  ///< Those that the run writes.
-  /// Files or folders that are left as they are, with a warning, if no earlier run wrote them.
-  std::vector<std::string_view> unless_users{};
-  std::vector<std::string_view> earlier{};  ///< Of an earlier result that has no `run.json`.
-};
+/// Names of optional files, or of their folders, such as "motion/".
+using OptionalFiles = std::vector<std::string_view>;
 
 /// The output folder of one run, which gets all of its files or none.
 ///
@@ -26,20 +22,30 @@ struct OptionalFiles {
 class ResultFolder {
  public:
   /// For the files of `command`, with the optional ones in `extras`. Refuses at once if one of
-  /// `inputs` would be lost, or without `overwrite` if anything would.
+  /// `inputs` would be lost, or without `overwrite` if anything would. `earlier` are those of an
+  /// earlier result that has no `run.json`.
   ResultFolder(const Output& output, std::string_view command,
                std::vector<std::filesystem::path> inputs, const Warner& warn,
-               const OptionalFiles& extras = {});
+               const OptionalFiles& extras = {}, const OptionalFiles& earlier = {});
 
   /// The files to be written, in the order in which they are to appear.
   const std::vector<std::string>& names() const { return names_; }
   bool wants(std::string_view name) const;
 
   /// Takes files that turn out not to be written off `names()`.
-  void leave_out(std::span<const std::string_view> names);
+  void leave_out(std::string_view prefix);
 
-  /// Where to write the file of that name. One that gives way to the user's goes when the run ends.
+  /// Where to write the file of that name.
   std::filesystem::path operator/(std::string_view name) const;
+
+  /// For one of the arrays, given the lengths of its axes after the first.
+  io::NpyWriter open(std::string_view name, const Lengths& lengths = {}) const;
+  template <class Values>
+  void write(std::string_view name, const Values& values, const Lengths& lengths = {}) const {
+    io::NpyWriter file = open(name, lengths);
+    file.append(values);
+    file.close();
+  }
 
   /// A place for a file that is no result, and goes when the run ends.
   std::filesystem::path scratch_file() const { return work_.path() / "scratch"; }
@@ -50,7 +56,6 @@ class ResultFolder {
   void commit(const Observer& observer);
 
  private:
-  void give_way_to_user(std::string_view entry, const Warner& warn);
   /// The files that this result takes the place of, `run.json` first. Throws if it may not.
   std::vector<std::string> files_to_replace() const;
   [[noreturn]] void refuse_to_replace(const std::vector<std::string>& files,
@@ -58,7 +63,6 @@ class ResultFolder {
 
   Output output_;
   std::vector<std::string> names_;
-  std::vector<std::string> given_way_;
   std::vector<std::string> unrecorded_;
   std::vector<std::filesystem::path> inputs_;
   FolderLock lock_;

@@ -10,20 +10,20 @@
 
 #include "run/base/files.hpp"
 #include "run/result/result_folder.hpp"
-#include "spikefront/io/npy.hpp"
 
 namespace spikefront::run {
 
 /// Records that go to `NAME.npy` as they come, and on request to `NAME.csv`. A `Row` has its fields
-/// without padding, `Row::type()` to describe them, and `values()` to list them.
+/// without padding, and `values()` to list them.
 template <class Row>
 class TableFile {
  public:
   TableFile(const ResultFolder& folder, const std::string& name)
-      : npy_(folder / (name + ".npy"), Row::type()) {
+      : npy_(folder.open(name + ".npy")) {
     if (!folder.wants(name + ".csv")) return;
     std::vector<std::string> fields;
-    for (const io::NpyField& field : Row::type()) fields.push_back(field.name);
+    for (const io::NpyField& field : result_file(name + ".npy").npy_type())
+      fields.push_back(field.name);
     csv_.emplace(folder / (name + ".csv"), File::Mode::create);
     append_text(fmt::format("{}\n", fmt::join(fields, ",")));
   }

@@ -3,57 +3,20 @@
 #include <algorithm>
 #include <numeric>
 
-#include "run/base/array_reader.hpp"
-#include "run/base/text.hpp"
-#include "run/base/units.hpp"
-#include "run/plan/planning.hpp"
-#include "spikefront/io/npy.hpp"
+#include "run/base/budget.hpp"
+#include "run/result/array_reader.hpp"
 
 namespace spikefront::run {
-namespace {
 
-std::int64_t slots_in(const std::filesystem::path& file) {
-  const std::vector<std::int64_t> shape = io::internal::read_npy_header(File(file)).shape;
-  return shape.size() == 2 ? shape[1] : 0;
-}
-
-}  // namespace
-
-TemplateOptions resolve_span(const SpanOptions& options, double sample_rate) {
-  constexpr std::int64_t widest = 1 << 24;
-  require_not_negative("--before-ms", options.before_ms);
-  require_not_negative("--after-ms", options.after_ms);
-  const std::int64_t before = ms_to_samples(options.before_ms, sample_rate);
-  const std::int64_t width = before + ms_to_samples(options.after_ms, sample_rate);
-  require(width >= 1 && width <= widest,
-          "--before-ms {} and --after-ms {} make templates of {}, but they must have 1 to {}",
-          options.before_ms, options.after_ms, counted(width, "sample"), with_commas(widest));
-  return {static_cast<int>(before), static_cast<int>(width)};
-}
-
-void record_span(NamedValues& settings, const SpanOptions& options, const TemplateOptions& span) {
-  settings.set("before_ms", options.before_ms);
-  settings.set("after_ms", options.after_ms);
-  settings.set("before_samples", std::int64_t{span.before});
-  settings.set("after_samples", std::int64_t{span.width - span.before});
-}
-
-MemoryNeed template_memory(double slots, double widest_unit, int width, std::string remedy) {
-  // A mean and an M2, in the accumulator and again in its state; and one unit's read-outs.
-  return {(4 * slots + 3 * widest_unit) * width * sizeof(double), "the templates",
-          std::move(remedy)};
-}
-
-void write_template_files(const ResultFolder& folder, const UnitTemplates& templates, Slots slots,
+void write_template_files(const ResultFolder& folder, const UnitTemplates& templates,
                           int column_count, const Observer& observer) {
   const TemplateState<double>& state = templates.state;
-  const bool all_columns = slots == Slots::all_columns;
+  const bool all_columns = !templates.are_channels;
   const std::int64_t slot_count = all_columns ? column_count : state.unit_channels.longest_row();
-  const std::vector<std::int64_t> shape{state.width, slot_count};
-  io::NpyWriter means(folder / "templates.npy", io::npy_type<float>(), shape);
-  io::NpyWriter deviations(folder / "templates_std.npy", io::npy_type<float>(), shape);
-  io::NpyWriter slot_columns(folder / "template_channels.npy", io::npy_type<std::int64_t>(),
-                             {slot_count});
+  const Lengths lengths{{"width", state.width}, {"slots", slot_count}};
+  io::NpyWriter means = folder.open("templates.npy", lengths);
+  io::NpyWriter deviations = folder.open("templates_std.npy", lengths);
+  io::NpyWriter slot_columns = folder.open("template_channels.npy", lengths);
 
   for (int unit = 0; unit < state.units(); ++unit) {
     stop_if_cancelled(observer);
@@ -80,29 +43,27 @@ void write_template_files(const ResultFolder& folder, const UnitTemplates& templ
   means.close();
   deviations.close();
   slot_columns.close();
-  io::write_npy(folder / "unit_ids.npy", templates.ids);
-  io::write_npy(folder / "template_counts.npy", state.counts);
+  folder.write("unit_ids.npy", templates.ids);
+  folder.write("template_counts.npy", state.counts);
 }
 
-UnitTemplates read_template_files(const std::filesystem::path& folder, Slots slots,
+UnitTemplates read_template_files(const std::filesystem::path& folder, bool are_channels,
                                   std::vector<std::int32_t> columns, const TemplateOptions& span) {
-  UnitTemplates templates{
-      .state = {.before = span.before, .width = span.width},
-      .ids = ArrayReader<std::int64_t>(folder / "unit_ids.npy", {any_length}).rest(),
-      .columns = {}};
+  UnitTemplates templates{.state = {.before = span.before, .width = span.width},
+                          .ids = ArrayReader<std::int64_t>(folder, "unit_ids.npy").rest(),
+                          .are_channels = are_channels};
   const std::vector<std::int64_t>& ids = templates.ids;
-  const bool are_channels = slots == Slots::own_channels;
   if (are_channels) {
     std::erase_if(columns, [&](int column) { return !std::ranges::binary_search(ids, column); });
   }
   const std::int64_t units = std::ssize(ids);
-  const std::filesystem::path table = folder / "template_channels.npy";
-  const std::int64_t slot_count = slots_in(table);
-  ArrayReader<std::int64_t> slot_columns(table, {units, slot_count});
-  ArrayReader<float> means(folder / "templates.npy", {units, span.width, slot_count});
-  ArrayReader<float> deviations(folder / "templates_std.npy", {units, span.width, slot_count});
+  ArrayReader<std::int64_t> slot_columns(folder, "template_channels.npy", {{"units", units}});
+  const std::int64_t slot_count = slot_columns.shape().back();
+  const Lengths lengths{{"units", units}, {"width", span.width}, {"slots", slot_count}};
+  ArrayReader<float> means(folder, "templates.npy", lengths);
+  ArrayReader<float> deviations(folder, "templates_std.npy", lengths);
   TemplateState<double>& state = templates.state;
-  state.counts = ArrayReader<std::int64_t>(folder / "template_counts.npy", {units}).rest();
+  state.counts = ArrayReader<std::int64_t>(folder, "template_counts.npy", lengths).rest();
   require_memory({template_memory(static_cast<double>(units * slot_count), 0, span.width,
                                   "merge on a machine with more memory")});
 
@@ -123,7 +84,8 @@ UnitTemplates read_template_files(const std::filesystem::path& folder, Slots slo
       }
     }
     if (are_channels ? std::ranges::count(channels, unit) != 1 : channels.empty()) {
-      throw io::FileError(table, "is damaged, or of another run: a unit lacks its channels");
+      fail(folder / "template_channels.npy",
+           "is damaged, or of another run: a unit lacks its channels");
     }
     state.unit_channels.add_row(channels);
   }

@@ -15,6 +15,7 @@
 
 #include "io/base/text.hpp"
 #include "run/base/files.hpp"
+#include "run/base/result_files.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -157,9 +158,9 @@ void WorkFolder::clear_others(bool locked, const Warner& warn) const {
     if (!is_abandoned(entry, locked, now)) {
       throw io::FileError(
           path_.parent_path(),
-          fmt::format("another run is writing here, in {}: wait for it, or give another --output. "
-                      "If it was killed on another machine, try again in {} minutes",
-                      name, longest_silence.count()));
+          fmt::format("another run is writing here, in {}: wait for it, or give another {}. If it "
+                      "was killed on another machine, try again in {} minutes",
+                      name, "output"_option, longest_silence.count()));
     }
     try {
       clear(entry);

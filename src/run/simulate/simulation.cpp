@@ -150,7 +150,7 @@ void Simulation::add_spike(const Spike& spike, Traces<float, Host> traces) const
         std::hypot(site(channel).x - neuron.position.x, site(channel).y - depth);
     const auto size = static_cast<float>(neuron.amplitude * spike.scale * falloff(distance));
     const auto delay = static_cast<float>(faults_ ? Faults::delay(channel) : 0);
-    if (faults_ && faults_->health(channel) == Faults::Health::dead) continue;
+    if (faults_ && faults_->health(channel) == ChannelState::dead) continue;
     for (std::int64_t sample = span.start; sample < span.stop; ++sample) {
       const float* shape = &neuron.waveform[sample - onset];
       traces(channel, sample) += size * (shape[0] + delay * (shape[1] - shape[0]));

@@ -15,7 +15,7 @@ namespace spikefront::run {
 /// A made-up recording from a probe with two columns of sites: noise and an offset on each channel,
 /// a drifting signal common to all, and neurons whose spikes fall off with distance.
 ///
-/// Every value follows from the seed and its own position, so any thread can make any stretch.
+/// Every value follows from the seed and its own position, so any thread can make any interval.
 class Simulation {
  public:
   static constexpr double sample_rate = 30000;

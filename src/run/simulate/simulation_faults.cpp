@@ -47,18 +47,19 @@ Faults::Faults(const std::vector<io::Column>& columns, std::int64_t samples, std
          .jolt = static_cast<float>(coupling * (0.7 + 0.6 * channel / count))});
   }
   // Few enough that good channels are the most in any neighbourhood.
-  const auto spoil = [&](int channel, Health health, float noise) {
-    if (health == Health::dead) electrodes_[channel] = {};
+  const auto damage = [&](int channel, ChannelState health, float noise) {
+    if (health == ChannelState::dead) electrodes_[channel] = {};
     electrodes_[channel].health = health;
     electrodes_[channel].noise = noise;
   };
   if (count >= 8) {
-    spoil(count / 8, Health::dead, 0.3F);
-    spoil(7 * count / 8, Health::popping, 3);
+    damage(count / 8, ChannelState::dead, 0.3F);
+    damage(7 * count / 8, ChannelState::noisy, 3);
+    electrodes_[7 * count / 8].pops = true;
   }
   if (count >= 16) {
-    spoil(5 * count / 8 + 1, Health::dead, 0.3F);
-    spoil(3 * count / 8 + 1, Health::noisy, 7);
+    damage(5 * count / 8 + 1, ChannelState::dead, 0.3F);
+    damage(3 * count / 8 + 1, ChannelState::noisy, 7);
   }
 
   const auto at = [&](double share) { return std::llround(share * static_cast<double>(samples)); };
@@ -85,7 +86,7 @@ double Faults::displacement(std::int64_t sample) const {
   return 12 * std::sin(2 * pi * static_cast<double>(sample) / static_cast<double>(samples_));
 }
 
-std::vector<Faults::Stretch> Faults::stretches() const {
+std::vector<Faults::Stretch> Faults::intervals() const {
   std::vector<Stretch> all{{gap_, "gap"}};
   for (const SampleRange jolt : jolts_) all.push_back({jolt, "saturated"});
   for (const SampleRange pulse : pulses_) {
@@ -177,7 +178,7 @@ void Faults::add_to(Traces<float, Host> traces) const {
     });
   }
   for (int channel = 0; channel < channels(); ++channel) {
-    if (health(channel) == Health::popping) add_pops(channel, traces);
+    if (electrodes_[channel].pops) add_pops(channel, traces);
   }
   for (std::int64_t sample = traces.range().start; sample < traces.range().stop; ++sample) {
     const bool is_lost = gap_.contains(sample);

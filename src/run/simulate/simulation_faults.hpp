@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/formats/multiplexer.hpp"
+#include "spikefront/core/channel_state.hpp"
 #include "spikefront/core/traces.hpp"
 #include "spikefront/io/column.hpp"
 
@@ -15,8 +16,6 @@ namespace spikefront::run {
 class Faults {
  public:
   static constexpr int rail = 512;
-
-  enum class Health : std::uint8_t { good, dead, noisy, popping };
 
   struct Stretch {
     SampleRange samples;
@@ -30,20 +29,20 @@ class Faults {
   static double delay(int channel) { return multiplexer.delay(channel); }
 
   int channels() const { return static_cast<int>(electrodes_.size()); }
-  Health health(int channel) const { return electrodes_[channel].health; }
+  ChannelState health(int channel) const { return electrodes_[channel].health; }
 
   /// Of the tissue, in µm.
   double displacement(std::int64_t sample) const;
 
   /// In time order.
-  std::vector<Stretch> stretches() const;
+  std::vector<Stretch> intervals() const;
 
   /// What a channel keeps of a sound one's slow signal and own noise.
   float background(int channel, float slow, float noise) const {
     return electrodes_[channel].slow * slow + electrodes_[channel].noise * noise;
   }
 
-  /// Adds the artefacts to time-major traces, clips them to the rail, and cuts the gap.
+  /// Adds the artefacts to time-major traces, clips them to the saturation level, and cuts the gap.
   void add_to(Traces<float, Host> traces) const;
 
  private:
@@ -51,7 +50,8 @@ class Faults {
 
   /// How much of each signal reaches a channel.
   struct Electrode {
-    Health health = Health::good;
+    ChannelState health = ChannelState::good;
+    bool pops = false;
     float slow = 0;
     float noise = 1;
     float common = 0;

@@ -25,23 +25,23 @@ namespace spikefront::run {
 
 /// Brings frames into the context's memory space, ahead of the work on them.
 ///
-/// A ring of slots is filled piece by piece. Each piece is a task in the arena of `readers`, so on
+/// A ring of slots is filled block by block. Each block is a task in the arena of `readers`, so on
 /// the CPU reading shares the threads that compute, and the caller helps when it would else wait.
 template <class T, class Space>
 class Feed {
  public:
   using Chunk = Traces<const T, Space>;
 
-  /// For a card, `pinned` has `upload_bytes` for each thread of `readers`.
+  /// For a GPU, `pinned` has `upload_bytes` for each thread of `readers`.
   Feed(Context<Space>& context, Context<Host>& readers, Frames<T> source,
        [[maybe_unused]] Span<std::byte, Host> pinned, const Observer& observer)
       : context_(context),
         arena_(detail::arena_of(readers)),
         threads_(readers.threads()),
         source_(std::move(source)),
-        piece_frames_(source_.piece_frames > 0 ? source_.piece_frames : usual_piece_frames()),
+        block_frames_(source_.piece_frames > 0 ? source_.piece_frames : usual_block_frames()),
         observer_(observer) {
-    if constexpr (on_card) uploaders_.emplace(context.device(), pinned);
+    if constexpr (on_gpu) uploaders_.emplace(context.device(), pinned);
   }
 
   /// Calls `use(chunk)` for all of `range`, in order, with up to `chunk_frames` at a time. A chunk
@@ -49,7 +49,7 @@ class Feed {
   /// earliest is thrown.
   void for_each_chunk(SampleRange range, std::int64_t chunk_frames,
                       const std::function<void(Chunk)>& use) {
-    // A slot holds whole pieces of a source that has its own.
+    // A slot holds whole blocks of a source that has its own.
     const std::int64_t unit = std::max<std::int64_t>(source_.piece_frames, 1);
     const std::int64_t length = std::max(chunk_frames / unit * unit, unit);
     const std::int64_t origin = range.start / unit * unit;
@@ -80,7 +80,7 @@ class Feed {
     context_.wait();
   }
 
-  /// Reads one stretch into the caller's memory.
+  /// Reads one interval into the caller's memory.
   Chunk load(SampleRange frames, T* out) {
     Slot slot;
     start(slot, frames, out);
@@ -88,29 +88,29 @@ class Feed {
   }
 
  private:
-  static constexpr bool on_card = std::same_as<Space, Device>;
+  static constexpr bool on_gpu = std::same_as<Space, Device>;
 
   struct Slot {
     Buffer<T, Space> buffer;
     T* values = nullptr;
     SampleRange frames;
     tbb::task_group reading;
-    std::atomic<std::int64_t> next_piece;
-    std::vector<std::exception_ptr> failures;  ///< One for each piece.
+    std::atomic<std::int64_t> next_block;
+    std::vector<std::exception_ptr> failures;  ///< One for each block.
   };
 
-  std::int64_t usual_piece_frames() const {
-    return (on_card ? upload_bytes : 1 << 20) / std::int64_t{sizeof(T)} / source_.columns;
+  std::int64_t usual_block_frames() const {
+    return (on_gpu ? upload_bytes : 1 << 20) / std::int64_t{sizeof(T)} / source_.columns;
   }
 
   std::int64_t ring_size(std::int64_t slot_frames) const {
     // A lone thread has nobody to read ahead for it.
-    const int usual = on_card ? 3 : threads_ == 1 ? 1 : 2;
+    const int usual = on_gpu ? 3 : threads_ == 1 ? 1 : 2;
     if (source_.piece_frames == 0) return usual;
-    // Pieces may be slow, and end out of order. The spare ones keep the threads busy while the
+    // Blocks may be slow, and end out of order. The spare ones keep the threads busy while the
     // oldest is awaited and used.
-    const std::int64_t pieces = threads_ + threads_ / 2;
-    return std::max<std::int64_t>(usual, detail::ceil_div(pieces, slot_frames / piece_frames_));
+    const std::int64_t blocks = threads_ + threads_ / 2;
+    return std::max<std::int64_t>(usual, detail::ceil_div(blocks, slot_frames / block_frames_));
   }
 
   T* room_in(Slot& slot, SampleRange frames) {
@@ -121,41 +121,41 @@ class Feed {
     return slot.buffer.data();
   }
 
-  /// Where the pieces of some frames are counted from.
-  std::int64_t piece_origin(SampleRange frames) const {
-    return source_.piece_frames > 0 ? frames.start / piece_frames_ * piece_frames_ : frames.start;
+  /// Where the blocks of some frames are counted from.
+  std::int64_t block_origin(SampleRange frames) const {
+    return source_.piece_frames > 0 ? frames.start / block_frames_ * block_frames_ : frames.start;
   }
 
   void start(Slot& slot, SampleRange frames, T* out) {
-    const std::int64_t pieces = detail::ceil_div(frames.stop - piece_origin(frames), piece_frames_);
+    const std::int64_t blocks = detail::ceil_div(frames.stop - block_origin(frames), block_frames_);
     slot.values = out;
     slot.frames = frames;
-    slot.next_piece = 0;
-    slot.failures.assign(pieces, nullptr);
+    slot.next_block = 0;
+    slot.failures.assign(blocks, nullptr);
     arena_.execute([&] {
-      for (std::int64_t i = 0; i < pieces; ++i) {
-        slot.reading.run([this, &slot] { read_piece(slot); });
+      for (std::int64_t i = 0; i < blocks; ++i) {
+        slot.reading.run([this, &slot] { read_block(slot); });
       }
     });
   }
 
-  /// Takes the slot's next piece, so that the file is read forwards however tasks are scheduled.
-  void read_piece(Slot& slot) {
-    const std::int64_t piece = slot.next_piece++;
-    const std::int64_t first = piece_origin(slot.frames) + piece * piece_frames_;
-    const SampleRange frames = SampleRange{first, first + piece_frames_}.within(slot.frames);
+  /// Takes the slot's next block, so that the file is read forwards however tasks are scheduled.
+  void read_block(Slot& slot) {
+    const std::int64_t block = slot.next_block++;
+    const std::int64_t first = block_origin(slot.frames) + block * block_frames_;
+    const SampleRange frames = SampleRange{first, first + block_frames_}.within(slot.frames);
     T* const destination = slot.values + (frames.start - slot.frames.start) * source_.columns;
     try {
       if (stopping_) return;
       if (std::this_thread::get_id() == caller_) stop_if_caller_cancels();
-      if constexpr (on_card) {
+      if constexpr (on_gpu) {
         uploaders_->load(tbb::this_task_arena::current_thread_index(), source_, frames,
                          destination);
       } else {
         source_.read(frames, destination);
       }
     } catch (...) {
-      slot.failures[piece] = std::current_exception();
+      slot.failures[block] = std::current_exception();
     }
   }
 
@@ -184,12 +184,12 @@ class Feed {
   tbb::task_arena& arena_;
   int threads_;
   Frames<T> source_;
-  std::int64_t piece_frames_;
-  std::conditional_t<on_card, std::optional<Uploaders<T>>, std::nullptr_t> uploaders_{};
+  std::int64_t block_frames_;
+  std::conditional_t<on_gpu, std::optional<Uploaders<T>>, std::nullptr_t> uploaders_{};
   const Observer& observer_;
   std::thread::id caller_ = std::this_thread::get_id();
   std::exception_ptr cancellation_;
-  std::atomic<bool> stopping_ = false;  ///< Pieces that have not begun are no longer read.
+  std::atomic<bool> stopping_ = false;  ///< Blocks that have not begun are no longer read.
 };
 
 }  // namespace spikefront::run

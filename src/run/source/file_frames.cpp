@@ -1,5 +1,3 @@
-#include "run/source/file_frames.hpp"
-
 #include <tbb/parallel_for_each.h>
 #include <tbb/task_arena.h>
 
@@ -8,8 +6,10 @@
 #include <mutex>
 
 #include "io/frames/stored_frames.hpp"
+#include "run/source/frames.hpp"
 #include "spikefront/detail/math.hpp"
 #include "support/limits.hpp"
+#include "support/option_name.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -27,8 +27,8 @@ class FileFrames final : public FrameSource {
 
   std::int64_t piece_frames() const override { return stored_.chunk_frames(); }
 
-  void keep(const std::vector<SampleRange>& stretches, int threads) const {
-    const std::vector<SampleRange> chunks = admit(stretches);
+  void keep(const std::vector<SampleRange>& intervals, int threads) const {
+    const std::vector<SampleRange> chunks = admit(intervals);
     if (chunks.empty()) return;
     tbb::task_arena(threads).execute([&] {
       tbb::parallel_for_each(chunks, [&](SampleRange chunk) {
@@ -45,11 +45,11 @@ class FileFrames final : public FrameSource {
 
  private:
   /// The chunks that are not kept yet, as far as there is room.
-  std::vector<SampleRange> admit(const std::vector<SampleRange>& stretches) const {
+  std::vector<SampleRange> admit(const std::vector<SampleRange>& intervals) const {
     const std::scoped_lock lock(mutex_);
     std::vector<SampleRange> chunks;
-    for (const SampleRange stretch : stretches) {
-      for (const SampleRange chunk : stored_.chunks_of(stretch)) {
+    for (const SampleRange interval : intervals) {
+      for (const SampleRange chunk : stored_.chunks_of(interval)) {
         const auto bytes = static_cast<double>(chunk.size() * frame_bytes_);
         if (kept_bytes_ + bytes > room_ || !kept_.try_emplace(chunk.start).second) continue;
         kept_bytes_ += bytes;
@@ -73,19 +73,20 @@ std::shared_ptr<const FrameSource> file_frames(const io::Recording& recording) {
   return std::make_shared<FileFrames>(recording);
 }
 
-void keep_inflated(const Plan& plan, const std::vector<SampleRange>& stretches, int threads) {
+void keep_inflated(const Plan& plan, const std::vector<SampleRange>& intervals, int threads) {
   const auto* files = dynamic_cast<const FileFrames*>(plan.input.frames.get());
-  if (files != nullptr && files->piece_frames() > 0) files->keep(stretches, threads);
+  if (files != nullptr && files->piece_frames() > 0) files->keep(intervals, threads);
 }
 
-MemoryNeed piece_memory(const Plan& plan, int threads) {
+MemoryNeed block_memory(const Plan& plan, int threads) {
   const std::int64_t frames = plan.input.frames->piece_frames();
   const std::int64_t at_once =
       frames == 0 ? 0
                   : std::min<std::int64_t>(threads, detail::ceil_div(plan.range.size(), frames));
   // Each as it is inflated, and as frames.
   return {2.0 * static_cast<double>(at_once * frames * plan.recording().frame_bytes()),
-          "the compressed chunks that are read at once", "give fewer --threads"};
+          "the compressed chunks that are read at once",
+          fmt::format("give fewer {}", "threads"_option)};
 }
 
 }  // namespace spikefront::run

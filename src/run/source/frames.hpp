@@ -1,17 +1,20 @@
 #pragma once
 
-// From a source's stored bytes to the values that are processed.
+// A plan's frames, from its files or from the caller's source.
 
-#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <vector>
 
-#include "run/source/file_frames.hpp"
+#include "io/frames/conversion.hpp"
+#include "run/base/budget.hpp"
 #include "spikefront/run/plan.hpp"
 
 namespace spikefront::run {
+
+using io::internal::centre_of;
+using io::internal::with_stored_type;
 
 /// Frames of `columns` values that any number of threads may read at once.
 template <class T>
@@ -20,26 +23,6 @@ struct Frames {
   std::int64_t piece_frames = 0;  ///< As for `FrameSource`.
   std::function<void(SampleRange frames, T* out)> read;
 };
-
-/// Calls `work(Stored{})` with the type that holds a value of `dtype`.
-template <class Work>
-void with_stored_type(io::Dtype dtype, Work work) {
-  switch (dtype) {
-    case io::Dtype::int16:
-      return work(std::int16_t{});
-    case io::Dtype::uint16:
-      return work(std::uint16_t{});
-    case io::Dtype::int32:
-      return work(std::int32_t{});
-    case io::Dtype::float32:
-      return work(float{});
-    case io::Dtype::float64:
-      return work(double{});
-  }
-}
-
-/// What `uint16` values are centred on, and 0 for other types.
-constexpr int centre_of(io::Dtype dtype) { return dtype == io::Dtype::uint16 ? 32768 : 0; }
 
 /// The plan's frames, centred and less its offsets. `T` is `double`, or what `with_frame_type`
 /// gives. Reading a value that cannot be processed in one of the `checked` columns throws.
@@ -52,19 +35,13 @@ auto with_frame_type(const io::Recording& recording, Work work) {
   return io::size_of(recording.dtype) == 2 ? work(std::int16_t{}) : work(float{});
 }
 
-/// Reads `frames` in steps that stay in cache, unless the source has pieces of its own, and calls
-/// `use(step, values)` for each.
-template <class T, class Use>
-void read_in_steps(const Frames<T>& source, SampleRange frames, Use use) {
-  const std::int64_t step =
-      source.piece_frames > 0 ? frames.size() : std::max((1 << 16) / source.columns, 1);
-  const auto values =
-      std::make_unique_for_overwrite<T[]>(std::min(step, frames.size()) * source.columns);
-  for (std::int64_t first = frames.start; first < frames.stop; first += step) {
-    const SampleRange part{first, frames.clamp(first + step)};
-    source.read(part, values.get());
-    use(part, static_cast<const T*>(values.get()));
-  }
-}
+std::shared_ptr<const FrameSource> file_frames(const io::Recording& recording);
+
+/// For intervals that are read again and again, as the noise windows are. If the plan reads
+/// archives, this inflates their chunks there side by side, and its source keeps them, up to 1 GiB.
+void keep_inflated(const Plan& plan, const std::vector<SampleRange>& intervals, int threads);
+
+/// What the threads of a pass hold of a source that has blocks of its own.
+MemoryNeed block_memory(const Plan& plan, int threads);
 
 }  // namespace spikefront::run

@@ -7,24 +7,15 @@
 #include "run/source/frames.hpp"
 #include "spikefront/detail/math.hpp"
 #include "spikefront/stream/noise.hpp"
+#include "support/median.hpp"
 
 namespace spikefront::run {
-namespace {
 
-double median(std::vector<double>& values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
-}  // namespace
-
-std::vector<SampleRange> glimpse_places(const io::Recording& recording) {
-  constexpr std::int64_t values_per_glimpse = 1 << 12;
+std::vector<SampleRange> sampled_ranges(const io::Recording& recording) {
+  constexpr std::int64_t values_per_block = 1 << 12;
   constexpr std::int64_t widest_type_in_frames = 4;
   const std::int64_t length =
-      std::max<std::int64_t>(values_per_glimpse / recording.column_count(), 32);
+      std::max<std::int64_t>(values_per_block / recording.column_count(), 32);
   const auto windows = detail::noise_windows(recording.samples, recording.sample_rate);
   std::vector<SampleRange> places = windows;
   // A short recording is one window, and is looked at in five places too.
@@ -40,27 +31,27 @@ std::vector<SampleRange> glimpse_places(const io::Recording& recording) {
   return places;
 }
 
-std::vector<std::vector<std::byte>> take_glimpses(const Plan& plan) {
+std::vector<std::vector<std::byte>> sample_blocks(const Plan& plan) {
   const io::Recording& recording = plan.recording();
-  std::vector<std::vector<std::byte>> glimpses;
-  for (const SampleRange frames : glimpse_places(recording)) {
-    plan.input.frames->read(frames, glimpses.emplace_back(frames.size() * recording.frame_bytes()));
+  std::vector<std::vector<std::byte>> blocks;
+  for (const SampleRange frames : sampled_ranges(recording)) {
+    plan.input.frames->read(frames, blocks.emplace_back(frames.size() * recording.frame_bytes()));
   }
-  return glimpses;
+  return blocks;
 }
 
 std::vector<ColumnLook> look_at_columns(const Plan& plan) {
   const int columns = plan.recording().column_count();
-  std::vector<std::vector<double>> glimpses;
-  for (const std::vector<std::byte>& bytes : take_glimpses(plan)) {
-    glimpses.push_back(values_of(bytes, plan.recording().dtype));
+  std::vector<std::vector<double>> blocks;
+  for (const std::vector<std::byte>& bytes : sample_blocks(plan)) {
+    blocks.push_back(values_of(bytes, plan.recording().dtype));
   }
   std::vector<ColumnLook> looks;
   for (int column = 0; column < columns; ++column) {
     std::vector<double> levels;
     std::vector<double> steps;
     double pairs = 0;
-    for (const std::vector<double>& values : glimpses) {
+    for (const std::vector<double>& values : blocks) {
       for (std::int64_t i = column; i < std::ssize(values); i += columns) {
         if (!std::isfinite(values[i])) continue;
         if (values[i] != 0) levels.push_back(values[i]);
@@ -70,8 +61,8 @@ std::vector<ColumnLook> look_at_columns(const Plan& plan) {
           steps.push_back(std::abs(values[i] - values[i - columns]));
       }
     }
-    looks.push_back(
-        {median(levels), median(steps), static_cast<double>(steps.size()) / std::max(pairs, 1.0)});
+    looks.push_back({detail::quantile(levels, 0.5), detail::quantile(steps, 0.5),
+                     static_cast<double>(steps.size()) / std::max(pairs, 1.0)});
   }
   return looks;
 }

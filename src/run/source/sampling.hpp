@@ -10,15 +10,15 @@
 namespace spikefront::run {
 
 /// Each starts on a frame of whatever type the file really has.
-std::vector<SampleRange> glimpse_places(const io::Recording& recording);
+std::vector<SampleRange> sampled_ranges(const io::Recording& recording);
 
-/// The bytes of each glimpse.
-std::vector<std::vector<std::byte>> take_glimpses(const Plan& plan);
+/// The bytes of each sampled block.
+std::vector<std::vector<std::byte>> sample_blocks(const Plan& plan);
 
 /// The bytes read as `dtype`, and centred.
 std::vector<double> values_of(const std::vector<std::byte>& bytes, io::Dtype dtype);
 
-/// How a column looks in the glimpses. Values that are not finite are passed over.
+/// How a column looks in the sampled blocks. Values that are not finite are passed over.
 struct ColumnLook {
   double level = 0;     ///< The median of its values, but for zeros, which may be padding.
   double step = 0;      ///< The median size of its changes from one sample to the next, if any.

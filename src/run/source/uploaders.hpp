@@ -16,7 +16,7 @@ inline constexpr std::int64_t upload_bytes = 2 << 20;
 /// These fill the bus.
 inline constexpr int most_uploaders = 16;
 
-/// The reading threads' way to the card: for each, a stream and a piece of pinned memory.
+/// The reading threads' way to the GPU: for each, a stream and a block of pinned memory.
 template <class T>
 class Uploaders {
  public:
@@ -29,7 +29,7 @@ class Uploaders {
 
   int size() const { return static_cast<int>(contexts_.size()); }
 
-  /// The frames are on the card when this returns.
+  /// The frames are on the GPU when this returns.
   void load(int thread, const Frames<T>& source, SampleRange frames, T* destination) {
     const std::int64_t values = frames.size() * source.columns;
     T* const pinned = reinterpret_cast<T*>(&pinned_[thread * upload_bytes]);
@@ -43,12 +43,12 @@ class Uploaders {
       source.read(frames, pinned);
       return send(0, values);
     }
-    std::vector<T>& piece = unpinned_[thread];
-    if (std::ssize(piece) < values) piece.resize(values);
-    source.read(frames, piece.data());
+    std::vector<T>& block = unpinned_[thread];
+    if (std::ssize(block) < values) block.resize(values);
+    source.read(frames, block.data());
     for (std::int64_t first = 0; first < values; first += room) {
       const std::int64_t count = std::min(room, values - first);
-      std::copy_n(&piece[first], count, pinned);
+      std::copy_n(&block[first], count, pinned);
       send(first, count);
     }
   }
@@ -56,7 +56,7 @@ class Uploaders {
  private:
   Span<std::byte, Host> pinned_;
   std::vector<Context<Device>> contexts_;
-  std::vector<std::vector<T>> unpinned_;  ///< For a source's own pieces, which can be large.
+  std::vector<std::vector<T>> unpinned_;  ///< For a source's own blocks, which can be large.
 };
 
 }  // namespace spikefront::run

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "run/engine/session.hpp"
 #include "run/source/feed.hpp"
 #include "spikefront/stream/noise.hpp"
 
@@ -59,13 +58,11 @@ class WindowSource {
   Source<In> source_;
 };
 
-/// Returns `fit(source)`, within a step of the session.
-template <class Fit>
-auto with_windows(Session& session, const std::vector<std::int32_t>& columns, Fit fit) {
-  return with_frame_type(session.plan().recording(), [&]<class In>(In) {
-    const WindowSource<In> windows(session.plan(), columns, session.cpu(), session.observer(),
-                                   session.pinned(), session.chunk_frames());
-    return fit(windows.source());
+/// Returns `fit(source)` for a `WindowSource` of these arguments.
+template <class Fit, class... Arguments>
+auto with_windows(const Fit& fit, const Plan& plan, Arguments&&... arguments) {
+  return with_frame_type(plan.recording(), [&]<class In>(In) {
+    return fit(WindowSource<In>(plan, arguments...).source());
   });
 }
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "spikefront/blanking.hpp"
-#include "spikefront/detail/stream/stage.hpp"
+#include "stream/stage.hpp"
 #include "stream/window.hpp"
 
 namespace spikefront::detail {
@@ -16,8 +16,8 @@ class BlankStage final : public Stage<T, Space> {
 
   bool in_place() const override { return true; }
 
-  void apply(Context<Space>& context, Traces<const T, Space> /*input*/,
-             Traces<T, Space> output) override {
+  void apply(Context<Space>& context, Traces<const T, Space> /*input*/, Traces<T, Space> output,
+             SampleClock /*clock*/) override {
     blank(context, output, mask_.traces());
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "spikefront/detail/stream/stage.hpp"
 #include "spikefront/fir.hpp"
+#include "stream/stage.hpp"
 
 namespace spikefront::detail {
 
@@ -13,8 +13,8 @@ class FirStage final : public Stage<T, Space> {
 
   Reach reach() const override { return reach_; }
 
-  void apply(Context<Space>& context, Traces<const T, Space> input,
-             Traces<T, Space> output) override {
+  void apply(Context<Space>& context, Traces<const T, Space> input, Traces<T, Space> output,
+             SampleClock /*clock*/) override {
     filter_.apply(context, input, output);
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "spikefront/detail/stream/stage.hpp"
 #include "spikefront/local_reference.hpp"
+#include "stream/stage.hpp"
 
 namespace spikefront::detail {
 
@@ -11,8 +11,8 @@ class LocalReferenceStage final : public Stage<T, Space> {
   LocalReferenceStage(Context<Space>& context, Reference method, const ChannelRows& rings)
       : method_(method), rings_(context, rings) {}
 
-  void apply(Context<Space>& context, Traces<const T, Space> input,
-             Traces<T, Space> output) override {
+  void apply(Context<Space>& context, Traces<const T, Space> input, Traces<T, Space> output,
+             SampleClock /*clock*/) override {
     subtract_local_reference(context, input.slice(output.range()), rings_, output, method_);
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "spikefront/detail/stream/stage.hpp"
 #include "spikefront/matrix.hpp"
+#include "stream/stage.hpp"
 
 namespace spikefront::detail {
 
@@ -17,8 +17,8 @@ class MatrixStage final : public Stage<T, Space> {
     return outputs_;
   }
 
-  void apply(Context<Space>& context, Traces<const T, Space> input,
-             Traces<T, Space> output) override {
+  void apply(Context<Space>& context, Traces<const T, Space> input, Traces<T, Space> output,
+             SampleClock /*clock*/) override {
     matrix_.apply(context, input.slice(output.range()), output);
   }
 

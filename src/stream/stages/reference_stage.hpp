@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "spikefront/detail/stream/stage.hpp"
 #include "spikefront/reference.hpp"
+#include "stream/stage.hpp"
 
 namespace spikefront::detail {
 
@@ -20,8 +20,8 @@ class ReferenceStage final : public Stage<T, Space> {
 
   bool in_place() const override { return true; }
 
-  void apply(Context<Space>& context, Traces<const T, Space> input,
-             Traces<T, Space> output) override {
+  void apply(Context<Space>& context, Traces<const T, Space> input, Traces<T, Space> output,
+             SampleClock /*clock*/) override {
     subtract_reference(context, input, output,
                        {.method = method_, .groups = groups_ ? &*groups_ : nullptr});
   }

@@ -29,8 +29,7 @@ struct NpyValues {
   std::int64_t column_stride;  ///< Elements from one column to the next.
   bool is_matrix;              ///< False for a range or a vector, which has one axis.
   std::int64_t element_bytes;
-  char
-      number_kind;  ///< What an element is made of: 'f', 'i', 'u', or `no_number` (bytes, structs).
+  char number_kind;           ///< 'f', 'i', 'u', or `no_number` for bytes and structs.
   std::int64_t number_bytes;  ///< The size of that number, byte or struct.
 
   std::int64_t bytes() const { return rows * columns * element_bytes; }
@@ -59,10 +58,8 @@ template <class T>
 NpyValues npy_values(const T* data, std::int64_t rows, std::int64_t columns,
                      std::int64_t row_stride, std::int64_t column_stride, bool is_matrix) {
   using Number = std::remove_cv_t<typename Innermost<T>::type>;
-  // Programs keep the bytes of any type in strings and in vectors of unsigned char.
-  constexpr bool is_byte = std::same_as<Number, char> || std::same_as<Number, unsigned char>;
   char kind = std::is_floating_point_v<Number> ? 'f' : std::is_signed_v<Number> ? 'i' : 'u';
-  if (!std::is_arithmetic_v<Number> || (is_byte && !is_matrix)) kind = NpyValues::no_number;
+  if (!std::is_arithmetic_v<Number>) kind = NpyValues::no_number;
   return {reinterpret_cast<const std::byte*>(data),
           rows,
           columns,

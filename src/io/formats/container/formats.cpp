@@ -56,7 +56,7 @@ constexpr std::string_view unpack = "Unpack it first";
 
 constexpr auto containers = std::to_array<Container>({
     {"a NumPy .npy file", "", [](const Start& s) { return s.has("\x93NUMPY"); }, nullptr,
-     "Open it by itself, away from the metadata, with --rate"},
+     "Open it by itself, away from the metadata, and give its rate"},
     {"a MountainSort .mda file", ".mda", nullptr, mda_layout},
     {"a MATLAB file", ".mat",
      [](const Start& s) { return s.has_any({"MATLAB 5.0", "MATLAB 7.3"}); }, nullptr,
@@ -126,21 +126,21 @@ constexpr auto containers = std::to_array<Container>({
     {"a pickle or a PyTorch file", ".pkl .pickle .pt", nullptr, nullptr,
      "Save its samples as a .npy file of shape (samples, columns)"},
     {"text", ".csv .tsv .txt .xml .prb", nullptr, nullptr,
-     "A probe goes after --probe, and samples in a .npy file of shape (samples, columns)"},
+     "A probe is given beside a recording, and samples in a .npy file of shape (samples, columns)"},
 });
 
 [[noreturn]] void refuse(const Container& container, const File& file, std::string_view verb) {
   const auto layout = container.layout != nullptr ? container.layout(file) : std::nullopt;
   if (!layout) {
     fail(file.path(),
-         "{} {}, which is not read. {}; or, if it does hold plain samples, pass --header-bytes N "
-         "(0 for no header)",
-         verb, container.name, container.remedy);
+         "{} {}, which is not read. {}; or, if it does hold plain samples, pass {} N (0 for no "
+         "header)",
+         verb, container.name, container.remedy, "header_bytes"_option);
   }
   fail(file.path(),
-       "is {}, whose header is not read. To open its samples as raw, pass --header-bytes {} "
-       "--columns {} --dtype {} --rate {}",
-       container.name, layout->header_bytes, layout->columns, to_string(layout->dtype),
+       "is {}, whose header is not read. To open its samples as raw, pass {} {} {} {} {} {} {} {}",
+       container.name, "header_bytes"_option, layout->header_bytes, "columns"_option,
+       layout->columns, "dtype"_option, to_string(layout->dtype), "rate"_option,
        layout->sample_rate > 0 ? fmt::to_string(layout->sample_rate) : "HZ");
 }
 

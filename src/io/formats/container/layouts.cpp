@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 
 #include "io/formats/container/container.hpp"
@@ -25,7 +24,7 @@ bool has_text(const File& file, std::int64_t offset, std::string_view text) {
 std::optional<RawLayout> if_filled(const File& file, const RawLayout& layout,
                                    std::optional<std::int64_t> samples = std::nullopt) {
   const std::int64_t bytes = file.size() - layout.header_bytes;
-  if (layout.columns < 1 || layout.columns > max_columns || bytes <= 0) return std::nullopt;
+  if (layout.columns < 1 || layout.columns > max_channels || bytes <= 0) return std::nullopt;
   const std::int64_t frame_bytes = layout.columns * size_of(layout.dtype);
   if (bytes % frame_bytes != 0 || (samples && *samples != bytes / frame_bytes)) return std::nullopt;
   return layout;

@@ -27,7 +27,7 @@ ChunkCoding read_coding(const Json& root) {
   } catch (const std::invalid_argument&) {
     root["dtype"].reject("int16, uint16, int32, float32 or float64");
   }
-  coding.columns = static_cast<int>(root["n_channels"].integer(1, max_columns));
+  coding.columns = static_cast<int>(root["n_channels"].integer(1, max_channels));
   const std::string order = lowercase(trim(root["chunk_order"].text()));
   if (order != "f" && order != "c") root["chunk_order"].reject("F or C");
   coding.by_column = order == "f";
@@ -91,7 +91,8 @@ ArchiveIndex::ArchiveIndex(const File& archive) : file(find_index(archive.path()
 }
 
 void ArchiveIndex::require_layout(const Recording& recording, std::int64_t header_bytes) const {
-  if (header_bytes != 0) fail(file, "is of an archive, for which --header-bytes must be 0");
+  if (header_bytes != 0)
+    fail(file, "is of an archive, for which {} must be 0", "header_bytes"_option);
   if (recording.column_count() == coding.columns &&
       recording.frame_bytes() == coding.frame_bytes()) {
     return;

@@ -10,8 +10,8 @@ namespace spikefront::io::internal {
 namespace {
 
 /// Finds the jumps in a list that can be gigabytes long. A short list is read whole. Of a long one,
-/// a stretch is read only if its ends lie further apart, or less far, than its length, so two jumps
-/// that cancel within one stretch are missed.
+/// an interval is read only if its ends lie further apart, or less far, than its length, so two
+/// jumps that cancel within one interval are missed.
 class GapSearch {
  public:
   GapSearch(const File& file, std::int64_t data_offset) : file_(file), data_offset_(data_offset) {}
@@ -19,8 +19,8 @@ class GapSearch {
   /// Stops at one more than `most_gaps`.
   std::vector<Gap> search(std::int64_t count) {
     constexpr std::int64_t short_list = 1 << 20;
-    constexpr std::int64_t stretches = 128;
-    const std::int64_t step = count <= short_list ? piece : count / stretches;
+    constexpr std::int64_t intervals = 128;
+    const std::int64_t step = count <= short_list ? piece : count / intervals;
     for (std::int64_t first = 0; first < count - 1; first += step) {
       const std::int64_t last = std::min(first + step, count - 1);
       if (count <= short_list) {
@@ -73,12 +73,12 @@ void check_columns(const std::string& name, std::int64_t count, std::int64_t dat
   const std::int64_t column_bytes = count * size_of(recording.dtype);
   if (count == 0 || data_bytes % column_bytes != 0) return;
   const std::int64_t columns = data_bytes / column_bytes;
-  if (columns < 1 || columns > max_columns || columns == recording.column_count()) return;
+  if (columns < 1 || columns > max_channels || columns == recording.column_count()) return;
   recording.warnings.push_back(fmt::format(
       "{0} numbers {1} samples, which fill {2} exactly with {3} columns, not {4}. Read with the "
-      "wrong number, every channel is a mix of all; unless a file was cut short, pass --columns "
-      "{3}",
-      name, count, recording.file.filename().string(), columns, recording.column_count()));
+      "wrong number, every channel is a mix of all; unless a file was cut short, pass {5} {3}",
+      name, count, recording.file.filename().string(), columns, recording.column_count(),
+      "columns"_option));
 }
 
 void check_gaps(const std::string& name, GapSearch search, std::int64_t count,

@@ -49,7 +49,7 @@ void load(pugi::xml_document& document, const fs::path& file) {
 }
 
 /// What one stream, or one pair of AP and LFP streams, records: a probe, or a quad base's shank.
-struct Source {
+struct DataSource {
   Node probe;
   std::string suffix;  ///< Of its channels' keys: "_2" in "CH17_2".
 };
@@ -58,8 +58,8 @@ std::string_view suffix_of(std::string_view key) {
   return key.substr(std::min(key.find('_'), key.size()));
 }
 
-std::vector<Source> enabled_sources(Node processor) {
-  std::vector<Source> sources;
+std::vector<DataSource> enabled_sources(Node processor) {
+  std::vector<DataSource> sources;
   for (const Node probe : select(processor, ".//NP_PROBE | .//*[SELECTED_ELECTRODES]")) {
     if (!probe.attribute("isEnabled").as_bool(true)) continue;
     std::set<std::string_view> suffixes;
@@ -96,8 +96,9 @@ std::string_view without_band(std::string_view stream) {
 }
 
 /// Streams that are named by their index: one for each probe, and one more for each LFP band.
-std::optional<Source> source_by_number(const std::vector<Source>& sources, std::int64_t number) {
-  for (const Source& source : sources) {
+std::optional<DataSource> source_by_number(const std::vector<DataSource>& sources,
+                                           std::int64_t number) {
+  for (const DataSource& source : sources) {
     const auto model = find_neuropixels(part_number(source.probe));
     const bool has_lf_band = model ? model->amplifier.has_lf_band()
                                    : !contains(attribute(source.probe, "probe_name"), "2.0");
@@ -108,10 +109,10 @@ std::optional<Source> source_by_number(const std::vector<Source>& sources, std::
 }
 
 /// A stream bears its probe's own name or serial number, or else the two are listed in one order.
-std::optional<Source> source_by_name(const std::vector<Source>& sources, Node processor,
-                                     std::string_view stream) {
+std::optional<DataSource> source_by_name(const std::vector<DataSource>& sources, Node processor,
+                                         std::string_view stream) {
   std::string_view wanted = without_band(stream);
-  const auto is_named = [&](const Source& source) {
+  const auto is_named = [&](const DataSource& source) {
     return attribute(source.probe, "custom_probe_name") == wanted ||
            attribute(source.probe, "probe_serial_number", "probeSerialNumber") == wanted;
   };
@@ -140,14 +141,14 @@ std::optional<Source> source_by_name(const std::vector<Source>& sources, Node pr
   return std::nullopt;
 }
 
-std::optional<Source> source_of_stream(Node processor, const std::string& stream) {
+std::optional<DataSource> source_of_stream(Node processor, const std::string& stream) {
   const auto sources = enabled_sources(processor);
   const auto number = parse_integer(stream);
   if (number && processor.child("STREAM").empty()) return source_by_number(sources, *number);
 
   // ONIX lists both probes of a headstage, and gives one that is absent the serial number 0.
   auto present = sources;
-  std::erase_if(present, [](const Source& source) {
+  std::erase_if(present, [](const DataSource& source) {
     return attribute(source.probe, "probe_serial_number", "probeSerialNumber") == "0";
   });
   auto source = source_by_name(present, processor, stream);
@@ -178,7 +179,7 @@ std::vector<std::string_view> by_channel(Node element, std::string_view suffix,
 
 int to_index(std::string_view text, const fs::path& file) {
   const auto value = parse_integer(text);
-  if (!value || *value < 0 || *value > max_columns) {
+  if (!value || *value < 0 || *value > max_channels) {
     fail(file, "has {} where an index belongs", excerpt(text));
   }
   return static_cast<int>(*value);
@@ -193,9 +194,9 @@ double to_coordinate(std::string_view text, const fs::path& file) {
   return *value;
 }
 
-std::vector<Site> read_sites(const Source& source, const std::optional<ElectrodeGrid>& grid,
-                             const fs::path& file) {
-  std::vector<Site> sites;
+std::vector<Electrode> read_sites(const DataSource& source,
+                                  const std::optional<ElectrodeGrid>& grid, const fs::path& file) {
+  std::vector<Electrode> sites;
   const auto xs = by_channel(source.probe.child("ELECTRODE_XPOS"), source.suffix, file);
   if (xs.empty() && grid) {
     for (const auto& electrode : source.probe.child("SELECTED_ELECTRODES").attributes()) {
@@ -210,7 +211,7 @@ std::vector<Site> read_sites(const Source& source, const std::optional<Electrode
          excerpt(part_number(source.probe)));
   }
   for (std::size_t channel = 0; channel < xs.size(); ++channel) {
-    Site site{{to_coordinate(xs[channel], file), to_coordinate(ys[channel], file)}};
+    Electrode site{{to_coordinate(xs[channel], file), to_coordinate(ys[channel], file)}};
     if (const auto colon = banks[channel].find(':'); colon != std::string_view::npos) {
       site.shank = to_index(banks[channel].substr(colon + 1), file);
     } else if (!source.suffix.empty()) {
@@ -230,11 +231,11 @@ std::optional<double> stated_gain(Node probe, const char* name) {
 }
 
 /// GUI 0.5 adds each shank's offset to y as well as to x.
-void undo_shank_offset_in_y(std::vector<Site>& sites) {
+void undo_shank_offset_in_y(std::vector<Electrode>& sites) {
   constexpr double shank_pitch = 250;
-  const auto has_offset = [](const Site& s) { return s.position.y >= shank_pitch * s.shank; };
+  const auto has_offset = [](const Electrode& s) { return s.position.y >= shank_pitch * s.shank; };
   if (!std::ranges::all_of(sites, has_offset)) return;
-  for (Site& site : sites) site.position.y -= shank_pitch * site.shank;
+  for (Electrode& site : sites) site.position.y -= shank_pitch * site.shank;
 }
 
 /// The channels that a Channel Map passes on. Its maps are in the order of its streams.

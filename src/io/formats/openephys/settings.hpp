@@ -19,7 +19,7 @@ struct StreamOrigin {
 
 /// What settings.xml says about the probe behind a stream.
 struct ProbeSettings {
-  std::vector<Site> sites;  ///< Of each of the probe's channels.
+  std::vector<Electrode> sites;  ///< Of each of the probe's channels.
   std::string part_number;
   std::optional<NeuropixelsModel> model;  ///< Of that part, if it is known.
   std::optional<double> ap_gain;          ///< Of the amplifier, if it is fixed or stated.

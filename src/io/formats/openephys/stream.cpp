@@ -88,7 +88,7 @@ std::optional<int> electrode_index(const Json& channel) {
   for (const Json& item : channel["channel_metadata"].elements()) {
     if (item.text_of("name") != "electrode_index" || !item["value"].is_array()) continue;
     const auto values = item["value"].elements();
-    if (!values.empty()) return static_cast<int>(values[0].integer(0, max_columns));
+    if (!values.empty()) return static_cast<int>(values[0].integer(0, max_channels));
   }
   return std::nullopt;
 }
@@ -165,21 +165,19 @@ StreamOrigin origin_of(const Json& stream, const Json& first_channel) {
 }
 
 /// The GUI turns a probe's counts into µV, and stores those in steps of `bit_volts`.
-std::optional<double> rail_of(const ProbeSettings& probe, bool lf_band, const Column& column) {
+std::optional<double> saturation_level_of(const ProbeSettings& probe, bool lf_band,
+                                          const Column& column) {
   const auto gain = lf_band ? probe.lf_gain : probe.ap_gain;
   if (!probe.model || !gain || *gain <= 0 || column.unit != Unit::microvolts) return std::nullopt;
   const double counts = 1e6 * probe.model->amplifier.max_volts / *gain / std::abs(column.gain);
   return std::clamp<double>(std::round(counts), 1, INT16_MAX);
 }
 
-/// The processor in a history like "Neuropix-PXI -> Common Avg Ref -> Record Node" that subtracts a
-/// reference, or "".
-std::string referencing_processor(const Json& channel) {
+/// By a history like "Neuropix-PXI -> Common Avg Ref -> Record Node".
+bool is_referenced(const Json& channel) {
   const std::string history = channel.text_of("history");
-  for (const std::string_view name : {"Common Avg Ref", "Neuropixels CAR", "Virtual Ref"}) {
-    if (contains(history, name)) return fmt::format("Open Ephys's {}", name);
-  }
-  return "";
+  return contains(history, "Common Avg Ref") || contains(history, "Neuropixels CAR") ||
+         contains(history, "Virtual Ref");
 }
 
 void add_sites(const fs::path& oebin, const Json& stream, const std::vector<Json>& channels,
@@ -198,7 +196,7 @@ void add_sites(const fs::path& oebin, const Json& stream, const std::vector<Json
   recording.metadata_files.push_back(settings);
   const ProbeSettings probe = read_probe_settings(settings, origin_of(stream, neural[0]));
   recording.neuropixels = true;
-  recording.rail = rail_of(probe, recording.lf_band, *columns[0]);
+  recording.rail = saturation_level_of(probe, recording.lf_band, *columns[0]);
   const auto identities = identify(neural, probe);
   if (!identities) {
     fail(settings, "does not tell which of the probe's {} channels the {} recorded ones are",
@@ -253,7 +251,7 @@ Description describe(const fs::path& oebin, const Json& stream, const fs::path& 
   note_sample_numbers(description);
 
   const auto channels = stream["channels"].elements();
-  const std::int64_t count = stream["num_channels"].integer(1, max_columns);
+  const std::int64_t count = stream["num_channels"].integer(1, max_channels);
   if (std::ssize(channels) != count) {
     stream["channels"].reject(fmt::format("a list of {}, as num_channels says", count));
   }
@@ -269,7 +267,7 @@ Description describe(const fs::path& oebin, const Json& stream, const fs::path& 
   recording.lf_band =
       is_slow_probe || source.ends_with("-lfp") || recording.columns[0].name.starts_with("LFP");
 
-  recording.referenced_by = referencing_processor(channels[0]);
+  if (is_referenced(channels[0])) recording.steps = {Step::reference};
   recording.neuropixels = recording.columns[0].kind == Kind::neural &&
                           (contains(source, "neuropix") || contains(source, "onebox"));
 

@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -234,7 +233,7 @@ class ImecStream {
   /// For LF files, which older versions wrote with no map.
   std::string set_sites_from_readout(std::vector<Column>& columns) const {
     if (!grid_) return unknown_pitches();
-    std::vector<Site> sites;
+    std::vector<Electrode> sites;
     for (int column = 0; column < columns_; ++column) {
       const auto* entry = readout_entry(column);
       if (entry == nullptr || amplifier_->gain == Amplifier::Gain::per_probe) {
@@ -251,7 +250,7 @@ class ImecStream {
         shank = entry->size() > 4 ? field(1) : 0;
         electrode = field(entry->size() > 4 ? 4 : 3);
       }
-      if (electrode > max_columns) return fmt::format("imroTbl names electrode {}", electrode);
+      if (electrode > max_channels) return fmt::format("imroTbl names electrode {}", electrode);
       sites.push_back(grid_->site(shank, static_cast<int>(electrode % grid_->columns),
                                   static_cast<int>(electrode / grid_->columns)));
     }

@@ -54,11 +54,11 @@ std::vector<int> Meta::counts(std::string_view key, std::size_t size) const {
   const auto parts = split(text(key), ",");
   std::vector<int> result;
   for (const std::string_view part : parts) {
-    if (const auto count = parse_index(part, max_columns)) result.push_back(*count);
+    if (const auto count = parse_index(part, max_channels)) result.push_back(*count);
   }
   if (parts.size() != size || result.size() != size) {
     reject(key, fmt::format("{} of at most {} channels",
-                            size == 1 ? "a count" : fmt::format("{} counts", size), max_columns));
+                            size == 1 ? "a count" : fmt::format("{} counts", size), max_channels));
   }
   return result;
 }
@@ -81,8 +81,8 @@ MetaTable Meta::table(std::string_view key) const {
     if (!group.ends_with(')')) {
       fail(file_, "{} is cut short or damaged at {}", key, excerpt(group));
     }
-    if (table.entries.size() > max_columns) {
-      fail(file_, "{} has more than {} entries, the limit", key, max_columns);
+    if (table.entries.size() > max_channels) {
+      fail(file_, "{} has more than {} entries, the limit", key, max_channels);
     }
     auto fields = split(group.substr(0, group.size() - 1), ",:; \t");
     if (table.header.empty()) {
@@ -108,7 +108,7 @@ double Meta::number(const MetaTable& table, const MetaTable::Fields& fields,
 
 int Meta::index(const MetaTable& table, const MetaTable::Fields& fields, std::size_t field) const {
   const double value = number(table, fields, field);
-  if (value < 0 || value > max_columns || value != std::floor(value)) {
+  if (value < 0 || value > max_channels || value != std::floor(value)) {
     fail(file_, "{} has {} where an index belongs", table.key, value);
   }
   return static_cast<int>(value);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "io/base/text.hpp"
@@ -32,7 +31,7 @@ void add_columns(Description& description, int count, const Column& column) {
   columns.insert(columns.end(), count, column);
 }
 
-/// Inputs of an NI card or a OneBox, whose keys start with `device`.
+/// Inputs of an NI GPU or a OneBox, whose keys start with `device`.
 void add_analogue(const Meta& meta, const std::string& device, std::string_view gain_key, int count,
                   Kind kind, Description& description) {
   Column column{.kind = kind};
@@ -64,9 +63,10 @@ void warn_of_survey(const Meta& meta, Recording& recording) {
   recording.warnings.push_back(fmt::format(
       "this is a SpikeGLX survey, in which the probe changes its bank or shank{}, so no one map "
       "holds for the whole file and noise levels mix the banks; cut it into a file for each bank, "
-      "at the samples in ~svySBTT, and give each its own --probe",
+      "at the samples in ~svySBTT, and give each its own {}",
       changes.empty() ? ""
-                      : fmt::format(" {} times, first at sample {}", changes.size(), changes[0])));
+                      : fmt::format(" {} times, first at sample {}", changes.size(), changes[0]),
+      "probe"_option));
 }
 
 void describe_imec(const Meta& meta, Description& description) {
@@ -83,7 +83,7 @@ void describe_imec(const Meta& meta, Description& description) {
   if (counts[0] + counts[1] > 0) describe_imec_sites(meta, counts[0], counts[1], description);
 }
 
-/// How many MN, MA, XA and XD columns the card acquired, from its lists of inputs.
+/// How many MN, MA, XA and XD columns the GPU acquired, from its lists of inputs.
 std::vector<int> acquired_nidq_counts(const Meta& meta) {
   if (meta.has("acqMnMaXaDw")) return meta.counts("acqMnMaXaDw", 4);
   constexpr int lines_per_word = 16;
@@ -96,7 +96,7 @@ std::vector<int> acquired_nidq_counts(const Meta& meta) {
   for (const std::int64_t count :
        {multiplexed * inputs("MN"), multiplexed * inputs("MA"), inputs("XA"),
         (inputs("XD") + lines_per_word - 1) / lines_per_word}) {
-    counts.push_back(static_cast<int>(std::min<std::int64_t>(count, max_columns)));
+    counts.push_back(static_cast<int>(std::min<std::int64_t>(count, max_channels)));
   }
   return counts;
 }
@@ -115,10 +115,10 @@ std::vector<int> saved_nidq_counts(const Meta& meta, Recording& recording) {
   if (columns == 0) meta.reject("nSavedChans", "at least 1");
   std::vector<int> counts = acquired_nidq_counts(meta);
   if (std::ranges::max(counts) == 0) {
-    recording.warnings.push_back(fmt::format(
-        "{} does not say which of its {} columns are neural, so all are taken to be; pass --bad "
-        "for any that are not",
-        meta.file().filename().string(), columns));
+    recording.warnings.push_back(
+        fmt::format("{} does not say which of its {} columns are neural, so all are taken to be; "
+                    "pass {} for any that are not",
+                    meta.file().filename().string(), columns, "bad"_option));
     return {columns, 0, 0, 0};
   }
   if (const auto saved = meta.channels("snsSaveChanSubset"); !saved.empty()) {

@@ -1,5 +1,3 @@
-#include "run/commands/merge/order.hpp"
-
 #include <algorithm>
 #include <utility>
 

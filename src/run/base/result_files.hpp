@@ -1,0 +1,89 @@
+#pragma once
+
+// The one list of what a result can hold. The writers, `merge`, Python's `Result` and `--overwrite`
+// all go by it.
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "spikefront/io/npy.hpp"
+
+namespace spikefront::run {
+
+inline constexpr std::string_view record_name = "run.json";
+inline constexpr std::int64_t any_length = -1;
+
+/// The lengths of some axes, by name. Any other may have any length.
+using Lengths = std::map<std::string_view, std::int64_t>;
+
+struct ResultFile {
+  std::string_view name;
+  /// Those that write it. After a `?`, only if the run names it or its folder.
+  std::string_view commands;
+  std::string_view type{};  ///< Of an array: NumPy's, or that after each field's name.
+  std::string_view axes{};
+  std::string_view description{};  ///< Of an array that is meant for the user.
+
+  bool is_of(std::string_view command) const;
+  bool is_optional() const { return commands.starts_with('?'); }
+  /// Whether it has a row for each of those in `peaks.npy`.
+  bool is_per_peak() const { return axes.starts_with("peaks") && name != "peaks.npy"; }
+  io::NpyType npy_type() const;
+  std::vector<std::int64_t> shape(const Lengths& lengths) const;
+};
+
+/// In the order in which they appear in a folder, before `run.json`. No other name is ever replaced
+/// or removed, whatever a folder's `run.json` says.
+inline constexpr auto result_files = std::to_array<ResultFile>({
+    {"templates.npy", "detect templates", "<f4", "units width slots", "Each unit's mean waveform."},
+    {"templates_std.npy", "detect templates", "<f4", "units width slots",
+     "Its standard deviation."},
+    {"template_channels.npy", "detect templates", "<i8", "units slots",
+     "Each slot's column or -1."},
+    {"unit_ids.npy", "detect templates", "<i8", "units", "The sorting's ids, or else columns."},
+    {"template_counts.npy", "detect templates", "<i8", "units", "The spikes of each unit."},
+    {"peaks.npy", "detect", "sample_index <i8 channel_index <i8 amplitude <f8 segment_index <i8",
+     "peaks", "SpikeInterface's record of each peak."},
+    {"noise.npy", "detect", "<f4", "columns", "The noise level, or NaN for an unused column."},
+    {"blanked.npy", "? detect templates preprocess", "<i8", "intervals ends", "In samples."},
+    {"peak_locations.npy", "? detect", "x <f4 y <f4 z <f4", "peaks", "Each peak's position in µm."},
+    {"motion/spatial_bins_um.npy", "? detect", "<f8", "depths"},
+    {"motion/temporal_bins_s_seg0.npy", "? detect", "<f8", "times"},
+    {"motion/displacement_seg0.npy", "? detect", "<f8", "times depths"},
+    {"motion/spikeinterface_info.json", "? detect"},
+    {"waveforms.npy", "? detect", "<f4", "peaks width slots", "Each peak's waveform."},
+    {"features.npy", "? detect", "<f4", "peaks components slots", "Its principal components."},
+    {"feature_basis.npy", "? detect", "<f4", "components width", "The basis of the features."},
+    {"for_merge/notes.json", "? detect templates"},
+    {"for_merge/input.json", "? detect templates"},
+    {"for_merge/noise.npy", "? detect templates", "<f4", "columns"},
+    {"for_merge/stretches.npy", "? detect templates", "start <i8 stop <i8 causes <i4 blanked <i4",
+     "faults"},
+    {"for_merge/excerpts.npy", "? detect templates", "<f4", "values"},
+    {"for_merge/levels.npy", "? detect templates", "sample <i8 low <f8 median <f8 high <f8",
+     "times"},
+    {"for_merge/spikes.npy", "? templates", "sample <i8 unit <i8", "spikes"},
+    {"report.html", "detect templates"},
+    {"peaks.csv", "? detect"},
+    {"events.npy", "events",
+     "onset <i8 offset <i8 channel_index <i8 peak_index <i8 amplitude <f8 direction <i8", "events",
+     "A record of each event."},
+    {"events.csv", "? events"},
+    {"traces.bin", "preprocess simulate"},
+    {"truth/spike_times.npy", "simulate", "<i8", "spikes"},
+    {"truth/spike_clusters.npy", "simulate", "<i4", "spikes"},
+    {"truth/exclude.csv", "? simulate"},
+    {"truth/stretches.csv", "? simulate"},
+    {"truth/verdicts.csv", "? simulate"},
+    {"truth/units.csv", "? simulate"},
+    {"truth/drift.csv", "? simulate"},
+    {"recording.json", "preprocess simulate"},
+});
+
+/// Throws `std::logic_error` for a name that is not listed.
+const ResultFile& result_file(std::string_view name);
+
+}  // namespace spikefront::run

@@ -1,0 +1,114 @@
+#include "run/commands/findings.hpp"
+
+#include <numeric>
+
+#include "run/base/digest.hpp"
+#include "run/base/files.hpp"
+#include "run/base/text.hpp"
+#include "run/plan/steps.hpp"
+#include "run/source/sampling.hpp"
+#include "support/intervals.hpp"
+
+namespace spikefront::run {
+namespace {
+
+std::string digest_of_arrays(const std::vector<std::filesystem::path>& files) {
+  constexpr std::int64_t step = 1 << 20;
+  Digest digest;
+  for (const std::filesystem::path& path : files) {
+    if (io::internal::extension_of(path) != ".npy") continue;
+    const File file(path);
+    for (std::int64_t done = 0, size = file.size(); done < size; done += step) {
+      digest.add(file.read_string(done, std::min(step, size - done)));
+    }
+  }
+  return digest.text();
+}
+
+}  // namespace
+
+OptionalFiles optional_files(const Session& session, const PreprocessOptions& processing) {
+  OptionalFiles files;
+  if (blanks_anything(processing)) files.emplace_back("blanked.npy");
+  const bool is_whole = session.plan().range == SampleRange{0, session.plan().recording().samples};
+  if (session.options().part || session.options().stop || !is_whole)
+    files.emplace_back("for_merge/");
+  return files;
+}
+
+MergeNotes notes_on(const Session& session, const ResultFolder& folder,
+                    const PreprocessOptions& processing, std::vector<float> noise,
+                    const Quality& quality, const ExcerptPicker& picker,
+                    const std::vector<std::filesystem::path>& sorting) {
+  const Plan& plan = session.plan();
+  MergeNotes notes{.recording = plan.recording(),
+                   .warnings = session.lasting_warnings(),
+                   .noise = std::move(noise),
+                   .quality = quality,
+                   .excerpts = picker.excerpts(quality)};
+  if (!folder.wants(notes_name)) return notes;
+  Digest samples;
+  for (const std::vector<std::byte>& block : sample_blocks(plan)) samples.add(block);
+  const auto excluded = detail::merged(processing.blanking.value_or(Blanking{}).excluded);
+  notes.digests = {{"recording", samples.text()},
+                   {"--exclude", Digest().add(excluded).text()},
+                   {"--phase-shift", Digest().add(processing.delays).text()},
+                   {"--sorting", digest_of_arrays(sorting)}};
+  if (const auto& part = session.options().part)
+    notes.split = Split{*part, range_to_split(plan.recording(), session.options())};
+  return notes;
+}
+
+void write_blanked(const ResultFolder& folder, const Quality& quality) {
+  if (folder.wants("blanked.npy")) folder.write("blanked.npy", quality.blanked(), {{"ends", 2}});
+}
+
+void write_findings(Context<Host>& cpu, const ResultFolder& folder, const RunRecord& record,
+                    const Warner& warn, const MergeNotes& notes, const UnitTemplates& templates,
+                    const Activity& activity, const Drift& drift) {
+  write_blanked(folder, notes.quality);
+  write_template_files(folder, templates, notes.recording.column_count(), warn.observer());
+  if (folder.wants("report.html")) {
+    write_report(cpu, folder / "report.html",
+                 {notes.recording, record, warn.list(), notes.noise, activity, templates,
+                  notes.quality, notes.excerpts, drift});
+  }
+  if (folder.wants(notes_name)) write_notes(folder, notes);
+}
+
+std::int64_t count_spikes(const TemplateState<double>& state, std::int64_t blanked,
+                          const Warner& warn) {
+  if (blanked > 0) {
+    warn(fmt::format("the sorting has {} in blanked intervals, where a waveform counts as zeros",
+                     counted(blanked, "spike")));
+  }
+  if (state.skips.spikes > 0) {
+    warn(fmt::format("skipped {} too near an end of the recording",
+                     counted(state.skips.spikes, "spike")));
+  }
+  const std::int64_t added = std::reduce(state.counts.begin(), state.counts.end());
+  if (added == 0) warn("no spikes of the sorting lie in the range, so every template is zero");
+  return added;
+}
+
+SortedSpikes::SortedSpikes(const ResultFolder& folder, const io::Recording& recording,
+                           SampleRange range, const UnitTemplates& templates)
+    : extremes_(templates.state.units()), activity_(recording, range) {
+  for (int unit = 0; unit < templates.state.units(); ++unit) {
+    if (templates.state.counts[unit] > 0) extremes_[unit] = extreme_of(templates, unit);
+  }
+  if (folder.wants(sorted_spikes_name)) file_ = folder.open(sorted_spikes_name);
+}
+
+void SortedSpikes::add(const SortedSpike& spike) {
+  if (const auto& extreme = extremes_.at(spike.unit))
+    activity_.add(spike.sample, extreme->column, extreme->amplitude);
+  if (file_) file_->append_bytes(std::as_bytes(std::span(&spike, 1)));
+}
+
+const Activity& SortedSpikes::close() {
+  if (file_) file_->close();
+  return activity_;
+}
+
+}  // namespace spikefront::run

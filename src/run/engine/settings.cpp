@@ -1,0 +1,85 @@
+// `run.json` says what ran, which the recording or the caller may have made other than was asked.
+
+#include <algorithm>
+#include <set>
+
+#include "run/base/digest.hpp"
+#include "run/engine/session.hpp"
+#include "run/quality/quality.hpp"
+
+namespace spikefront::run {
+
+void Session::record_processing(const PreprocessOptions& processing,
+                                const ProcessingOptions& options) {
+  const io::Recording& recording = plan_.recording();
+  const std::vector<std::int32_t>& columns = processing.columns;
+  require(
+      std::ranges::includes(good_columns(recording), columns) && std::ranges::is_sorted(columns),
+      "for a result folder, the plan's columns must be good neural ones, in ascending order");
+  std::vector<int> bad;
+  std::set<std::string_view> units;
+  for (int column = 0; const ChannelState state : quality_of(plan_, processing).states) {
+    const bool is_neural = state != ChannelState::unjudged;
+    record_["channel_verdicts"].push_back(is_neural ? RunRecord(to_string(state)) : RunRecord());
+    if (std::ranges::binary_search(columns, column)) {
+      units.insert(recording.columns[column].unit == io::Unit::microvolts ? "uV" : "counts");
+    } else if (is_neural) {
+      bad.push_back(column);
+    }
+    ++column;
+  }
+  record_["amplitude_unit"] = units.empty()       ? "counts"
+                              : units.size() == 1 ? *units.begin()
+                                                  : "mixed";
+  record_["counts"]["good_channels"] = columns.size();
+
+  RunRecord& settings = record_["settings"];
+  settings["band_hz"] = nullptr;
+  if (const auto& band = processing.band) {
+    settings["band_hz"] =
+        band->high == 0 ? std::vector{band->low} : std::vector{band->low, band->high};
+    settings["filter_order"] = band->order;
+    if (processing.causal) settings["causal"] = true;
+    if (band->gentle.value_or(processing.causal)) settings["gentle"] = true;
+  }
+  const std::vector<double>& gains = processing.gains;
+  const Blanking blanking = processing.blanking.value_or(Blanking{.gaps = false});
+  if (processing.rings.size() == 0) settings["local_um"] = nullptr;
+  settings.update({{"reference", processing.reference ? word_for(*processing.reference) : "none"},
+                   {"phase_shift", !processing.delays.empty()},
+                   {"drop_bad", options.drop_bad || options.clean},
+                   {"blank", blanking.gaps},
+                   {"rail", blanking.rail > 0 ? RunRecord(blanking.rail) : RunRecord()},
+                   {"gain", std::set(gains.begin(), gains.end()).size() == 1 ? RunRecord(gains[0])
+                                                                             : RunRecord(gains)},
+                   {"bad_columns", bad},
+                   {"flat_columns", plan_.flat_columns}});
+}
+
+void Session::record_time(const std::string& name, std::int64_t samples) {
+  RunRecord& settings = record_["settings"];
+  const double per_ms = plan_.recording().sample_rate / 1000;
+  const auto exact = static_cast<double>(samples);
+  if (std::abs(settings[name + "_ms"].get<double>() * per_ms - exact) >= 1)
+    settings[name + "_ms"] = exact / per_ms;
+  settings[name + "_samples"] = samples;
+}
+
+/// Tables are too large for `run.json`, but `merge` has to tell them apart.
+void Session::record_edits(const DetectorOptions& now, const DetectorOptions& planned) {
+  if (now == planned) return;
+  const PreprocessOptions& steps = now.preprocess;
+  const Matching none;
+  const auto& [shape, mixing, scales] = now.matching ? *now.matching : none;
+  const Blanking blanking = steps.blanking.value_or(Blanking{});
+  Digest digest;
+  digest.add(steps.groups, steps.matrix.weights(), shape.weights, mixing.weights(), scales,
+             blanking.columns, blanking.offsets, blanking.joins,
+             std::array<int, 4>{now.relative_strength, now.keep_ties, shape.origin,
+                                blanking.margin.value_or(-1)});
+  for (const ChannelRows& rows : {now.neighbours, steps.rings, steps.matrix.rows(), mixing.rows()})
+    digest.add(rows.offsets, rows.channels);
+  record_["settings"]["plan_edits"] = digest.text();
+}
+
+}  // namespace spikefront::run

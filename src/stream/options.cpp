@@ -1,0 +1,9 @@
+#include "spikefront/stream/options.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+int spikefront::PreprocessOptions::samples_in(double milliseconds, int otherwise) const {
+  if (!band || !(band->sample_rate > 0)) return otherwise;
+  return static_cast<int>(std::lround(std::min(milliseconds * band->sample_rate / 1000, 0x1p30)));
+}
