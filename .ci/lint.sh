@@ -50,6 +50,8 @@ check_tidy() {
   sources cu | "${each[@]}" -- "${library_flags[@]}" -I. -Isrc -Itests "${cuda[@]}"
 }
 
+check_alone() { python3 .ci/alone.py build build/python/cmake; }
+
 # Each header compiles alone, and with no CUDA header on the path.
 check_headers() {
   sources hpp | grep -z '^include/' | grep -zv thrust |

@@ -91,7 +91,7 @@ check_package() {
 check_fetch() {
   local folder=$scratch/fetch
   run_examples "$folder" "-DFETCH_FROM=file://$PWD" -DSPIKEFRONT_CUDA=OFF \
-    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "-DCMAKE_PROJECT_spikefront_INCLUDE=$PWD/.ci/fetch.cmake"
+    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
   if grep -E '"file": .*spikefront-src/(tests|bench|src/cli)/' "$folder/compile_commands.json"; then
     fail "FetchContent built tests or programs"
   fi

@@ -1,6 +1,6 @@
 # Included after project() in CI's builds. The files of each of these targets instantiate the same
-# templates, so each is compiled as one, and their private names must not clash. The `fetch` check
-# compiles the libraries file by file.
+# templates, so each is compiled as one, and their private names must not clash. The checks `fetch`
+# and `alone` compile them file by file.
 function(compile_as_one)
   foreach(target spikefront_io spikefront_run spikefront_program spikefront_test_support
                  test-cli test-io test-operations test-run test-stream test-tuning)

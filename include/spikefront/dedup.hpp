@@ -61,7 +61,7 @@ template <class T, class Space>
 struct DedupOptions {
   std::int64_t window = 30;  ///< In samples, to either side.
   SampleRange range{};  ///< The samples to report. Candidates outside it are only competing peaks.
-  /// If given, one per channel, and a candidate's strength is `|value| / thresholds[channel]`.
+  /// If given, one per channel, and a candidate's strength is `|value| / heights[channel]`.
   detail::KeptSpan<T, Space> heights{};
   bool keep_ties = false;  ///< Equally strong competing peaks at the same sample all survive.
   /// If given, receives 1 for each candidate that is reported and 0 for the rest. It needs room for
@@ -76,10 +76,9 @@ struct DedupOptions {
 /// Keeps, in order, the candidates that have no stronger competing peak.
 ///
 /// Competing peaks lie within `window` samples, on a neighbouring channel. The stronger has the
-/// larger
-/// `|value|`, then the earlier sample, then the lower channel; a competing peak that itself loses
-/// still counts. A candidate on a channel that the table lacks is neither kept nor a competing
-/// peak.
+/// larger `|value|`, then the earlier sample, then the lower channel; a competing peak that itself
+/// loses still counts. A candidate on a channel that the table lacks is neither kept nor a
+/// competing peak.
 ///
 /// `candidates` must be ordered by time: if not, nothing is stored. If it is a truncated list, only
 /// survivors that no missing candidate could beat are stored. In both cases `found` exceeds
@@ -121,6 +120,7 @@ template <class Space, ListIn<Space> Candidates, Real T = typename Candidates::v
     const detail::Given<DedupOptions<T, Space>>& options = {}) {
   const ListCounts given = counts(context, candidates);
   if (!given.whole()) throw ListOverflow(given.found, given.stored);
+  detail::check_thresholds<T>(download(context, Span<const T, Space>(options.heights)));
   return detail::whole_list<T>(context, given.stored, [&](auto survivors) {
     deduplicate(context, candidates, neighbours, survivors, options);
   });

@@ -171,7 +171,7 @@ class Trials {
   void filter(const Use& use) {
     Buffer<std::int16_t, Space> counts(context_, input_.size());
     Buffer<T, Space> output(context_, input_.size());
-    const Butterworth band_pass(Band{});
+    const Butterworth band_pass(Band{.sample_rate = 30000});
     convert(context_, input(), view(counts));
     use([&] { filter_zero_phase(context_, view(counts), band_pass, view(output)); });
   }

@@ -51,7 +51,8 @@ Signals run(Context<Space>& context, const Signals& x, const ConvertCall& call) 
   const auto columns = upload(context, call.columns);
   const auto gains = upload(context, cast<Working>(call.gains));
   const auto offsets = upload(context, cast<Working>(call.offsets));
-  convert(context, input.view(), output.view(), {columns, gains, offsets});
+  convert(context, input.view(), output.view().starting_at(call.input.first_sample),
+          {columns, gains, offsets});
   return output.read();
 }
 

@@ -201,7 +201,7 @@ TEST_P(DedupTest, InfiniteAndNanStrengths) {
   Hits hits = random_candidates(500, 8, 400);
   for (Hit& hit : hits) hit.value = random.choices({inf, -inf, nan, 0, 1, -2}, 1).front();
   expect_oracle(hits, line(8, 1), {.window = 3});
-  expect_oracle(hits, line(8, 1), {.window = 3, .heights = {0, 0, inf, inf, 1, nan, 2, 1}});
+  expect_oracle(hits, line(8, 1), {.window = 3, .heights = {0, 0, inf, inf, 1, 3, 2, 1}});
 }
 
 TEST_P(DedupTest, ChannelsAreNotTrusted) {

@@ -69,8 +69,8 @@ TEST_P(FilterTest, AConstantChannelGivesZeros) {
 TEST_P(FilterTest, EveryOrderOfBandPassAndHighPass) {
   const Signals x = random.recording(3, 8000);
   for (int order = 1; order <= 8; ++order) {
-    expect_oracle(x, {.order = order});
-    expect_oracle(x, {.high = 0, .order = order});
+    expect_oracle(x, {.sample_rate = 30000, .order = order});
+    expect_oracle(x, {.sample_rate = 30000, .high = 0, .order = order});
   }
 }
 
@@ -141,7 +141,7 @@ TEST_P(FilterTest, ColumnsAreChosenButNotTrustedAndGainsApplied) {
   for (const Pass pass : passes) {
     call.pass = pass;
     const Signals plain = plainly_filtered(x, call);
-    EXPECT_LT(share_of_filter_bound(plain, filter_oracle(chosen, pass, {})), 1) << pass;
+    EXPECT_LT(share_of_filter_bound(plain, filter_oracle(chosen, pass, {30000})), 1) << pass;
     for (int trial = 0; trial < 4; ++trial)
       EXPECT_TRUE(same(filtered(x, placed_at_random(call)), plain)) << pass;
   }
@@ -153,7 +153,7 @@ TEST_P(FilterTest, PiecesEqualTheWholeWhereverTheSamplesStart) {
     for (const Placement& placement : placements()) {
       FilterCall call{.pass = pass, .input = placement, .output = placement};
       const Signals whole = filtered(x, call);
-      EXPECT_LT(share_of_filter_bound(whole, filter_oracle(x, pass, {})), 1);
+      EXPECT_LT(share_of_filter_bound(whole, filter_oracle(x, pass, {30000})), 1);
       call.cuts = {0, 1, 2, 63, 64, 64, 3583, 3584, 3585, 12999};
       for (int cut = 0; cut < 6; ++cut) call.cuts.push_back(random.index(x.samples));
       std::sort(call.cuts.begin(), call.cuts.end());
@@ -199,7 +199,8 @@ TEST_P(FilterTest, TheCausalFilterWorksInPlaceAndStartsAfreshAfterAReset) {
     const Signals actual = on_target([&]<class T, class Space>(Context<Space>& context, T) {
       const Placed<T, Space> earlier(context, x.slice(9, 50), placement);
       const Placed<T, Space> traces(context, x, placement);
-      CausalFilter<T, Space> filter(context, Butterworth({30000}), x.channels);
+      CausalFilter<T, Space> filter(context, Butterworth({.sample_rate = 30000, .gentle = false}),
+                                    x.channels);
       filter.apply(context, earlier.view(), earlier.view());
       filter.reset(context);
       filter.apply(context, traces.view(), traces.view());

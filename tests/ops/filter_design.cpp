@@ -187,12 +187,12 @@ TEST(FilterDesign, BandsThatWouldMissTheBoundAreRefused) {
 
   EXPECT_TRUE(refuses({.sample_rate = 0}, {"sample_rate"}));
   EXPECT_TRUE(refuses({.sample_rate = inf}, {"sample_rate"}));
-  EXPECT_TRUE(refuses({.order = 0}, {"order"}));
-  EXPECT_TRUE(refuses({.order = 9}, {"order", "9"}));
+  EXPECT_TRUE(refuses({.sample_rate = 30000, .order = 0}, {"order"}));
+  EXPECT_TRUE(refuses({.sample_rate = 30000, .order = 9}, {"order", "9"}));
   for (const double low : {0.0, -300.0, 15000.0, nan})
-    EXPECT_TRUE(refuses({.low = low, .high = 0}, {"low edge"}));
+    EXPECT_TRUE(refuses({.sample_rate = 30000, .low = low, .high = 0}, {"low edge"}));
   for (const double high : {300.0, -1.0, nan, inf})
-    EXPECT_TRUE(refuses({.high = high}, {"high edge"}));
+    EXPECT_TRUE(refuses({.sample_rate = 30000, .high = high}, {"high edge"}));
 }
 
 }  // namespace

@@ -17,7 +17,8 @@ class LocalReferenceTest : public TargetTest {
       const Placed<T, Space> output(context, x.channels, x.samples,
                                     {placement.layout, 2 * placement.row_gap, placement.row_gap});
       const Rings rings(context, channel_rows(rows));
-      subtract_local_reference(context, input.view(), rings, output.view(), method);
+      subtract_local_reference(context, input.view(), rings,
+                               output.view().starting_at(placement.first_sample), method);
       return output.read();
     });
   }

@@ -16,7 +16,8 @@ class MatrixTest : public TargetTest {
       const Placed<T, Space> input(context, x, placement);
       const Placed<T, Space> output(context, matrix.outputs(), x.samples,
                                     {placement.layout, 2 * placement.row_gap, placement.row_gap});
-      ChannelMatrix<T, Space>(context, matrix).apply(context, input.view(), output.view());
+      ChannelMatrix<T, Space>(context, matrix)
+          .apply(context, input.view(), output.view().starting_at(placement.first_sample));
       return output.read();
     });
   }

@@ -95,7 +95,7 @@ TEST_P(PeaksTest, ShapesAroundEveryEdge) {
 
 TEST_P(PeaksTest, EveryDistributionAndAwkwardHeight) {
   const Heights awkward{
-      0, -0.0, 1, 3, -2, 25, inf, -inf, nan, precision().least_denormal(), precision().largest()};
+      0, -0.0, 1, 3, 25, inf, precision().least_denormal(), precision().largest()};
   for (const Distribution distribution : all_distributions()) {
     SCOPED_TRACE(distribution);
     const Signals x = signals(44, 140, distribution);

@@ -241,7 +241,7 @@ TEST_P(ReferenceTest, InputAndOutputMayDifferInPitchAndAlignment) {
       const Signals actual = on_target([&]<class T, class Space>(Context<Space>& context, T) {
         const Placed<T, Space> input(context, x, from);
         const Placed<T, Space> output(context, x.channels, x.samples, to);
-        subtract_reference(context, input.view(), output.view());
+        subtract_reference(context, input.view(), output.view().starting_at(from.first_sample));
         return output.read();
       });
       EXPECT_TRUE(same(actual, expected)) << from << " to " << to;

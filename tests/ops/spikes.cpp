@@ -273,7 +273,7 @@ TEST(SpikesArguments, BadOnesAreRefused) {
       },
       {"basis", "9", "4"}));
   EXPECT_TRUE(refused([&] { ChannelTable(cpu, channel_rows({{0}, {2}})); }, {"channel 2"}));
-  EXPECT_TRUE(refused([&] { Geometry(cpu, {{}, {.y = nan}}); }, {"channel 1", "finite"}));
+  EXPECT_TRUE(refused([&] { Geometry(cpu, {{}, {.y = nan}}); }, {"channel 1", "NaN"}));
   EXPECT_TRUE(refused([&] { Geometry(cpu, std::vector<Site>(4), -1); }, {"radius"}));
   const auto locate = [&](int channels, int reach) {
     return [&, channels, reach] {

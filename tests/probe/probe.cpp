@@ -60,7 +60,7 @@ TEST(Probe, TheMostChannels) {
 TEST(Probe, BadArgumentsAreRefused) {
   EXPECT_TRUE(refused([] { within({}, 1); }, {"positions", "0 channels"}));
   EXPECT_TRUE(refused([] { within({{1, 2, 3, 4}}, 1); }, {"positions", "4 columns"}));
-  EXPECT_TRUE(refused([] { within({{0, nan}}, 1); }, {"positions", "NaN"}));
+  EXPECT_TRUE(refused([] { within({{0, nan}}, 1); }, {"position of channel 0", "NaN"}));
   EXPECT_TRUE(refused([] { within({{0, 0}}, -1); }, {"radius", "-1"}));
   EXPECT_TRUE(refused([] { within({{0, 0}}, nan); }, {"radius"}));
   EXPECT_TRUE(refused([] { within({{0, 0}}, 1, {0, 0}); }, {"shanks", "2", "1"}));

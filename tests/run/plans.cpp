@@ -65,7 +65,7 @@ TEST_P(Plans, AChangeToAnyOptionIsRecordedOrRefused) {
 }
 
 TEST_P(Plans, AChangedDetectorIsRecordedAndNotMergedWithAnother) {
-  const Matching matching{.shape = {{0.5, 1, 0.5}, 1}};
+  const Matching matching{.shape = {{0.5, 1, 0.5}, 3, 1}};
   const std::function<void(DetectorOptions&)> changes[] = {
       [&](auto& detector) { detector.matching = matching; },
       [](auto& detector) { detector.polarity = Polarity::both; },

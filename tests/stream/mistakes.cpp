@@ -188,6 +188,11 @@ TEST_P(Mistakes, NoSearchTakesANegativeOrNaNThreshold) {
       };
       const std::function<void()> calls[] = {
           [&] { (void)find_peaks(context, traces, in_space); },
+          [&] {
+            const Neighbours neighbours(context, each_alone(columns));
+            const auto peaks = find_peaks(context, traces, upload(context, thresholds));
+            (void)deduplicate(context, peaks, neighbours, {.heights = in_space});
+          },
           [&] { detect_all(context, x, levels, usual()); },
           [&] { set_and_push(levels); },
           [&] { set_and_push(in_space); },

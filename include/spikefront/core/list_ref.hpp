@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include "spikefront/core/error.hpp"
 #include "spikefront/core/space.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "spikefront/core/sign.hpp"
 #include "spikefront/core/stretch.hpp"
 #include "spikefront/detail/list.hpp"

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <memory>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "spikefront/core/span.hpp"

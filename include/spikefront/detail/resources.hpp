@@ -7,7 +7,6 @@
 #include <memory>
 #include <memory_resource>
 #include <new>
-#include <utility>
 #include <vector>
 
 #include "spikefront/core/error.hpp"

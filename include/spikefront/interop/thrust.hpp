@@ -5,7 +5,6 @@
 #include <thrust/device_vector.h>
 
 #include <cstdint>
-#include <type_traits>
 
 #include "spikefront/core/span.hpp"
 #include "spikefront/core/traces.hpp"

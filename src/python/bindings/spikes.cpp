@@ -42,6 +42,7 @@ void survivors_of(nb::handle caller, const Array& samples, const Array& channels
           .window = window,
           .heights = call.template values<T>("heights", heights, neighbours.rows().size()),
           .keep_ties = keep_ties};
+      detail::check_thresholds<T>(download(call.context, Span<const T, Space>(options.heights)));
       const auto peaks = call.template list<T>(samples, channels, values);
       call.template give_found<T>(peaks.capacity + 1, [&](ListRef<T, Space> survivors) {
         deduplicate(call.context, peaks, neighbours, survivors, options);
