@@ -184,10 +184,11 @@ TYPED_TEST(SimdTargets, FiltersTakeTheSharedSteps) {
     int channels;
     std::int64_t samples;
   };
-  for (const auto& [band, channels, samples] : {Case{{}, 67, 3700},
-                                                {{}, 3, 15000},
-                                                {{.high = 14000, .order = 8}, 5, 4400},
-                                                {{.high = 0, .order = 3}, 17, 9}}) {
+  for (const auto& [band, channels, samples] :
+       {Case{{.sample_rate = 30000, .gentle = false}, 67, 3700},
+        {{.sample_rate = 30000, .gentle = true}, 3, 15000},
+        {{30000, 300, 14000, 8, false}, 5, 4400},
+        {{30000, 300, 0, 3, false}, 17, 9}}) {
     const Butterworth filter(band);
     Signals input = this->random.recording(channels, samples);
     std::fill(&input(1, samples / 8), &input(2, 0), 0);  // Dies away into the denormals.

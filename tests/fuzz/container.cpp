@@ -31,10 +31,10 @@ bool names_flags_that_fit(const std::filesystem::path& file, const std::string& 
   };
   if (message.find("To open its samples as raw") == std::string::npos) return false;
   const io::Recording raw =
-      io::open_recording(file, {.columns = std::stoi(after("--columns")),
+      io::open_recording(file, {.columns = std::stoi(after("`columns`")),
                                 .sample_rate = 1,
-                                .dtype = io::parse_dtype(after("--dtype")),
-                                .header_bytes = std::stoll(after("--header-bytes"))});
+                                .dtype = io::parse_dtype(after("`dtype`")),
+                                .header_bytes = std::stoll(after("`header_bytes`"))});
   check(raw.samples > 0, "the flags that are named fit");
   return true;
 }

@@ -16,8 +16,13 @@ FROZEN = np.frombuffer(X.tobytes(), "float32").reshape(X.shape)
 UNALIGNED = np.frombuffer(b" " + X.tobytes(), "float32", offset=1).reshape(X.shape)
 
 
+def cut_beyond_the_margins() -> None:
+    peaks, traces, first = sf.Detector(50, neighbours="none", before=0, after=0).push(X)
+    sf.cut_waveforms(traces, peaks, sf.neighbours_within(POSITIONS, 0), first_sample=first)
+
+
 def push_two_types() -> None:
-    detector = sf.Detector(50)
+    detector = sf.Detector(50, neighbours="none")
     detector.push(X)
     detector.push(X.astype(float))
 
@@ -58,7 +63,7 @@ def test_type_errors(words: str, call: Callable[[], object]) -> None:
     [
         (r"must have \(samples, channels\)", lambda: sf.measure_noise(X[0])),
         ("70000 channels", lambda: sf.measure_noise(np.zeros((2, 70000)))),
-        ("'median' or 'mean'", lambda: sf.subtract_reference(X, method="middle")),
+        (r"one of mean\|median", lambda: sf.subtract_reference(X, method="middle")),
         ("out has the shape", lambda: sf.filter_zero_phase(X, rate=30000, out=X[1:].copy())),
         ("overlap", lambda: sf.filter_zero_phase(X, rate=30000, out=X)),
         ("band is", lambda: sf.filter_zero_phase(X, rate=30000, band=(600, 300))),
@@ -71,6 +76,10 @@ def test_type_errors(words: str, call: Callable[[], object]) -> None:
         ("not ordered", lambda: sf.deduplicate([a[::-1].copy() for a in PEAKS], NEIGHBOURS)),
         ("names channel 1", lambda: sf.deduplicate(PEAKS, [[0, 1]])),
         ("differ in length", lambda: sf.deduplicate((*PEAKS[:2], PEAKS[2][1:]), NEIGHBOURS)),
+        ("or 'none'", lambda: sf.Detector(50).push(X)),
+        ("0 or more", lambda: sf.Detector(-50, neighbours="none").push(X)),
+        ("0 or more", lambda: sf.find_peaks(X, np.nan)),
+        ("only 0 and 0", cut_beyond_the_margins),
         ("rate and band", lambda: sf.Detector(50, rate=30000)),
         ("no traces yet", lambda: sf.Templates(3).state()),
     ],

@@ -85,9 +85,9 @@ def test_warnings_point_at_the_caller(faulty: Path) -> None:
     ("error", "words", "options"),
     [
         (ValueError, "`threshold` is -1", dict(threshold=-1)),
-        (ValueError, "'auto' or 'cpu' or 'cuda'", dict(device="gpu")),
+        (ValueError, "auto, cpu, cuda or cuda:N", dict(device="gpu")),
         (RuntimeError, "cuda:99 cannot be used", dict(device="cuda:99")),
-        (TypeError, "radius cannot be 'far'", dict(radius="far")),
+        (ValueError, "`radius` is 'far'", dict(radius="far")),
         (TypeError, "bad is bool", dict(bad=[True] * 32)),
         (ValueError, "exclude has the shape", dict(exclude=[1, 2])),
         (OSError, "absent", dict(noise="absent.npy")),

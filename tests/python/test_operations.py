@@ -36,9 +36,11 @@ def test_filters(x: Any, band: Any, kind: str) -> None:
     both_ways = signal.sosfiltfilt(sections, chosen, axis=0)
     np.testing.assert_allclose(sf.filter_zero_phase(x, **options), both_ways, atol=0.01)
 
-    causal = sf.CausalFilter(**options)
+    causal = sf.CausalFilter(**options, gentle=False)
     pieces = np.concatenate([causal.apply(piece) for piece in np.split(x, [1, 1, 777])])
     np.testing.assert_allclose(pieces, signal.sosfilt(sections, chosen - chosen[0], 0), atol=0.01)
+    gentle = sf.CausalFilter(**options, gentle=True).apply(x)
+    assert_same(sf.CausalFilter(**options).apply(x), gentle)
 
 
 def test_fir_and_delays(x: Any) -> None:

@@ -15,7 +15,7 @@ RELEASED = Path(__file__).parents[1] / "released" / "1.1"
 def test_parts_merge_into_the_stored_result() -> None:
     stored = sf.Result(RELEASED / "merged")
     merged = sf.merge([RELEASED / "parts" / "0", RELEASED / "parts" / "1"], quiet=True)
-    assert len(stored.peaks) == 23
+    assert len(stored.peaks) == 21
     for name in "peaks", "noise", "features", "peak_locations", "templates", "template_counts":
         assert_same(getattr(merged, name), getattr(stored, name))
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "io/base/file.hpp"
 
 namespace spikefront::io::internal {

@@ -98,7 +98,7 @@ std::vector<Site> sites_of(const Numbers& table);
 template <class Enum>
 Enum choose(Name name, std::string_view word) {
   const std::optional<Enum> meaning = run::meaning_of<Enum>(word);
-  require(meaning.has_value(), "{} is '{}', but must be {}", name, word,
+  require(meaning.has_value(), "{} is '{}', but must be one of {}", name, word,
           run::words_of(Enum{}).list);
   return *meaning;
 }
