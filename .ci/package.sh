@@ -52,6 +52,15 @@ CODE
   fi
 }
 
+# find_as_first_release PREFIX finds the package as a project that was written for 1.0 does.
+find_as_first_release() {
+  local project
+  project=$(mktemp -d -p "$scratch")
+  printf '%s\n' 'cmake_minimum_required(VERSION 3.25)' 'project(user CXX)' \
+    'find_package(spikefront 1.0 REQUIRED COMPONENTS run)' >"$project/CMakeLists.txt"
+  cmake -S "$project" -B "$project/build" "-DCMAKE_PREFIX_PATH=$1" >/dev/null
+}
+
 # expect_refusal PREFIX WORDS CODE finds the package after the CMake CODE, and expects to be told
 # why it does not fit.
 expect_refusal() {
@@ -80,6 +89,7 @@ refuse_other_versions() {
 check_package() {
   use_installed build
   build_extension "$scratch/build/moved"
+  find_as_first_release "$scratch/build/moved"
   refuse_other_versions "$scratch/build/moved"
   cpack --config build/CPackConfig.cmake -B "$scratch/cpack"
   mkdir "$scratch/archive"

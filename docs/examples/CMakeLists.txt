@@ -12,7 +12,7 @@ if(FETCH_FROM)
   FetchContent_Declare(spikefront GIT_REPOSITORY ${FETCH_FROM} GIT_TAG origin/HEAD)
   FetchContent_MakeAvailable(spikefront)
 else()
-  find_package(spikefront 1.0 REQUIRED COMPONENTS run)
+  find_package(spikefront 2.0 REQUIRED COMPONENTS run)
 endif()
 
 enable_testing()

@@ -23,7 +23,7 @@ class Neighbours {
       : rows_(std::move(rows)), uploaded_(context, "neighbours", rows_, rows_.size()) {
     detail::check_rows_ascend("neighbours", rows_);
     for (int channel = 0; channel < rows_.size(); ++channel) {
-      detail::require(std::ranges::binary_search(rows_[channel], channel),
+      detail::require(std::binary_search(rows_[channel].begin(), rows_[channel].end(), channel),
                       "neighbours: the row of channel {0} must hold channel {0}", channel);
     }
   }

@@ -46,8 +46,9 @@ Detector<float, Space> numbering_detector(Context<Space>& context, bool live) {
   detail::Stages<float, Space> stages;
   stages.push_back(std::make_unique<NumberingStage<Space>>());
   const std::vector<float> threshold{1};
-  Detector<float, Space> detector(context, 1, chunk_samples, threshold, {.live = live},
-                                  std::move(stages));
+  DetectorOptions options;  // nvcc 12.0 cannot skip its fields in a list.
+  options.live = live;
+  Detector<float, Space> detector(context, 1, chunk_samples, threshold, options, std::move(stages));
   detector.reset(context, first_sample);
   return detector;
 }

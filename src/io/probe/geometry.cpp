@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "io/base/text.hpp"
+#include "support/option_name.hpp"
 
 namespace spikefront::io::internal {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include <cmath>
+
 namespace spikefront::run {
 
 Activity::Activity(const io::Recording& recording, SampleRange range)

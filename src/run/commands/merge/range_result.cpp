@@ -30,7 +30,7 @@ StoredJson read_finished_record(const fs::path& folder) {
 
 /// The settings and the input, less the range and what may differ from machine to machine.
 nlohmann::json comparable(const RangeResult& result) {
-  const nlohmann::json& input = result.record["input"].value();
+  const nlohmann::json input = result.record["input"].value();
   nlohmann::json values = result.record["settings"].value();
   const bool is_measured = values["noise"] == "measured";
   for (const char* name : {"start_sample", "stop_sample", "part", "exclude"}) values.erase(name);
