@@ -81,6 +81,17 @@ TEST_P(Released, JoinedCompressedAndCleanedRecordingsGiveTheSamePeaks) {
   }
 }
 
+TEST_P(Released, AnotherProgramsReferenceIsNotAppliedAgain) {
+  fetch("1.1");
+  const std::string description = read_file("joined/recording.json");
+  run_there("detect joined --reference none -o plain");
+  run_there("detect joined -o referenced");
+  ASSERT_EQ(json_at("referenced/run.json", "/settings/reference"), "median");
+  write_file("joined/recording.json", R"({"referenced_by": "CatGT",)" + description.substr(1));
+  run_there("detect joined -o once");
+  EXPECT_EQ(json_at("once/run.json", "/settings"), json_at("plain/run.json", "/settings"));
+}
+
 TEST_P(Released, PartsMergeAloneAndWithAPartThatIsRunAgain) {
   fetch("1.1");
   succeed("merge parts/0 parts/1 -o a");

@@ -1,4 +1,4 @@
-"""Each command beside `detect` gives what the program gives."""
+"""The commands beside `detect` give what the program gives."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import spikefront as sf
 
-from support import assert_same, files_in, run_program
+from support import assert_same, files_in, run_program, write_spikeglx
 
 
 def test_templates(faulty: Path) -> None:
@@ -50,3 +50,13 @@ def test_info(faulty: Path) -> None:
     theirs = json.loads(run_program("info", faulty, "--json", "--bad", 3))
     assert sf.info(faulty, bad=[3]) == theirs
     assert not theirs["channels"][3]["good"]
+
+
+def test_what_catgt_has_done_is_shown_and_not_done_again(faulty: Path) -> None:
+    folder = write_spikeglx(faulty, Path("run_g0"))
+    with next(folder.glob("*.meta")).open("a") as meta:
+        meta.write("catGTCmdline0=<CatGT -ap -gblcar>\n")
+    assert sf.info(folder)["steps"] == ["delay", "reference"]
+    settings = sf.detect(folder, clean=True).run["settings"]
+    assert settings["reference"] == "none" and not settings["phase_shift"]
+    assert settings["band_hz"] == [300, 6000] and settings["blank"]
