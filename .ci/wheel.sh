@@ -1,7 +1,7 @@
 # The checks of .ci/run for the Python package.
 
 check_wheel() {
-  CMAKE_EXPORT_COMPILE_COMMANDS=ON ./cmake/quickstart test-python
+  CMAKE_ARGS=-DCMAKE_EXPORT_COMPILE_COMMANDS=ON ./cmake/quickstart test-python
   build/python/tools/bin/pip install --quiet --disable-pip-version-check --no-deps \
     --target "$scratch/wheel" build/wheel/*.whl
   PYTHONPATH=$scratch/wheel "$scratch/wheel/bin/spikefront" --version

@@ -49,8 +49,8 @@ class ConstantRuns {
       Run& run = runs.emplace_back(Run{{start, stop}});
       for (const int c : columns) {
         const T value = block(c, t);
-        run.hash =
-            run.hash * 1000003 + (value == value ? std::hash<T>{}(value) : t);  // NaN is new.
+        // NOLINTNEXTLINE(misc-redundant-expression): a NaN equals nothing, so each is new.
+        run.hash = run.hash * 1000003 + (value == value ? std::hash<T>{}(value) : t);
       }
     };
     add_run_at(range.start);

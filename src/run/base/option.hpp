@@ -48,8 +48,8 @@ Json write(T value) {
 }
 
 inline std::string_view read(const Json& value, bool& field, const Option& /*option*/) {
-  field = value == true || value == 1;
-  return field || value == false || value == 0 ? "" : "true or false";
+  field = value == Json(true) || value == 1;
+  return field || value == Json(false) || value == 0 ? "" : "true or false";
 }
 
 template <class T>
