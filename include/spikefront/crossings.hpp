@@ -78,7 +78,7 @@ struct ExtremaOptions {
 
 /// For each interval, finds the sample with the largest `s·x`, and `x` there.
 ///
-/// The first of equals wins, and NaN is passed over, as is whatever lies outside `traces`. A
+/// The first of equals wins, and NaN is passed over, as is whatever lies outside `traces`. An
 /// interval with nothing left gives its `start` and NaN. Does not wait.
 template <class T, class Space, Real Value = std::remove_const_t<T>>
 void find_extrema(Context<Space>& context, Traces<T, Space> traces,

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "estimate/noise_windows.hpp"
-#include "support/columns.hpp"
+#include "stream/pipeline.hpp"
 #include "support/instances.hpp"
 
 namespace spikefront {
@@ -129,8 +129,7 @@ template <class In, class T, class Space>
 NoiseSurvey<T> survey_noise(Context<Space>& context, const Source<In>& source,
                             const PreprocessOptions& options,
                             const std::optional<Matching>& matching) {
-  const int channels = options.matrix.empty() ? chosen_channels(source.columns, options.columns)
-                                              : options.matrix.outputs();
+  const int channels = output_channels(source.columns, options, Stages<T, Space>{});
   NoiseSurvey<T> survey;
   std::vector<bool> is_flat(channels, true);
   for_each_noise_window(
