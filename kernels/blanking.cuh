@@ -1,6 +1,7 @@
 #pragma once
 
-// One read flags each frame. A thread for each sample then widens the flags into a mask.
+// One read flags each frame, and a glance at every millisecond flags the shanks that stand still. A
+// thread for each sample then widens the flags into a mask.
 
 #include <cstdint>
 
@@ -15,7 +16,7 @@ namespace spikefront::kernels {
 inline constexpr int frames_per_warp = 8;
 
 template <class In>
-__device__ int is_saturated(In value, In lowest, In highest) {
+__device__ int is_clipped(In value, In lowest, In highest) {
   return int{value < lowest} | int{value > highest};
 }
 
@@ -24,14 +25,14 @@ __device__ int is_saturated(In value, In lowest, In highest) {
 template <class In>
 __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job) {
   constexpr int pack = pack_size<In>;
-  const Traces<const In, Device>& stored = job.stored;
+  const Traces<const In, Device>& stored = job.frames;
   const std::int64_t warp = grid_index() / warp_size;
   const std::int64_t first = warp / pack * pack * frames_per_warp + warp % pack;
   if (first >= stored.samples) return;
   const auto last = static_cast<int>(
       lesser<std::int64_t>(frames_per_warp - 1, (stored.samples - 1 - first) / pack));
   const In* const frames = stored.data + first * stored.pitch;
-  int saturated[frames_per_warp] = {};
+  int clipped[frames_per_warp] = {};
   const auto count = [&]<int Width>(int column) {
     Pack<In, Width> values[frames_per_warp];
 #pragma unroll
@@ -44,7 +45,7 @@ __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job)
       const In highest = job.highest[column + j];
 #pragma unroll
       for (int i = 0; i < frames_per_warp; ++i)
-        saturated[i] += is_saturated(values[i][j], lowest, highest);
+        clipped[i] += is_clipped(values[i][j], lowest, highest);
     }
   };
   const int columns = job.lowest == nullptr ? 0 : stored.channels;
@@ -59,7 +60,7 @@ __global__ void flag_frames_by_warp(const detail::FlagFramesJob<In, Device> job)
   int own = 0;
 #pragma unroll
   for (int i = 0; i < frames_per_warp; ++i) {
-    const int total = warp_sum(saturated[i]);
+    const int total = warp_sum(clipped[i]);
     if (lane_index() == i) own = total;
   }
   if (lane_index() <= last) job.flag(stored.first_sample + first + lane_index() * pack, own);
@@ -75,19 +76,19 @@ __device__ void flag_adjoining_frames(const detail::FlagFramesJob<In, Device>& j
   constexpr int frames = warp_size * Width;
   static_assert(Width <= flag_warps, "each frame needs a thread to flag it");
   __shared__ int counts[flag_warps][frames];
-  const Traces<const In, Device>& stored = job.stored;
+  const Traces<const In, Device>& stored = job.frames;
   const int own = lane_index() * Width;
   const int columns = job.lowest == nullptr || first + own >= stored.samples ? 0 : stored.channels;
-  int saturated[Width] = {};
+  int clipped[Width] = {};
 #pragma unroll 8
   for (int c = warp_index(); c < columns; c += flag_warps) {
     const auto values = Pack<In, Width>::load(stored.data + c * stored.pitch + first + own);
 #pragma unroll
     for (int i = 0; i < Width; ++i)
-      saturated[i] += is_saturated(values[i], job.lowest[c], job.highest[c]);
+      clipped[i] += is_clipped(values[i], job.lowest[c], job.highest[c]);
   }
 #pragma unroll
-  for (int i = 0; i < Width; ++i) counts[warp_index()][own + i] = saturated[i];
+  for (int i = 0; i < Width; ++i) counts[warp_index()][own + i] = clipped[i];
   __syncthreads();
 
   if (thread_index() >= frames || first + thread_index() >= stored.samples) return;
@@ -106,6 +107,18 @@ __global__ __launch_bounds__(flag_threads) void flag_frames_by_block(
   flag_adjoining_frames<1>(job, (packed * pack + block - packed) * warp_size);
 }
 
+/// A warp for each shank at each probe. Those that write to one flag write the same value.
+template <class In>
+__global__ void flag_still_shanks(const detail::StillShanksJob<In, Device> job) {
+  await_previous_kernel();
+  const std::int64_t warp = grid_index() / warp_size;
+  const std::int64_t t = job.probe(warp / job.shanks.count);
+  const auto shank = static_cast<int>(warp % job.shanks.count);
+  if (!job.looks_at(t)) return;
+  const int votes = warp_sum(job.votes(shank, t, lane_index(), warp_size));
+  if (lane_index() == 0) job.flag(shank, t, votes);
+}
+
 /// A thread for each sample. Most blocks are far from any flag, and need not look about each.
 template <class Job>
 __global__ void mark_blanks(const Job job) {
@@ -115,9 +128,11 @@ __global__ void mark_blanks(const Job job) {
   const BlankMask<Device> near = job.flags_near({first, first + block_threads()});
   int flags = 0;
   for (int i = thread_index(); i < near.samples; i += block_threads()) flags |= near.data[i];
-  const bool is_near_flags = __syncthreads_or(flags) != 0;
-  if (grid_index() < job.mask.samples)
-    job.mask.data[grid_index()] = job.mark(sample, is_near_flags);
+  int nearby = 0;
+  for (int bit = 1; bit <= detail::FrameFlag::still; bit *= 2) {
+    if (__syncthreads_or(flags & bit) != 0) nearby |= bit;
+  }
+  if (grid_index() < job.mask.samples) job.mask.data[grid_index()] = job.mark(sample, nearby);
 }
 
 /// A thread for each sample. Time-major rows are written by the whole warp.

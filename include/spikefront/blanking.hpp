@@ -43,10 +43,11 @@ class BlankFinder {
                     mask.range().start, mask.range().stop, stored.range().start,
                     stored.range().stop);
     stored = stored.slice(support(mask.range()));
-    const auto [flags] = detail::scratch_arrays<std::int16_t>(context, stored.samples);
+    const auto [memory] = detail::scratch_arrays<std::int16_t>(context, stored.samples);
+    const auto flags =
+        time_major<Space>(memory, 1, stored.samples).starting_at(stored.first_sample);
     rule_.flag(context, stored, flags);
-    rule_.mark(context,
-               time_major<Space>(flags, 1, stored.samples).starting_at(stored.first_sample), mask);
+    rule_.mark(context, flags, mask);
   }
 
  private:

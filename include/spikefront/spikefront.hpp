@@ -2,6 +2,7 @@
 
 // The whole library, but for interop/ and io/, which are included one header at a time.
 
+#include "spikefront/artefacts.hpp"
 #include "spikefront/blanking.hpp"
 #include "spikefront/convert.hpp"
 #include "spikefront/covariance.hpp"
@@ -11,6 +12,7 @@
 #include "spikefront/features.hpp"
 #include "spikefront/filter.hpp"
 #include "spikefront/fir.hpp"
+#include "spikefront/hum.hpp"
 #include "spikefront/local_reference.hpp"
 #include "spikefront/matrices.hpp"
 #include "spikefront/matrix.hpp"
@@ -19,6 +21,7 @@
 #include "spikefront/positions.hpp"
 #include "spikefront/probe.hpp"
 #include "spikefront/reference.hpp"
+#include "spikefront/stream/cleaning.hpp"
 #include "spikefront/stream/detector.hpp"
 #include "spikefront/stream/events.hpp"
 #include "spikefront/stream/noise.hpp"

@@ -25,7 +25,8 @@ struct Request {
       .note = [this](std::string_view text) { note(text); },
       .progress = [this](const run::Progress& progress) { bar->show(progress); },
       .cancelled = was_interrupted,
-      .option_name = [](std::string_view flag, auto) { return std::string(flag); }};
+      .option_name = [](std::string_view flag, auto) { return std::string(flag); },
+      .cleaning = [this](std::string_view text) { note(text); }};
 
   run::Input input() const {
     return {.path = paths.front(), .open = open, .later_paths = {paths.begin() + 1, paths.end()}};
@@ -148,7 +149,7 @@ void add_command(CLI::App& app, const std::string& name, void (*act)(Request&, c
 void add_commands(CLI::App& app) {
   add_command(app, "detect", detect,
               "Find spikes; write peaks, positions, drift, templates and a report",
-              "  spikefront detect my_recording/ --clean -o out\n"
+              "  spikefront detect my_recording/ -o out\n"
               "  spikefront detect data.bin --columns 32 --rate 30000 --probe linear:25 -o out");
   add_command(app, "templates", templates, "Average the waveforms of a sorting's units",
               "  spikefront templates my_recording/ --sorting kilosort4/ -o out");
@@ -160,7 +161,7 @@ void add_commands(CLI::App& app) {
       app, "events", events, "List the intervals where a signal is past a level, or a bit is set",
       "  spikefront events my_recording/ --channels sync --bit 6 -o sync\n"
       "  spikefront events my_recording/ --channels 0-3 --level -50 --direction falling -o out");
-  add_command(app, "preprocess", preprocess, "Write the filtered, referenced traces",
+  add_command(app, "preprocess", preprocess, "Write the cleaned, filtered and referenced traces",
               "  spikefront preprocess my_recording/ --out-dtype int16 -o clean");
   add_command(app, "simulate", simulate, "Make up a recording at 30 kHz, with its true spikes",
               "  spikefront simulate --columns 385 --seconds 60 -o demo");

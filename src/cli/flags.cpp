@@ -34,9 +34,9 @@ Json value_of(const run::Option& option, std::string_view text) {
 
 void add_flags(CLI::App& command, const run::OptionTable& options) {
   for (const run::Option& option : options) {
-    const std::string flag =
-        (option.name == "output" ? "-o," : "") + detail::Option{option.name}.flag();
+    std::string flag = (option.name == "output" ? "-o," : "") + detail::Option{option.name}.flag();
     const Json usual = option.get();
+    if (option.is_switch && usual.is_null()) flag += ",!--no-" + flag.substr(2);
     std::string help(option.help);
     if (usual.is_number()) help += fmt::format(" [{:g}]", usual.get<double>());
     if (usual.is_string()) help += fmt::format(" [{}]", usual.get<std::string>());
@@ -46,7 +46,7 @@ void add_flags(CLI::App& command, const run::OptionTable& options) {
               option.form);
       option.set(value_of(option, text));
     };
-    CLI::Option* const added = usual.is_boolean()
+    CLI::Option* const added = option.is_switch
                                    ? command.add_flag_function(flag, toggle, help)
                                    : command.add_option_function<std::string>(flag, store, help)
                                          ->type_name(std::string(option.form));

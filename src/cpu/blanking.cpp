@@ -15,8 +15,7 @@ constexpr int frames_at_once = 256;
 using Counts = std::array<int, frames_at_once>;
 
 template <class In>
-void count_along_frames(const FlagFramesJob<In, Host>& job, View<const In> part,
-                        Counts& saturated) {
+void count_along_frames(const FlagFramesJob<In, Host>& job, View<const In> part, Counts& clipped) {
   for (int i = 0; i < part.samples; ++i) {
     const In* const frame = part.data + i * part.pitch;
     std::size_t count = 0;
@@ -25,34 +24,34 @@ void count_along_frames(const FlagFramesJob<In, Host>& job, View<const In> part,
       count += hn::CountTrue(d, hn::Or(hn::Lt(values, hn::LoadU(d, job.lowest + c)),
                                        hn::Gt(values, hn::LoadU(d, job.highest + c))));
     });
-    saturated[i] = static_cast<int>(count);
+    clipped[i] = static_cast<int>(count);
   }
 }
 
 template <class In>
 void count_along_channels(const FlagFramesJob<In, Host>& job, View<const In> part,
-                          Counts& saturated) {
+                          Counts& clipped) {
   for (int c = 0; c < part.channels; ++c) {
     const In* const row = part.data + c * part.pitch;
     const In lowest = job.lowest[c];
     const In highest = job.highest[c];
     for (int i = 0; i < part.samples; ++i)
-      saturated[i] += int{row[i] < lowest} | int{row[i] > highest};
+      clipped[i] += int{row[i] < lowest} | int{row[i] > highest};
   }
 }
 
 template <class In>
 void execute(Context<Host>& context, const FlagFramesJob<In, Host>& job) {
-  const std::int64_t bytes = std::int64_t{sizeof(In)} * frames_at_once * job.stored.channels;
-  Team(context, ceil_div(job.stored.samples, frames_at_once), bytes)
+  const std::int64_t bytes = std::int64_t{sizeof(In)} * frames_at_once * job.frames.channels;
+  Team(context, ceil_div(job.frames.samples, frames_at_once), bytes)
       .for_each([&](std::int64_t index, int) {
-        const auto part = job.stored.slice(piece_of(job.stored.range(), frames_at_once, index));
-        Counts saturated{};
+        const auto part = job.frames.slice(piece_of(job.frames.range(), frames_at_once, index));
+        Counts clipped{};
         if (job.lowest != nullptr) {
           (part.is_time_major() ? count_along_frames<In> : count_along_channels<In>)(job, part,
-                                                                                     saturated);
+                                                                                     clipped);
         }
-        for (int i = 0; i < part.samples; ++i) job.flag(part.first_sample + i, saturated[i]);
+        for (int i = 0; i < part.samples; ++i) job.flag(part.first_sample + i, clipped[i]);
       });
 }
 
@@ -68,16 +67,26 @@ void run(Context<Host>& context, const FlagFramesJob<In, Host>& job) {
   SPIKEFRONT_EXECUTE(context, job);
 }
 
+template <class In>
+void run(Context<Host>& context, const StillShanksJob<In, Host>& job) {
+  Team(context, job.probes(), 16 * job.stillness.stored.channels)
+      .for_each([&](std::int64_t index, int) {
+        const std::int64_t t = job.probe(index);
+        if (!job.looks_at(t)) return;
+        for (int shank = 0; shank < job.shanks.count; ++shank)
+          job.flag(shank, t, job.votes(shank, t, 0, 1));
+      });
+}
+
 void run(Context<Host>&, const MarkJob<Host>& job) {
   constexpr std::int64_t length = 256;
   for (std::int64_t index = 0; index < ceil_div(job.mask.samples, length); ++index) {
     const SampleRange piece = piece_of(job.mask.range(), length, index);
     std::int16_t* const marks = &job.mask(0, piece.start);
     std::fill_n(marks, piece.size(), 0);
-    const bool is_near_flags = has_marks(job.flags_near(piece), {});
-    if (!is_near_flags && !job.meets(job.excluded, piece) && !job.meets(job.joins, piece)) continue;
-    for (std::int64_t i = 0; i < piece.size(); ++i)
-      marks[i] = job.mark(piece.start + i, is_near_flags);
+    const int nearby = marks_in(job.flags_near(piece), {});
+    if (nearby == 0 && !job.meets(job.excluded, piece) && !job.meets(job.joins, piece)) continue;
+    for (std::int64_t i = 0; i < piece.size(); ++i) marks[i] = job.mark(piece.start + i, nearby);
   }
 }
 
@@ -99,6 +108,9 @@ void run(Context<Host>&, const BlankJob<T, Host>& job) {
 template void run(Context<Host>&, const FlagFramesJob<std::int16_t, Host>&);
 template void run(Context<Host>&, const FlagFramesJob<float, Host>&);
 template void run(Context<Host>&, const FlagFramesJob<double, Host>&);
+template void run(Context<Host>&, const StillShanksJob<std::int16_t, Host>&);
+template void run(Context<Host>&, const StillShanksJob<float, Host>&);
+template void run(Context<Host>&, const StillShanksJob<double, Host>&);
 template void run(Context<Host>&, const BlankJob<float, Host>&);
 template void run(Context<Host>&, const BlankJob<double, Host>&);
 

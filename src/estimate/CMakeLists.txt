@@ -1,3 +1,3 @@
 target_sources(spikefront PRIVATE
-  bad_channels.cpp channel_labels.cpp feature_basis.cpp flat_columns.cpp noise.cpp noise_windows.cpp
-  spike_fits.cpp whitening.cpp)
+  artefacts.cpp bad_channels.cpp blanking.cpp channel_measures.cpp feature_basis.cpp
+  flat_columns.cpp hum.cpp noise.cpp noise_windows.cpp spike_fits.cpp whitening.cpp)

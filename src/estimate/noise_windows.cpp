@@ -95,8 +95,7 @@ template <class In, class Space>
 void for_each_noise_window(
     Context<Space>& context, const Source<In>& source, const PreprocessOptions& options,
     const std::optional<Matching>& matching,
-    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use,
-    const std::function<bool()>& suffices) {
+    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use) {
   using T = Computed<In>;
   const std::vector<SampleRange> windows = windows_of(source, options.band);
   const std::vector<std::int32_t> columns = columns_or_all(source.columns, options.columns);
@@ -122,6 +121,8 @@ void for_each_noise_window(
     NoiseWindow<T, Space> window{
         range, without_blanks(context, pipeline.output().slice(range), blanked, room)};
     if (!has_enough(window.traces.samples, range)) continue;
+    window.whole = pipeline.output().slice(range);
+    window.blanked = pipeline.blanked();
     window.runs.resize(pipeline.channels());
     window.constant.resize(pipeline.channels());
     // After a matrix that changes their number, no channel is a column's.
@@ -134,7 +135,6 @@ void for_each_noise_window(
     }
     any_left = true;
     use(window);
-    if (suffices && suffices()) return;
   }
   if (!any_left) throw AllWindowsBlanked();
 }
@@ -145,7 +145,7 @@ using Use = std::function<void(const NoiseWindow<Computed<In>, Space>&)>;
 #define SPIKEFRONT_INSTANTIATE(In, Space)                                                       \
   template void for_each_noise_window(Context<Space>&, const Source<In>&,                       \
                                       const PreprocessOptions&, const std::optional<Matching>&, \
-                                      const Use<In, Space>&, const std::function<bool()>&);
+                                      const Use<In, Space>&);
 SPIKEFRONT_FOR_EACH_STREAM(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 

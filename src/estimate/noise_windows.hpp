@@ -52,8 +52,27 @@ struct NoiseWindow {
   Traces<T, Space> traces;  ///< As `without_blanks` gives them. A fit may change them.
   /// For each channel, the parts of `traces` in which its column holds one value for long.
   std::vector<std::vector<SampleRange>> runs;
-  std::vector<bool> constant;  ///< For each channel, whether its column has only one value.
+  std::vector<bool> constant;    ///< For each channel, whether its column has only one value.
+  Traces<const T, Space> whole;  ///< With what is `blanked` still in its place.
+  BlankMask<Space> blanked;
 };
+
+/// The steps of `options` that come before the hum is subtracted.
+inline PreprocessOptions up_to_filter(const PreprocessOptions& options) {
+  return {.columns = options.columns,
+          .gains = options.gains,
+          .band = options.band,
+          .causal = options.causal,
+          .blanking = options.blanking};
+}
+
+/// Those that come before the search for artefacts and the reference.
+inline PreprocessOptions up_to_phase_shift(const PreprocessOptions& options) {
+  PreprocessOptions early = up_to_filter(options);
+  early.hum = options.hum;
+  early.delays = options.delays;
+  return early;
+}
 
 /// Thrown where a recording has noise windows, but blanking leaves too little of each.
 class AllWindowsBlanked : public Error {
@@ -63,13 +82,11 @@ class AllWindowsBlanked : public Error {
   }
 };
 
-/// Calls `use` with each window that has enough left; with a `matching`, as its score. It stops
-/// early once `suffices` says so. Waits.
+/// Calls `use` with each window that has enough left; with a `matching`, as its score. Waits.
 template <class In, class Space>
 void for_each_noise_window(
     Context<Space>& context, const Source<In>& source, const PreprocessOptions& options,
     const std::optional<Matching>& matching,
-    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use,
-    const std::function<bool()>& suffices = {});
+    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use);
 
 }  // namespace spikefront::detail

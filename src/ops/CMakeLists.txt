@@ -1,2 +1,3 @@
 target_sources(spikefront PRIVATE
-  blanking.cpp covariance.cpp filter.cpp fir.cpp matrix.cpp peaks.cpp template_state.cpp)
+  artefacts.cpp blanking.cpp covariance.cpp filter.cpp fir.cpp hum.cpp matrix.cpp peaks.cpp
+  template_state.cpp)

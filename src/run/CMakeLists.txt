@@ -7,11 +7,12 @@ add_library(spikefront_run
   commands/simulate.cpp commands/templates.cpp
   engine/copied_columns.cpp engine/detect_fits.cpp engine/noise_levels.cpp engine/session.cpp
   engine/settings.cpp engine/traces_file.cpp
-  plan/bad_channels.cpp plan/blanking.cpp plan/delays.cpp plan/detect.cpp plan/output_matrix.cpp
+  plan/blanking.cpp plan/cleaning.cpp plan/delays.cpp plan/detect.cpp plan/output_matrix.cpp
   plan/planning.cpp plan/processing.cpp plan/reference.cpp plan/steps.cpp plan/stored_type.cpp
-  quality/activity.cpp quality/excerpt_picker.cpp quality/fault_watch.cpp quality/quality.cpp
+  quality/activity.cpp quality/excerpt_picker.cpp  quality/quality.cpp
   quality/site_order.cpp
-  report/bitmap.cpp report/checks.cpp report/fault_figure.cpp report/probe_figure.cpp
+  report/bitmap.cpp report/checks.cpp report/fault_figure.cpp report/headline.cpp
+  report/hum_figure.cpp report/probe_figure.cpp report/spike_checks.cpp
   report/report.cpp report/spectrum.cpp report/spike_figures.cpp report/svg.cpp
   report/trace_figures.cpp report/waveform_figures.cpp
   result/event_order.cpp result/folder_lock.cpp result/notes.cpp result/peak_files.cpp

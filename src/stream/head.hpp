@@ -58,6 +58,7 @@ class Head {
 
   /// Null if nothing is blanked.
   Blanker<In, Space>* blanker() const { return blanker_.get(); }
+  Window<std::int16_t, Space>* mask() const { return blanker_ ? &blanker_->mask() : nullptr; }
 
   std::vector<std::int32_t> spoilt_channels(Context<Space>& context) const {
     return causal_ ? causal_->spoilt_channels(context) : std::vector<std::int32_t>{};
@@ -73,7 +74,7 @@ class Head {
     chunk_ = looks_ahead_ ? chunk : inbox_.fetch(context, chunk);
     if (!blanker_) return;
     blanker_->start_chunk();
-    if (!looks_ahead_) blanker_->extend(context, chunk_.traces, received());
+    if (!looks_ahead_) blanker_->take(context, chunk_.traces);
   }
 
   void fill(Context<Space>& context, Traces<T, Space> slice) {
@@ -113,10 +114,11 @@ class Head {
   static std::unique_ptr<Blanker<In, Space>> blanker_for(Context<Space>& context, int columns,
                                                          const PreprocessOptions& options,
                                                          bool live) {
-    if (!options.blanking) return nullptr;
-    Blanking blanking = *options.blanking;
+    if (!options.blanking && !options.artefacts) return nullptr;
+    Blanking blanking = options.blanking.value_or(Blanking{.gaps = false, .still = 0});
     if (blanking.columns.empty()) blanking.columns = options.columns;
     if (!blanking.margin) blanking.margin = options.samples_in(3, 90);
+    if (!blanking.still) blanking.still = std::max(options.samples_in(2, 60), shortest_gap);
     return std::make_unique<Blanker<In, Space>>(context, columns, blanking, options.causal || live);
   }
 

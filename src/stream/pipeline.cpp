@@ -24,7 +24,8 @@ Pipeline<In, Space>::Pipeline(Context<Space>& context, const PipelineShape& shap
                               const PreprocessOptions& options, Stages<T, Space> more)
     : shape_(checked(shape)),
       head_(context, shape.columns, shape.max_chunk, options, shape.live),
-      stages_(stages_for<T>(context, shape.columns, options)),
+      stages_(stages_for<T>(context, shape.columns, options, head_.mask(),
+                            options.causal || shape.live)),
       position_(context, shape.live ? 1 : 0) {
   Blanker<In, Space>* const blanker = head_.blanker();
   // Stages may smear their input into a blanked interval, so that is zeroed after each lot.
@@ -36,7 +37,8 @@ Pipeline<In, Space>::Pipeline(Context<Space>& context, const PipelineShape& shap
   if (!more.empty()) zero_blanks();
   make_links(context);
   if (!blanker) return;
-  const std::int64_t history = latency() + shape.history + head_.reach().before;
+  std::int64_t history = latency() + shape.history;
+  for (const Link& link : links_) history += link.reach.before;
   blanker->prepare(context, history, shape.max_chunk, clock().position);
 }
 
@@ -61,8 +63,12 @@ void Pipeline<In, Space>::make_links(Context<Space>& context) {
     const bool last = next == stages_.end();
     const std::int64_t history =
         last ? shape_.history : (*next)->reach().before + (*next)->reach().latency();
-    const std::int64_t newest =
-        latency + (last ? shape_.max_chunk : std::min(shape_.max_chunk, head_.slice_length()));
+    const std::int64_t slice = latency + std::min(shape_.max_chunk, head_.slice_length());
+    // On a CPU, room to spare saves moving a long history after every slice.
+    const bool has_slices = !last && head_.slice_length() < shape_.max_chunk;
+    const std::int64_t newest = has_slices ? slice + history : latency + shape_.max_chunk;
+    if (source) source->reserve(context, slice);
+    for (Stage<T, Space>* stage : in_place) stage->reserve(context, slice);
     links_.push_back({source,
                       reach,
                       latency,
@@ -90,7 +96,7 @@ template <class In, class Space>
 SampleRange Pipeline<In, Space>::support(SampleRange range) const {
   range = recordable(range);
   for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
-    range = recordable(link->reach.support(range));
+    range = recordable(link->reach.support(link->with_run_in(range)));
   }
   return range;
 }
@@ -125,7 +131,7 @@ void Pipeline<In, Space>::restart(Context<Space>& context, SampleRange range,
     return;
   }
   for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
-    link->wanted = recordable(range).within({first_input, INT64_MAX});
+    link->wanted = link->with_run_in(recordable(range)).within({first_input, INT64_MAX});
     range = link->reach.support(link->wanted);
     if (!link->source && head_.is_causal()) link->wanted.start = first_input;
     link->window.restart(link->wanted.start);

@@ -91,6 +91,13 @@ class Pipeline {
     Window<T, Space> window;
     std::vector<Stage<T, Space>*> in_place;  ///< The stages that follow, on the same window.
     SampleRange wanted;
+
+    /// What the window must be given, for those stages to put out `range` as they would anywhere.
+    SampleRange with_run_in(SampleRange range) const {
+      if (range.empty()) return range;
+      for (const Stage<T, Space>* stage : in_place) range.start -= stage->run_in();
+      return recordable(range);
+    }
   };
 
   void make_links(Context<Space>& context);

@@ -46,6 +46,11 @@ class Stage {
   virtual int channels(int input_channels) const { return input_channels; }
   /// Whether input and output may be one view. That needs the default reach and channels.
   virtual bool in_place() const { return false; }
+  /// For a stage that remembers its input: the samples that it must have been given before one, to
+  /// put that out as it would in the whole recording.
+  virtual std::int64_t run_in() const { return 0; }
+  /// Called once, with the most samples that one `apply` is to fill.
+  virtual void reserve(Context<Space>& /*context*/, std::int64_t /*samples*/) {}
   /// Called before each stream.
   virtual void restart(Context<Space>& /*context*/) {}
 

@@ -4,8 +4,8 @@
 
 #include "spikefront/core/context.hpp"
 #include "spikefront/core/traces.hpp"
-#include "spikefront/detail/blanking.hpp"
 #include "spikefront/detail/convert.hpp"
+#include "spikefront/detail/mask.hpp"
 #include "spikefront/detail/math.hpp"
 
 namespace spikefront::detail {
@@ -115,7 +115,7 @@ struct FilterArguments {
 
   /// Whether the forward pass takes the change from the sample before for none.
   SPIKEFRONT_HD bool holds(std::int64_t sample) const {
-    return mark_at(blanked, sample) != 0 || is_blanked(blanked, sample - 1);
+    return (mark_at(blanked, sample) & ~Blanked::artefact) != 0 || is_missing(blanked, sample - 1);
   }
 
   /// What the last pass's output is multiplied by.

@@ -8,7 +8,8 @@
 #include "spikefront/core/context.hpp"
 #include "spikefront/core/list_ref.hpp"
 #include "spikefront/core/traces.hpp"
-#include "spikefront/detail/blanking.hpp"
+#include "spikefront/detail/clock.hpp"
+#include "spikefront/detail/mask.hpp"
 #include "spikefront/detail/math.hpp"
 
 namespace spikefront::detail {
@@ -19,28 +20,6 @@ struct SlideJob {
   void* to;
   std::size_t distance;
   std::size_t bytes;
-};
-
-/// Where a live stream stands. It lives in the context's memory space, so that a replayed graph
-/// moves it on.
-struct LivePosition {
-  std::int64_t first = 0;       ///< The number of the stream's first sample.
-  std::int64_t next = 0;        ///< The number of the next push's first sample.
-  std::int64_t last_chunk = 0;  ///< The samples in the latest push.
-};
-
-/// Gives the samples of a view their numbers in the recording. Offline they have those already. A
-/// replayed graph still has the views of its capture, so live only the position can tell.
-struct SampleClock {
-  const LivePosition* position = nullptr;  ///< Null offline.
-  std::int64_t push_start = 0;             ///< The view's number for the push's first sample.
-
-  /// Only for code that runs in the stream's memory space.
-  SPIKEFRONT_HD std::int64_t operator()(std::int64_t sample) const {
-    return position == nullptr ? sample : sample - push_start + position->next;
-  }
-  /// Live mode: the view's number for the stream's first sample.
-  SPIKEFRONT_HD std::int64_t stream_start() const { return position->first - (*this)(0); }
 };
 
 /// Replaces what a live window has before the stream's first sample: by copies of that sample, or

@@ -15,7 +15,7 @@ namespace spikefront::run {
 
 enum class Preset {
   none,
-  spikeinterface,  ///< The peaks of SpikeInterface's `locally_exclusive`.
+  spikeinterface,  ///< The peaks of SpikeInterface's `locally_exclusive`, with no cleaning.
 };
 
 enum class Method {
@@ -86,8 +86,8 @@ struct Batch {
   }
 };
 
-/// Opens the input, and settles the channels, the preprocessing and the neighbours. It
-/// looks for bad channels in the noise windows, and uses no GPU.
+/// Opens the input, and settles the channels, the preprocessing and the neighbours. It fits the
+/// cleaning to the noise windows, and uses no GPU.
 ///
 /// Like every call here, it throws `std::invalid_argument` for a wrong option, `io::FileError` for
 /// a wrong file, and `Error` for what cannot fit in memory.

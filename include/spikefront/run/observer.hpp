@@ -27,6 +27,8 @@ struct Observer {
   /// How warnings and errors name an option, given its flag in the program (`--chunk-ms`) and its
   /// field in C++ (`chunk_ms`). By default they name the field.
   std::function<std::string(std::string_view flag, std::string_view field)> option_name{};
+  /// A sentence on what cleaning does: one while planning, and one on what the pass has blanked.
+  std::function<void(std::string_view text)> cleaning{};
 };
 
 class Cancelled : public Error {

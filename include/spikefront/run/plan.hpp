@@ -57,14 +57,16 @@ struct ProcessingOptions {
   std::optional<ReferenceChoice> reference{};
   bool per_shank = false;
   std::optional<Ring> local_um{};  ///< Makes the reference local.
-  /// Stands for an automatic `phase_shift`, `drop_bad` and `blank`, as far as they can still be
-  /// done.
-  bool clean = false;
+  /// The default of `phase_shift`, `drop_bad`, `blank` and `hum`. It is on, unless a preset says
+  /// otherwise. A step that it is too late for is skipped, or refused if it is asked for by name.
+  std::optional<bool> clean{};
   std::optional<PhaseShift> phase_shift{};
-  bool drop_bad = false;            ///< Leaves out dead and noisy channels.
-  bool blank = false;               ///< Blanks saturation and gaps.
+  std::optional<bool> drop_bad{};   ///< Leaves out the channels that are faulty.
+  std::optional<bool> blank{};      ///< Blanks saturation, gaps and artefacts.
   std::optional<double> rail{};     ///< In stored counts.
   std::filesystem::path exclude{};  ///< Intervals to blank, as for `io::read_stretches`.
+  std::optional<bool> hum{};        ///< Subtracts mains hum.
+  std::vector<int> keep{};          ///< Columns that are used, whatever is found in them.
 };
 
 struct SpanOptions {
@@ -86,6 +88,8 @@ struct Plan {
   std::vector<Verdict> verdicts{};
   double seconds = 0;                        ///< That the planning took.
   std::shared_ptr<const Plan> as_planned{};  ///< For the library's own use.
+  /// Of the mains hum that was found, in Hz, or 0 for none; nothing if it was not looked for.
+  std::optional<double> hum_frequency{};
 
   const io::Recording& recording() const { return input.recording.value(); }
 };

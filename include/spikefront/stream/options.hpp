@@ -4,9 +4,11 @@
 #include <optional>
 #include <vector>
 
+#include "spikefront/core/artefacts.hpp"
 #include "spikefront/core/blanking.hpp"
 #include "spikefront/core/channel_rows.hpp"
 #include "spikefront/core/channel_weights.hpp"
+#include "spikefront/core/hum.hpp"
 #include "spikefront/core/sign.hpp"
 #include "spikefront/core/taps.hpp"
 #include "spikefront/detail/reference.hpp"
@@ -18,9 +20,9 @@ namespace spikefront {
 template <Stored In>
 using Computed = detail::Working<In, float>;
 
-/// Blanking, filter and gain, delays, reference and matrix, in that order. A chunk has *columns*;
-/// the chosen ones become the *channels* of the results, numbered from 0. Each array is empty, or
-/// has a value per channel.
+/// Blanking, filter and gain, hum, delays, artefacts, reference and matrix, in that order. A chunk
+/// has *columns*; the chosen ones become the *channels* of the results, numbered from 0. Each array
+/// is empty, or has a value per channel.
 struct PreprocessOptions {
   std::vector<std::int32_t> columns{};  ///< By default all, in order.
   std::vector<double> gains{};
@@ -29,12 +31,16 @@ struct PreprocessOptions {
   std::optional<Reference> reference{};  ///< By default there is none.
   std::vector<std::int32_t> groups{};    ///< As for `Groups`. By default all channels are one.
   /// Blanked samples come out as zeros, and are in no fit. A `causal` or live stream blanks no
-  /// margin before a saturation, and a gap from the frame that brings its 32nd value.
+  /// margin before a fault, and a gap only from the frame that proves it.
   std::optional<Blanking> blanking{};
   /// How late each channel is sampled, in samples, which a phase shift takes back.
   std::vector<double> delays{};
   ChannelRows rings{};      ///< Makes the reference local: a row per channel, as of `rings_about`.
   ChannelWeights matrix{};  ///< Its rows are the channels of the results. By default there is none.
+  /// Is subtracted. A `causal` or live stream carries its phase on from earlier blocks of 0.1 s,
+  /// and so leaves the first block as it is.
+  std::optional<Hum> hum{};
+  std::optional<Artefacts> artefacts{};  ///< Are blanked too.
 
   /// A time in samples, at the band's rate. With no band there is no rate, and it is `otherwise`.
   int samples_in(double milliseconds, int otherwise) const;

@@ -7,14 +7,15 @@
 
 namespace spikefront {
 
-/// `good`, `dead`, `noisy`, or `unjudged` where a shank has under 4 good sites or no signal.
+/// `good`; one that `is_faulty`; or `unjudged`, among under 4 good sites or with no signal.
 using Verdict = ChannelState;
 
-/// Tests each channel against the ten nearest on its shank, in the noise windows. Nothing in the
-/// rule is absolute, so units do not matter.
+/// Tests each channel in the noise windows. Its noise between spikes is set against that of the
+/// channels that show spikes, and a sound neighbour that is like it clears it. Nothing in the rule
+/// is absolute, so units do not matter.
 ///
-/// The traces are preprocessed up to the reference. `sites` has one for each channel; without them,
-/// channels lie in one line. Throws `Error` if blanking leaves no window.
+/// The traces are preprocessed up to the phase shift. `sites` has one for each channel; without
+/// them, channels lie in one line, far apart. Throws `Error` if blanking leaves no window.
 template <Stored In>
 [[nodiscard]] std::vector<Verdict> judge_channels(Context<Host>& context, const Source<In>& source,
                                                   const PreprocessOptions& options = {},

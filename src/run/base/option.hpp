@@ -31,6 +31,7 @@ struct Option {
   bool is_read_by_run = false;  ///< Otherwise only by planning, after which it must not change.
 
   std::string_view heading{};
+  bool is_switch = false;      ///< On or off. Its default may depend on other options.
   bool takes_numbers = false;  ///< One, or several in a list.
   std::function<Json()> get{};
   /// Throws `std::invalid_argument` for a value that is not allowed.
@@ -183,6 +184,7 @@ Option bound(Option option, Field& field) {
   if constexpr (std::is_enum_v<T>) {
     if (option.form.empty()) option.form = words_of(T{}).list;
   }
+  option.is_switch = std::same_as<T, bool>;
   option.takes_numbers =
       std::is_trivially_copyable_v<T> && !std::is_enum_v<T> && !std::same_as<T, DeviceChoice>;
   option.set = [&field, option](const Json& value) {

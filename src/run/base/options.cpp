@@ -56,15 +56,18 @@ void add_processing(Table& add, ProcessingOptions& options) {
   add(options.per_shank, {"per_shank", "", "Give each shank its own reference"});
   add(options.local_um,
       {"local_um", "INNER:OUTER", "Reference each channel to those this far away"});
-  add.heading = "Cleaning";
-  add(options.clean, {"clean", "", "Undo the delays, drop bad channels and blank", {}, unrecorded});
+  add.heading = "Cleaning (each step is on by default, where the recording needs it)";
+  add(options.clean, {"clean", "", "All of the steps", {}, unrecorded});
   add(options.phase_shift, {"phase_shift", "",
                             "Undo the delays between a Neuropixels probe's channels:\nfrom the "
-                            "metadata, or for a raw file by probe [none]"});
-  add(options.drop_bad, {"drop_bad", "", "Leave out dead and noisy channels"});
-  add(options.blank, {"blank", "", "Blank saturation and gaps"});
+                            "metadata, or for a raw file by probe [auto]"});
+  add(options.drop_bad, {"drop_bad", "", "Leave out dead, noisy and otherwise faulty channels"});
+  add(options.keep,
+      {"keep", "LIST", "Use these columns, whatever is found in them", {}, unrecorded});
+  add(options.hum, {"hum", "", "Subtract mains hum", {}, unrecorded});
+  add(options.blank, {"blank", "", "Blank saturation, gaps and artefacts"});
   add(options.rail,
-      {"rail", "COUNTS", "The saturation level [the metadata's, or the type's]", positive});
+      {"rail", "COUNTS", "The saturation level, if it is known [the metadata's]", positive});
   add(options.exclude,
       {"exclude", "FILE",
        "Blank these intervals: a table of start,stop in seconds,\nor an events.npy"});
@@ -132,7 +135,8 @@ OptionTable table_of(DetectOptions& options) {
                        not_negative, "radius_um"});
   add(options.window_ms,
       {"window_ms", "MS", "They compete only if this close in time", not_negative});
-  add(options.preset, {"preset", "", "Give the peaks of SpikeInterface's locally_exclusive"});
+  add(options.preset,
+      {"preset", "", "Give the peaks of SpikeInterface's locally_exclusive,\nwith no cleaning"});
   add(options.method, {"method", "", "matched uses a matched filter, and finds smaller spikes"})
       .is_read_by_run = true;
   add.heading = "For each spike";

@@ -1,6 +1,6 @@
 #include "run/base/text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>
@@ -33,6 +33,22 @@ std::string readable_size(double bytes) {
   std::size_t unit = 0;
   for (bytes /= 1024; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
   return fmt::format("{:.1f} {}", bytes, units[unit]);
+}
+
+std::string brief_time(double seconds) {
+  return seconds < 0.9995 ? fmt::format("{:.3g} ms", 1000 * seconds) : readable_time(seconds);
+}
+
+std::string percentage(double share) {
+  if (share < 1e-4) return "under 0.01%";
+  return fmt::format("{:.{}f}%", 100 * share, share < 0.01 ? 2 : share < 0.1 ? 1 : 0);
+}
+
+std::string listed(std::vector<std::string> items) {
+  if (items.size() < 2) return items.empty() ? "" : items[0];
+  const std::string last = items.back();
+  items.pop_back();
+  return fmt::format("{} and {}", fmt::join(items, ", "), last);
 }
 
 std::string columns_are(const std::vector<std::int32_t>& columns) {

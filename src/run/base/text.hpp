@@ -19,6 +19,12 @@ std::string counted(std::int64_t number, std::string_view noun);
 std::string readable_time(double seconds);
 /// "512 bytes", "1.5 GiB"
 std::string readable_size(double bytes);
+/// "36 ms", or as `readable_time` from a second on.
+std::string brief_time(double seconds);
+/// "12%", "0.35%", "under 0.01%"
+std::string percentage(double share);
+/// "a, b and c"
+std::string listed(std::vector<std::string> items);
 /// "column 3 is", "columns 3,17 are"
 std::string columns_are(const std::vector<std::int32_t>& columns);
 /// "filtered", "phase-shifted"

@@ -6,6 +6,7 @@
 #include "run/commands/findings.hpp"
 #include "run/engine/extractor.hpp"
 #include "run/engine/pass.hpp"
+#include "run/plan/steps.hpp"
 #include "run/result/peak_files.hpp"
 #include "support/instances.hpp"
 
@@ -42,8 +43,7 @@ Quality find_spikes(
   return with_frame_type(plan.recording(), [&]<class In>(In) {
     Detector<In, Space> detector(context, plan.recording().column_count(), session.chunk_frames(),
                                  fits.thresholds, options);
-    return pass_through(session, context, detector, plan.options.processing, options.preprocess,
-                        take);
+    return pass_through(session, context, detector, options.preprocess, take);
   });
 }
 
@@ -109,7 +109,7 @@ Findings write_peaks(Session& session, Context<Space>& context, const DetectPlan
 void record_detection(Session& session, const DetectPlan& plan) {
   const DetectorOptions& detector = plan.detector;
   const DetectPlan& planned = as_planned(plan);
-  session.record_processing(detector.preprocess, plan.options.processing);
+  session.record_processing(detector.preprocess, processing_of(plan.options));
   session.record_time("window", detector.exclusion_window());
   session.record_time("before", detector.margins().before);
   session.record_time("after", detector.margins().after);

@@ -101,8 +101,8 @@ class Merger {
         observer_.warning("release 1.0 kept too little for a merged report.html");
     }
     folder.require_space(bytes_of_spikes_);
-    notes_.quality.warn_of_faults(recording(),
-                                  record_["settings"].value("blank", RunRecord()) == true, warn_);
+    if (std::ranges::count(notes_.quality.faults, 0, &Fault::blanked) > 0)
+      warn_("the recording has saturation or gaps that are not blanked, and peaks there are false");
     const std::int64_t count = typical_.is_of_detect() ? write_peaks(folder) : write_sorted(folder);
     const Summary summary{count, stopwatch_.seconds(), warnings_};
     commit_result(folder, record_, summary,

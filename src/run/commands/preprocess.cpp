@@ -1,6 +1,7 @@
 #include "spikefront/run/preprocess.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "run/base/text.hpp"
 #include "run/commands/findings.hpp"
@@ -28,7 +29,12 @@ InCounts in_counts(const PreprocessPlan& plan) {
   // Gains bear on a reference only if they differ. Leaving them out saves two roundings.
   const bool has_common_gain =
       std::ranges::adjacent_find(processing.gains, std::not_equal_to{}) == processing.gains.end();
-  if (processing.matrix.empty() && (has_common_gain || !processing.reference)) {
+  const bool is_fitted_to_gains = processing.hum || !processing.matrix.empty();
+  if (!is_fitted_to_gains && (has_common_gain || !processing.reference)) {
+    for (std::size_t c = 0; processing.artefacts && c < processing.gains.size(); ++c) {
+      processing.artefacts->noise.at(c) /= std::abs(processing.gains[c]);
+      processing.artefacts->referenced_noise.at(c) /= std::abs(processing.gains[c]);
+    }
     processing.gains.assign(processing.columns.size(), 1);
     return result;
   }
@@ -74,7 +80,7 @@ Quality stream_traces(Session& session, Context<Space>& context, const Preproces
     Preprocessor<In, Space> preprocessor(context, plan.recording().column_count(),
                                          session.chunk_frames(), processing, plan.range);
     return pass_through(
-        session, context, preprocessor, plan.options.processing, processing,
+        session, context, preprocessor, processing,
         [&](Traces<const float, Space> traces) {
           if (traces.samples > 0) sink(traces);
         },

@@ -78,8 +78,7 @@ Averaged accumulate(Session& session, Context<Space>& context, const TemplatesPl
       stream.push(context, traces);
       if (picker) picker->take(context, traces);
     };
-    Quality quality = pass_through(session, context, preprocessor, plan.options.processing,
-                                   plan.preprocess, take);
+    Quality quality = pass_through(session, context, preprocessor, plan.preprocess, take);
     stream.finish(context);
     return Averaged{stream.templates().state(context), std::move(quality)};
   });

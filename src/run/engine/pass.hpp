@@ -1,7 +1,8 @@
 #pragma once
 
 #include "run/engine/session.hpp"
-#include "run/quality/fault_watch.hpp"
+#include "run/quality/quality.hpp"
+#include "spikefront/blanking.hpp"
 
 namespace spikefront::run {
 
@@ -9,22 +10,22 @@ namespace spikefront::run {
 /// of its results to `take`. It reads `frames` if they are given, and else the plan's.
 template <class In, class Space, template <class, class> class Stream, class Take>
 Quality pass_through(Session& session, Context<Space>& context, Stream<In, Space>& stream,
-                     const ProcessingOptions& options, const PreprocessOptions& processing,
-                     const Take& take, const std::shared_ptr<const FrameSource>& frames = {}) {
+                     const PreprocessOptions& processing, const Take& take,
+                     const std::shared_ptr<const FrameSource>& frames = {}) {
   Plan plan = session.plan();
   if (frames) plan.input.frames = frames;
-  FaultWatch<In, Space> watch(context, plan, options, processing, stream.input_range().start);
+  Quality quality = quality_of(plan, processing);
   const auto hand_on = [&](const auto& result) {
-    watch.add_blanked(stream.blanked());
+    quality.add_blanked(blanked_stretches(context, stream.blanked()), plan.range);
     take(result);
   };
-  session.stream(context, watch.frames(), stream.input_range(), [&](auto chunk) {
-    watch.add_chunk(chunk);
-    hand_on(stream.push(context, chunk));
-  });
+  session.stream(context, frames_of<In>(plan, processing.columns), stream.input_range(),
+                 [&](auto chunk) { hand_on(stream.push(context, chunk)); });
   hand_on(stream.finish(context));
   context.wait();
-  return watch.finish(session.warner());
+  const std::string blanked = quality.blanked_in_words(plan.range, plan.recording().sample_rate);
+  if (session.observer().cleaning && !blanked.empty()) session.observer().cleaning(blanked);
+  return quality;
 }
 
 }  // namespace spikefront::run

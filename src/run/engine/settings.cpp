@@ -1,10 +1,12 @@
 // `run.json` says what ran, which the recording or the caller may have made other than was asked.
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "run/base/digest.hpp"
 #include "run/engine/session.hpp"
+#include "run/plan/steps.hpp"
 #include "run/quality/quality.hpp"
 
 namespace spikefront::run {
@@ -43,17 +45,23 @@ void Session::record_processing(const PreprocessOptions& processing,
     if (band->gentle.value_or(processing.causal)) settings["gentle"] = true;
   }
   const std::vector<double>& gains = processing.gains;
-  const Blanking blanking = processing.blanking.value_or(Blanking{.gaps = false});
+  const Blanking blanking = processing.blanking.value_or(Blanking{.gaps = false, .still = 0});
   if (processing.rings.size() == 0) settings["local_um"] = nullptr;
   settings.update({{"reference", processing.reference ? word_for(*processing.reference) : "none"},
                    {"phase_shift", !processing.delays.empty()},
-                   {"drop_bad", options.drop_bad || options.clean},
+                   {"drop_bad", is_on(options, options.drop_bad)},
                    {"blank", blanking.gaps},
                    {"rail", blanking.rail > 0 ? RunRecord(blanking.rail) : RunRecord()},
                    {"gain", std::set(gains.begin(), gains.end()).size() == 1 ? RunRecord(gains[0])
                                                                              : RunRecord(gains)},
                    {"bad_columns", bad},
                    {"flat_columns", plan_.flat_columns}});
+  // These are left out where they do not apply, as in results that are older than they are.
+  if (!options.keep.empty()) settings["keep"] = std::set(options.keep.begin(), options.keep.end());
+  if (processing.hum) settings["hum_hz"] = std::round(100 * processing.hum->frequency) / 100;
+  if (blanking.still != 0)
+    settings["still_samples"] = blanking.still.value_or(processing.samples_in(2, 60));
+  if (processing.artefacts) settings["artefacts"] = true;
 }
 
 void Session::record_time(const std::string& name, std::int64_t samples) {
@@ -72,12 +80,17 @@ void Session::record_edits(const DetectorOptions& now, const DetectorOptions& pl
   const Matching none;
   const auto& [shape, mixing, scales] = now.matching ? *now.matching : none;
   const Blanking blanking = steps.blanking.value_or(Blanking{});
+  const Hum hum = steps.hum.value_or(Hum{});
+  const Artefacts artefacts = steps.artefacts.value_or(Artefacts{});
   Digest digest;
+  digest.add(blanking.shanks, blanking.steps, blanking.centres, blanking.spreads, hum.cycle,
+             hum.weights, artefacts.noise, artefacts.referenced_noise);
   digest.add(steps.groups, steps.matrix.weights(), shape.weights, mixing.weights(), scales,
              blanking.columns, blanking.offsets, blanking.joins,
-             std::array<int, 4>{now.relative_strength, now.keep_ties, shape.origin,
-                                blanking.margin.value_or(-1)});
-  for (const ChannelRows& rows : {now.neighbours, steps.rings, steps.matrix.rows(), mixing.rows()})
+             std::array<int, 6>{now.relative_strength, now.keep_ties, shape.origin,
+                                blanking.margin.value_or(-1), artefacts.margin, artefacts.span});
+  for (const ChannelRows& rows :
+       {now.neighbours, steps.rings, steps.matrix.rows(), mixing.rows(), artefacts.distant})
     digest.add(rows.offsets, rows.channels);
   record_["settings"]["plan_edits"] = digest.text();
 }

@@ -5,77 +5,60 @@
 #include "spikefront/io/stretches.hpp"
 
 namespace spikefront::run {
-namespace {
 
-using io::Step;
-
-constexpr double margin_ms = 3;
-
-double saturation_level_of(const io::Recording& recording) {
-  if (recording.rail) return *recording.rail;
-  if (recording.dtype == io::Dtype::int32) return INT32_MAX;
-  return io::size_of(recording.dtype) == 2 ? INT16_MAX : 0;
-}
-
-std::vector<std::int64_t> joins_of(const io::Recording& recording) {
-  std::vector<std::int64_t> joins;
-  for (const io::Part& part : recording.parts) {
-    if (part.start > 0) joins.push_back(part.start);
-  }
-  return joins;
-}
-
-}  // namespace
-
-Blanking faults_to_look_for(const Plan& plan, const ProcessingOptions& options) {
+Blanking faults_to_look_for(const Plan& plan, const ProcessingOptions& options,
+                            const Warner& warn) {
+  using io::Step;
   const io::Recording& recording = plan.recording();
-  const std::int64_t margin = ms_to_samples(margin_ms, recording.sample_rate);
-  return {.rail = is_too_late(recording, Step::blank)
-                      ? 0
-                      : options.rail.value_or(saturation_level_of(recording)),
-          .margin = static_cast<int>(std::min<std::int64_t>(margin, 1 << 16)),
-          .columns = good_columns(recording),
-          .offsets = plan.offsets,
-          .joins = joins_of(recording)};
-}
-
-std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptions& options,
-                                         const Warner& warn) {
-  const io::Recording& recording = plan.recording();
-  if (options.blank) refuse_if_too_late(recording, Step::blank, "blank"_option);
+  if (options.blank == true) refuse_if_too_late(recording, Step::blank, "blank"_option);
   if (options.rail) refuse_if_too_late(recording, Step::blank, "rail"_option);
   if (!options.exclude.empty()) refuse_if_too_late(recording, Step::blank, "exclude"_option);
+  if (options.rail && !is_on(options, options.blank))
+    warn(fmt::format("{} changes nothing, because blanking is off", "rail"_option));
 
-  const bool was_blanked = recording.has_applied(Step::blank);
-  bool wanted = options.blank || options.clean;
-  if (wanted && is_too_late(recording, Step::blank)) {
-    if (!was_blanked) warn_of_skipping(recording, Step::blank, "blanking", warn);
-    wanted = false;
+  const auto samples_in = [&](double milliseconds, std::int64_t least) {
+    return static_cast<int>(std::clamp<std::int64_t>(
+        ms_to_samples(milliseconds, recording.sample_rate), least, 1 << 16));
+  };
+  Blanking faults{.margin = samples_in(3, 0),
+                  .columns = good_columns(recording),
+                  .offsets = plan.offsets,
+                  .still = 0};
+  // A filter has left nothing of saturation, but gaps may have been filled since.
+  if (!is_too_late(recording, Step::blank)) {
+    faults.rail = options.rail.value_or(recording.rail.value_or(0));
+    faults.still = samples_in(2, 32);
   }
-  if (!wanted && !was_blanked && options.exclude.empty() && recording.parts.empty())
-    return std::nullopt;
-
-  Blanking blanking = faults_to_look_for(plan, options);
-  if (wanted && blanking.rail == 0) {
-    warn(fmt::format(
-        "the recording does not say where it saturates, so saturation is not blanked: pass {}",
-        "rail"_option));
+  for (const io::Part& part : recording.parts) {
+    if (part.start > 0) faults.joins.push_back(part.start);
   }
-  if (!wanted) blanking.rail = 0;
-  // What an earlier command has blanked is stored as gaps, and stays blanked.
-  blanking.gaps = wanted || was_blanked;
   if (!options.exclude.empty()) {
     std::vector<std::string> warnings;
-    blanking.excluded = io::read_stretches(options.exclude, recording, &warnings);
+    faults.excluded = io::read_stretches(options.exclude, recording, &warnings);
     for (const std::string& warning : warnings) warn(warning);
   }
-  return blanking;
+  return faults;
+}
+
+std::optional<Blanking> resolve_blanking(const io::Recording& recording,
+                                         const ProcessingOptions& options, Blanking faults) {
+  if (!is_on(options, options.blank)) {
+    faults.rail = 0;
+    faults.still = 0;
+    faults.gaps = false;
+  }
+  // What an earlier command has blanked is stored as gaps, and stays blanked.
+  if (recording.has_applied(io::Step::blank)) faults.gaps = true;
+  const bool is_needed =
+      faults.gaps || faults.rail > 0 || !options.exclude.empty() || !faults.joins.empty();
+  return is_needed ? std::optional(std::move(faults)) : std::nullopt;
 }
 
 bool blanks_anything(const PreprocessOptions& processing) {
   const std::optional<Blanking>& blanking = processing.blanking;
-  return blanking && (blanking->joins.empty() || blanking->gaps || blanking->rail > 0 ||
-                      !blanking->excluded.empty());
+  return processing.artefacts ||
+         (blanking && (blanking->joins.empty() || blanking->gaps || blanking->rail > 0 ||
+                       blanking->still != 0 || !blanking->excluded.empty()));
 }
 
 }  // namespace spikefront::run

@@ -74,17 +74,8 @@ bool may_have_delays(const io::Recording& recording, const std::vector<std::int3
 std::vector<double> resolve_delays(const io::Recording& recording, const ProcessingOptions& options,
                                    const std::vector<std::int32_t>& columns, const Warner& warn) {
   const bool named = options.phase_shift.has_value();
-  const bool is_uncorrected =
-      !recording.has_applied(io::Step::delay) && !are_zero(known_delays(recording, columns));
-  const bool is_late = is_too_late(recording, io::Step::delay);
-  if (!named && !options.clean && is_uncorrected && !is_late) {
-    warn(
-        fmt::format("the probe samples its channels in turn, so fast common noise survives the "
-                    "reference and makes false peaks: pass {}, which corrects that",
-                    "clean"_option));
-  }
   const PhaseShift choice =
-      options.phase_shift.value_or(options.clean ? PhaseShift::automatic : PhaseShift::none);
+      options.phase_shift.value_or(is_on(options, {}) ? PhaseShift::automatic : PhaseShift::none);
   if (choice == PhaseShift::none || columns.empty()) return {};
 
   std::vector<double> delays = choice == PhaseShift::automatic
@@ -98,13 +89,9 @@ std::vector<double> resolve_delays(const io::Recording& recording, const Process
     return {};
   }
   if (named) refuse_if_too_late(recording, io::Step::delay, "phase_shift"_option);
-  if (!is_late) {
-    if (delays.empty()) say_delays_are_unknown(recording, named, warn);
-    return delays;
-  }
-  if (delays.empty() && !recording.neuropixels) return {};
-  warn_of_skipping(recording, io::Step::delay, "the phase shift", warn);
-  return {};
+  if (is_too_late(recording, io::Step::delay)) return {};
+  if (delays.empty()) say_delays_are_unknown(recording, named, warn);
+  return delays;
 }
 
 }  // namespace spikefront::run

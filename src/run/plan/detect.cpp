@@ -135,7 +135,7 @@ DetectPlan plan_detect(const Input& input, const DetectOptions& options, const O
                      .before = span.before,
                      .after = span.width - span.before};
     plan.detector.preprocess =
-        plan_processing(plan, options.processing, options.run.threads, warn, plan.noise);
+        plan_processing(plan, processing_of(options), options.run.threads, warn, plan.noise);
     plan.detector.neighbours = find_neighbours(plan, warn);
     plan.locate = resolve_locate(plan);
   });

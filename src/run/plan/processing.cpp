@@ -61,8 +61,8 @@ std::optional<Band> resolve_band(const io::Recording& recording, const Processin
   }
 }
 
-/// The good neural columns that are not flat. Sets the plan's `flat_columns`.
-std::vector<std::int32_t> varying_columns(Plan& plan, const Warner& warn) {
+/// The good neural columns that are not flat, or are `kept`. Sets the plan's `flat_columns`.
+std::vector<std::int32_t> varying_columns(Plan& plan, const std::vector<int>& kept) {
   const io::Recording& recording = plan.recording();
   std::vector<std::int32_t> columns = good_columns(recording);
   plan.flat_columns = with_frame_type(recording, [&]<class In>(In) {
@@ -78,8 +78,8 @@ std::vector<std::int32_t> varying_columns(Plan& plan, const Warner& warn) {
         Source<In>{frames.columns, recording.samples, recording.sample_rate, read, max_chunk},
         columns);
   });
-  const std::vector<std::int32_t>& flat = plan.flat_columns;
-  if (!flat.empty()) warn(columns_are(flat) + " flat, and treated as bad");
+  std::vector<std::int32_t>& flat = plan.flat_columns;
+  std::erase_if(flat, [&](int column) { return std::ranges::count(kept, column) > 0; });
   std::erase_if(columns, [&](int column) { return std::ranges::binary_search(flat, column); });
   return columns;
 }
@@ -95,6 +95,19 @@ std::vector<std::int32_t> with_known_noise(const io::Recording& recording,
   return known;
 }
 
+void check_kept(const io::Recording& recording, const ProcessingOptions& options,
+                const std::vector<std::int32_t>& columns) {
+  for (const int column : options.keep) {
+    require(column < recording.column_count(), "{} names column {}, but the recording has {}",
+            "keep"_option, column, counted(recording.column_count(), "column"));
+    require(recording.columns[column].is_good_neural(),
+            "{} names column {}, which the metadata or {} rules out", "keep"_option, column,
+            "bad"_option);
+    require(std::ranges::binary_search(columns, column), "{} names column {}, which is NaN in {}",
+            "keep"_option, column, "noise"_option);
+  }
+}
+
 }  // namespace
 
 PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options, int threads,
@@ -102,8 +115,8 @@ PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options, 
   const io::Recording& recording = plan.recording();
   PreprocessOptions processing{.band = resolve_band(recording, options, warn)};
   settle_offsets(plan, processing.band.has_value(), warn);
-  processing.columns =
-      noise.empty() ? varying_columns(plan, warn) : with_known_noise(recording, noise, warn);
+  processing.columns = noise.empty() ? varying_columns(plan, options.keep)
+                                     : with_known_noise(recording, noise, warn);
   std::size_t in_microvolts = 0;
   for (const std::int32_t column : processing.columns) {
     processing.gains.push_back(recording.columns[column].gain);
@@ -113,16 +126,14 @@ PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options, 
     warn(fmt::format("the gain is known for only some of the good channels: pass {}",
                      "gain"_option));
   }
-  processing.blanking = resolve_blanking(plan, options, warn);
+  check_kept(recording, options, processing.columns);
   processing.delays = resolve_delays(recording, options, processing.columns, warn);
-  if (noise.empty()) {
-    detect_bad_columns(plan, options, threads, processing, warn);
-  } else if (options.drop_bad || options.clean) {
+  if (!noise.empty() && options.drop_bad == true) {
     warn(fmt::format(
         "bad channels are not looked for with {}, so only those that are NaN there are left out",
         "noise"_option));
   }
-  resolve_reference(recording, options, processing, warn);
+  resolve_cleaning(plan, options, threads, noise.empty(), processing, warn);
   return processing;
 }
 

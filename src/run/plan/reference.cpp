@@ -44,15 +44,16 @@ void warn_of_small_groups(const PreprocessOptions& processing, bool per_shank, c
   }
 }
 
-ReferenceChoice default_reference(const io::Recording& recording, std::size_t channels,
-                                  const ProcessingOptions& options, const Warner& warn) {
+ReferenceChoice default_reference(const io::Recording& recording, std::size_t left,
+                                  const ProcessingOptions& options) {
   if (options.per_shank || options.local_um) return ReferenceChoice::median;
-  if (recording.has_applied(io::Step::reference) || channels < channels_for_a_reference) {
+  if (recording.has_applied(io::Step::reference) || is_too_late(recording, io::Step::reference)) {
     return ReferenceChoice::none;
   }
-  if (!is_too_late(recording, io::Step::reference)) return ReferenceChoice::median;
-  warn_of_skipping(recording, io::Step::reference, "the reference", warn);
-  return ReferenceChoice::none;
+  // A dropped channel must not change what the others mean, unless next to none are left.
+  const bool has_enough =
+      good_columns(recording).size() >= channels_for_a_reference && left >= least_sound_group;
+  return has_enough ? ReferenceChoice::median : ReferenceChoice::none;
 }
 
 ChannelRows resolve_rings(const io::Recording& recording, const std::vector<std::int32_t>& columns,
@@ -80,7 +81,7 @@ void resolve_reference(const io::Recording& recording, const ProcessingOptions& 
                        PreprocessOptions& processing, const Warner& warn) {
   const ReferenceChoice reference =
       options.reference ? *options.reference
-                        : default_reference(recording, processing.columns.size(), options, warn);
+                        : default_reference(recording, processing.columns.size(), options);
   if (reference == ReferenceChoice::none) {
     require(!options.local_um, "{} is given, but {} is none", "local_um"_option,
             "reference"_option);

@@ -28,10 +28,10 @@ void refuse_if_too_late(const io::Recording& recording, io::Step step, detail::O
           applied_after(recording, step));
 }
 
-void warn_of_skipping(const io::Recording& recording, io::Step step, std::string_view what,
-                      const Warner& warn) {
-  warn(fmt::format("{} is skipped, because the recording is {} already: start from the original",
-                   what, applied_after(recording, step)));
+ProcessingOptions processing_of(const DetectOptions& options) {
+  ProcessingOptions processing = options.processing;
+  if (options.preset == Preset::spikeinterface) processing.clean = processing.clean.value_or(false);
+  return processing;
 }
 
 }  // namespace spikefront::run

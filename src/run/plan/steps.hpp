@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "run/base/messages.hpp"
+#include "spikefront/run/detect.hpp"
 #include "spikefront/run/preprocess.hpp"
 
 namespace spikefront::run {
@@ -16,16 +17,20 @@ namespace spikefront::run {
 bool is_too_late(const io::Recording& recording, io::Step step);
 /// Throws if it is too late for the step that `option` asks for.
 void refuse_if_too_late(const io::Recording& recording, io::Step step, detail::Option option);
-/// Warns that `what` is skipped, because it is too late for `step`.
-void warn_of_skipping(const io::Recording& recording, io::Step step, std::string_view what,
-                      const Warner& warn);
 
-/// The saturation and gaps that the recording can still be searched for, blanked or not, and its
-/// joins.
-Blanking faults_to_look_for(const Plan& plan, const ProcessingOptions& options);
-/// What is to be blanked, and the joins; or nothing.
-std::optional<Blanking> resolve_blanking(const Plan& plan, const ProcessingOptions& options,
-                                         const Warner& warn);
+/// Whether a step of cleaning is to be taken, given its own switch.
+inline bool is_on(const ProcessingOptions& options, std::optional<bool> step) {
+  return step.value_or(options.clean.value_or(true));
+}
+/// With what the preset implies.
+ProcessingOptions processing_of(const DetectOptions& options);
+
+/// The faults that the recording can still be searched for, and its excluded intervals and joins.
+/// It is not yet fitted.
+Blanking faults_to_look_for(const Plan& plan, const ProcessingOptions& options, const Warner& warn);
+/// Those of the `faults` that are to be blanked, and the joins; or nothing.
+std::optional<Blanking> resolve_blanking(const io::Recording& recording,
+                                         const ProcessingOptions& options, Blanking faults);
 /// Not if its `blanking` is there only for the joins.
 bool blanks_anything(const PreprocessOptions& processing);
 
@@ -35,10 +40,11 @@ std::vector<double> resolve_delays(const io::Recording& recording, const Process
 /// Whether one of `columns` has a delay that is not corrected, or is not known to be.
 bool may_have_delays(const io::Recording& recording, const std::vector<std::int32_t>& columns);
 
-/// Labels the columns of `processing`, which has no reference yet, and takes the dead and noisy
-/// ones out of it if the options say so.
-void detect_bad_columns(Plan& plan, const ProcessingOptions& options, int threads,
-                        PreprocessOptions& processing, const Warner& warn);
+/// Settles what follows from the noise windows: blanking, hum, the channels if it `may_drop` any,
+/// and with those the reference and the search for artefacts. `processing` has its filter and
+/// delays.
+void resolve_cleaning(Plan& plan, const ProcessingOptions& options, int threads, bool may_drop,
+                      PreprocessOptions& processing, const Warner& warn);
 
 /// Adds the reference, once the columns are final.
 void resolve_reference(const io::Recording& recording, const ProcessingOptions& options,

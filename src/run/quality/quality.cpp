@@ -1,8 +1,9 @@
 #include "run/quality/quality.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "run/base/text.hpp"
 #include "run/plan/steps.hpp"
@@ -11,47 +12,24 @@
 namespace spikefront::run {
 namespace {
 
-/// "2 gaps of 0.25 s in all", and where the first lie.
-std::pair<std::string, std::string> in_words(const std::vector<SampleRange>& intervals,
-                                             std::string_view noun, double rate) {
-  constexpr std::size_t most_named = 3;
-  const auto seconds = [&](std::int64_t samples) { return static_cast<double>(samples) / rate; };
-  std::vector<std::string> places;
-  std::int64_t samples = 0;
-  for (const auto [start, stop] : intervals) {
-    samples += stop - start;
-    if (places.size() == most_named) continue;
-    places.push_back(fmt::format("from {:.4f} to {:.4f} s", seconds(start), seconds(stop)));
+SubtractedHum summary_of(const Hum& hum, const std::vector<std::int32_t>& columns,
+                         int column_count) {
+  constexpr int most_points = 256;
+  detail::require(hum.channels() == std::ssize(columns) && hum.points() > 0,
+                  "the plan's hum is for {} channels, but it has {}", hum.channels(),
+                  columns.size());
+  const auto cycle = time_major<Host>(hum.cycle.data(), hum.channels(), hum.points());
+  std::vector<double> powers(columns.size());
+  for (int point = 0; point < hum.points(); ++point) {
+    for (int c = 0; c < hum.channels(); ++c) powers[c] += double{cycle(c, point)} * cycle(c, point);
   }
-  if (intervals.size() > most_named) places.emplace_back("and more");
-  return {fmt::format("{} of {} in all", counted(std::ssize(intervals), noun),
-                      readable_time(seconds(samples))),
-          fmt::format("{}", fmt::join(places, ", "))};
-}
-
-void warn_of_still_frames(std::vector<SampleRange> gaps, const io::Recording& recording,
-                          bool blanks_gaps, const Warner& warn) {
-  const bool is_padded = !gaps.empty() && gaps.back().stop == recording.samples;
-  const std::int64_t padding = is_padded ? gaps.back().start : 0;
-  if (is_padded) gaps.pop_back();
-  const std::string remedy =
-      blanks_gaps ? fmt::format("Only zeros are blanked: pass {}, or {} if these are saturated",
-                                "exclude"_option, "rail"_option)
-                  : fmt::format("Pass {}, which blanks gaps of zeros", "clean"_option);
-  if (!gaps.empty()) {
-    const auto [amount, places] = in_words(gaps, "gap", recording.sample_rate);
-    warn(fmt::format(
-        "the recording has {}, in which every good channel holds zero or another constant: {}. "
-        "Measured noise leaves gaps out, but the filter rings at their edges. {}",
-        amount, places, remedy));
-  }
-  if (!is_padded) return;
-  warn(
-      fmt::format("the recording ends in padding: from {0:.4f} s on, every good channel holds zero "
-                  "or another constant. Measured noise leaves that out, but the filter rings at "
-                  "its edge, and rates count it as time: pass {2} {0:.4f}{1}",
-                  static_cast<double>(padding) / recording.sample_rate,
-                  blanks_gaps ? "" : fmt::format(", or {}", "clean"_option), "stop"_option));
+  SubtractedHum summary{std::vector<double>(column_count)};
+  for (int c = 0; c < hum.channels(); ++c)
+    summary.sizes.at(columns[c]) = std::sqrt(powers[c] / hum.points());
+  const auto largest = static_cast<int>(std::ranges::max_element(powers) - powers.begin());
+  for (int i = 0; i < most_points; ++i)
+    summary.cycle.push_back(cycle(largest, i * hum.points() / most_points));
+  return summary;
 }
 
 }  // namespace
@@ -64,17 +42,30 @@ std::vector<SampleRange> Quality::blanked() const {
   return detail::merged(std::move(ranges));
 }
 
+void Quality::add_blanked(const std::vector<Blanked>& intervals, SampleRange range) {
+  for (const auto& [samples, all_causes] : intervals) {
+    // What is blanked anyway is no artefact besides.
+    const int causes =
+        all_causes == Blanked::artefact ? all_causes : all_causes & ~Blanked::artefact;
+    const std::int64_t known = faults.empty() ? range.start : faults.back().samples.stop;
+    const SampleRange fresh = samples.within({known, range.stop});
+    if (fresh.empty()) continue;
+    if (faults.empty() || fresh.start > known || causes != faults.back().causes)
+      faults.push_back({fresh, causes});
+    faults.back().samples.stop = fresh.stop;
+  }
+}
+
 void Quality::append(const Quality& next, std::int64_t cut) {
   knows_saturation = knows_saturation || next.knows_saturation;
   for (const Fault& fault : next.faults) {
     // One that the cut has split in two is mended.
-    const bool is_episode = fault.blanked == 0 && fault.causes == Blanked::saturated;
-    const std::int64_t reach = fault.samples.start - (is_episode ? episode_slack : 0);
     const auto goes_on = [&](const Fault& earlier) {
       return earlier.causes == fault.causes && earlier.blanked == fault.blanked &&
-             earlier.samples.stop >= reach;
+             earlier.samples.stop == cut;
     };
-    const auto earlier = reach > cut ? faults.end() : std::ranges::find_if(faults, goes_on);
+    const auto earlier =
+        fault.samples.start > cut ? faults.end() : std::ranges::find_if(faults, goes_on);
     if (earlier == faults.end()) {
       faults.push_back(fault);
     } else {
@@ -83,34 +74,42 @@ void Quality::append(const Quality& next, std::int64_t cut) {
   }
 }
 
-void Quality::warn_of_faults(const io::Recording& recording, bool blanks_gaps,
-                             const Warner& warn) const {
-  std::vector<SampleRange> saturated;
-  std::vector<SampleRange> gaps;
-  for (const auto [range, causes, blanked] : faults) {
-    if (blanked == 0) (causes == Blanked::saturated ? saturated : gaps).push_back(range);
+std::string Quality::blanked_in_words(SampleRange range, double sample_rate) const {
+  std::array<double, Fault::names.size()> samples{};
+  for (const Fault& fault : faults) {
+    if (fault.blanked != 0)
+      samples[static_cast<int>(fault.cause())] += static_cast<double>(fault.samples.size());
   }
-  if (!saturated.empty()) {
-    const auto [amount, places] = in_words(saturated, "episode", recording.sample_rate);
-    warn(fmt::format(
-        "the recording saturates in {}: {}. Peaks there are false: pass {}, which blanks them",
-        amount, places, "clean"_option));
+  std::vector<std::string> parts;
+  double share = 0;
+  for (std::size_t cause = 0; cause < samples.size(); ++cause) {
+    if (samples[cause] == 0) continue;
+    parts.push_back(
+        fmt::format("{} of {}", brief_time(samples[cause] / sample_rate), Fault::names[cause]));
+    share += samples[cause] / static_cast<double>(range.size());
   }
-  warn_of_still_frames(std::move(gaps), recording, blanks_gaps, warn);
+  if (parts.empty()) return "";
+  return fmt::format("Blanked {} of the time: {}.", percentage(share), listed(parts));
 }
 
 Quality quality_of(const Plan& plan, const PreprocessOptions& processing) {
   using enum ChannelState;
   const io::Recording& recording = plan.recording();
+  const std::optional<Blanking>& blanking = processing.blanking;
   Quality quality{.delays_uncorrected =
-                      processing.delays.empty() && may_have_delays(recording, processing.columns)};
+                      processing.delays.empty() && may_have_delays(recording, processing.columns),
+                  .knows_saturation = recording.has_applied(io::Step::blank) ||
+                                      (blanking && (blanking->rail > 0 || blanking->still != 0)),
+                  .hum_frequency = processing.hum ? processing.hum->frequency : plan.hum_frequency};
+  if (processing.hum)
+    quality.hum = summary_of(*processing.hum, processing.columns, recording.column_count());
   for (int column = 0; column < recording.column_count(); ++column) {
     const ChannelState found =
         column < std::ssize(plan.verdicts) ? plan.verdicts[column] : unjudged;
     quality.judged = quality.judged || found != unjudged;
     quality.states.push_back(recording.columns[column].kind != io::Kind::neural       ? unjudged
                              : std::ranges::binary_search(plan.flat_columns, column)  ? flat
-                             : found == dead || found == noisy                        ? found
+                             : is_faulty(found)                                       ? found
                              : std::ranges::binary_search(processing.columns, column) ? good
                                                                                       : bad);
   }

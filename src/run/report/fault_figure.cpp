@@ -43,7 +43,7 @@ std::string first_times(const Report& report, const std::vector<SampleRange>& in
 }  // namespace
 
 std::string interval_figure(const Report& report) {
-  constexpr std::array names{"Saturated", "Gaps", "Excluded"};
+  constexpr std::array names{"Saturated", "Gaps", "Artefacts", "Excluded"};
   const std::vector<Fault> intervals = intervals_shown(report);
   if (intervals.empty()) return "";
   const Scale time = time_scale(report, timeline);
@@ -73,8 +73,7 @@ std::string interval_figure(const Report& report) {
     }
   }
   draw_x_axis(lanes, time, top - 10, 8, "Time (s)");
-  return start_figure(figure_width, top + 28, "Saturated, missing and excluded intervals") + lanes +
-         "</svg>";
+  return start_figure(figure_width, top + 28, "Blanked intervals") + lanes + "</svg>";
 }
 
 }  // namespace spikefront::run

@@ -17,6 +17,7 @@ inline constexpr Scale timeline{0, 1, 468,
                                 1106};  ///< Of the map of spikes, and the intervals below.
 
 /// Channel labels, noise and firing rate on the probe's map, and spikes by time, on one depth axis.
+/// An array that is as wide as it is long is drawn to scale, with the spikes below.
 std::string probe_figure(const Report& report);
 
 /// The spikes that lie within `depth`, with their legend above them and the drift over them.
@@ -25,7 +26,10 @@ void draw_spike_map(std::string& svg, const Report& report, const Scale& time, c
 /// The busiest part of the probe, enlarged until a drift shows, beside the drift at each depth.
 std::string drift_figure(const Report& report);
 
-/// When the recording is saturated, missing or excluded.
+/// The hum that is subtracted: its cycle, and its size on each channel.
+std::string hum_figure(const Report& report);
+
+/// When the recording is blanked, and why.
 std::string interval_figure(const Report& report);
 
 /// A moment of all channels as recorded and as cleaned, and below it the spectrum and the noise.

@@ -12,17 +12,16 @@ namespace {
 
 // In the figure's own pixels.
 constexpr double plot_top = 66;
-constexpr double map_width = 96;
 constexpr double label_left = 66;
-constexpr double label_width = 66;
-constexpr double noise_left = label_left + map_width + label_width;
-constexpr double rate_left = noise_left + map_width + 22;
+constexpr double label_width = 84;
+constexpr double square_side = 290;
 
 constexpr std::array<Colour, 3> noise_palette{{{214, 236, 235}, {56, 160, 165}, {10, 58, 82}}};
 constexpr std::array<Colour, 3> rate_palette{{{244, 238, 222}, {232, 160, 48}, {122, 52, 12}}};
 
-/// Probes are too narrow to draw to scale, so each distinct `x` gets a lane, with a gap between
-/// shanks.
+/// Where the sites lie across a map. Probes are too narrow to draw to scale, so each distinct `x`
+/// gets a lane, with a gap between shanks. An array that is about as wide as it is long keeps its
+/// shape.
 struct Lanes {
   explicit Lanes(const Sites& sites) {
     std::map<double, int> shank_at;
@@ -37,9 +36,26 @@ struct Lanes {
       shanks.back().right = x;
       lane_of[x] = count++;
     }
+    if (!sites.on_probe || lane_of.size() < 4 || is_by_shank()) return;
+
+    double pitch = detail::infinity<double>;
+    for (auto lane = lane_of.begin(); std::next(lane) != lane_of.end(); ++lane) {
+      pitch = std::min(pitch, std::next(lane)->first - lane->first);
+    }
+    const double across = shanks.back().right - shanks.front().left + pitch;
+    const double along = sites.top - sites.bottom;
+    if (across < along / 3 || across > 3 * along) return;
+    pixels_per_um = square_side / std::max(across, along);
+    map_width = across * pixels_per_um;
+    count = across / pitch;
+    for (auto& [x, lane] : lane_of) lane = (x - shanks.front().left) / pitch;
   }
 
-  double width() const { return std::min(map_width / count, 40.0); }
+  bool is_to_scale() const { return pixels_per_um > 0; }
+  bool is_by_shank() const { return shanks.size() > 1 && shanks.size() <= 8; }
+  double width() const {
+    return is_to_scale() ? map_width / count : std::min(map_width / count, 40.0);
+  }
   double centre(double x) const {
     return map_width / 2 + (lane_of.at(x) + 0.5 - count / 2) * width();
   }
@@ -53,6 +69,8 @@ struct Lanes {
   std::map<double, double> lane_of;
   std::vector<Shank> shanks;
   double count = 0;
+  double map_width = 96;
+  double pixels_per_um = 0;
 };
 
 struct ProbeMap {
@@ -65,9 +83,8 @@ struct ProbeMap {
 };
 
 void draw_lane_labels(std::string& svg, const Lanes& lanes, double left, double y) {
-  constexpr std::size_t most_shanks = 8;
   if (lanes.shanks.empty()) return;
-  const bool by_shank = lanes.shanks.size() > 1 && lanes.shanks.size() <= most_shanks;
+  const bool by_shank = lanes.is_by_shank();
   if (by_shank) {
     for (const Lanes::Shank& shank : lanes.shanks) {
       draw_label(svg, left + (lanes.centre(shank.left) + lanes.centre(shank.right)) / 2, y + 16,
@@ -78,7 +95,7 @@ void draw_lane_labels(std::string& svg, const Lanes& lanes, double left, double 
       draw_label(svg, left + lanes.centre(x), y + 16, rounded(x));
     }
   }
-  draw_label(svg, left + map_width / 2, y + 32, by_shank ? "Shank" : "x (µm)");
+  draw_label(svg, left + lanes.map_width / 2, y + 32, by_shank ? "Shank" : "x (µm)");
 }
 
 /// Draws a cell for each site. `paint(column)` gives its attribute, and `tell(column)` its tooltip.
@@ -91,7 +108,8 @@ void draw_sites(std::string& svg, const Report& report, const Scale& depth, doub
   const Lanes lanes(sites);
   if (sites.on_probe) draw_lane_labels(svg, lanes, left, depth.from);
   const double pitch = depth(0) - depth(sites.row_pitch);
-  const double height = std::clamp(pitch > 6 ? pitch - 2 : pitch + 0.3, 1.5, 40.0);
+  const double height =
+      std::clamp(pitch > 6 ? pitch - 2 : pitch + 0.3, 1.5, lanes.is_to_scale() ? square_side : 40);
   const double width = std::max(lanes.width() - (lanes.width() > 8 ? 2 : 0), 3.0);
   const std::string size = fmt::format("width='{:.1f}' height='{:.1f}'", width, height);
   const bool crowded = sites.all.size() > most_tooltips;
@@ -132,7 +150,7 @@ void mark_faults(std::string& svg, const Sites& sites, const std::vector<Channel
     const double x = label_left + lanes.centre(site.x);
     const double y = depth(site.y);
     if (has_room) {
-      constexpr double label_x = label_left + map_width + 4;
+      const double label_x = label_left + lanes.map_width + 4;
       label_y = std::min(std::max(y, label_y + line_height), depth.from - --to_come * line_height);
       append(svg, "<path class='leader' d='M{:.1f} {:.1f}H{}L{} {:.1f}'/>", x, y, label_x - 8,
              label_x - 2, label_y);
@@ -160,10 +178,12 @@ void draw_map(std::string& svg, const Report& report, const Scale& depth, const 
   std::vector<double> known;
   std::ranges::copy_if(map.values, std::back_inserter(known),
                        [](double v) { return std::isfinite(v); });
+  constexpr double legend_width = 96;
   // A range of at least half the median either way, so that equal channels look equal.
   const double middle = quantile(known, 0.5);
   const Scale shade{map.from_zero ? 0 : std::min(quantile(known, 0.02), 0.5 * middle),
-                    std::max(quantile(known, 0.98), 1.5 * middle), map.left, map.left + map_width};
+                    std::max(quantile(known, 0.98), 1.5 * middle), map.left,
+                    map.left + legend_width};
   draw_label(svg, map.left, 16, fmt::format("{} ({})", map.title, map.unit), "heading");
   draw_legend(svg, map.palette, shade, 26);
   const auto paint = [&](int column) {
@@ -192,15 +212,27 @@ std::vector<double> firing_rates(const Report& report) {
 
 std::string probe_figure(const Report& report) {
   const Sites& sites = report.activity.sites();
-  const double rows = (sites.top - sites.bottom) / sites.row_pitch;
-  const double height = std::round(std::clamp(rows * 42, 84.0, 480.0));
+  const Lanes lanes(sites);
+  const double length = sites.top - sites.bottom;
+  const double height =
+      std::round(lanes.is_to_scale() ? length * lanes.pixels_per_um
+                                     : std::clamp(length / sites.row_pitch * 42, 84.0, 480.0));
   const Scale depth{sites.bottom, sites.top, plot_top + height, plot_top};
+  const double room = lanes.is_to_scale() ? square_side : lanes.map_width;
+  const double noise_left = label_left + room + label_width;
+  const double rate_left = noise_left + room + (lanes.is_to_scale() ? label_width : 20);
+  const auto draw_depths = [&](std::string& figure) {
+    draw_y_axis(figure, depth, label_left - 8,
+                depth.ticks(height > 200 ? 8 : 4, std::min(sites.row_pitch, 1.0)),
+                !sites.on_probe       ? "Column"
+                : lanes.is_to_scale() ? "y (µm)"
+                                      : "Depth, y (µm)",
+                46);
+  };
 
   std::string svg = start_figure(figure_width, depth.from + 40,
                                  "Channel labels, noise, firing rate and spikes by depth");
-  draw_y_axis(svg, depth, label_left - 8,
-              depth.ticks(height > 200 ? 8 : 4, std::min(sites.row_pitch, 1.0)),
-              sites.on_probe ? "Depth, y (µm)" : "Column", 46);
+  draw_depths(svg);
   draw_labels(svg, report, depth);
   draw_map(svg, report, depth,
            {"Noise",
@@ -211,7 +243,13 @@ std::string probe_figure(const Report& report) {
             false});
   draw_map(svg, report, depth,
            {"Firing rate", "Hz", rate_palette, rate_left, firing_rates(report), true});
-  draw_spike_map(svg, report, time_scale(report, timeline), depth);
+  Scale plot = timeline;
+  if (lanes.is_to_scale()) {
+    plot.from = label_left;
+    svg += "</svg>" + start_figure(figure_width, depth.from + 40, "Spikes by row and time");
+    draw_depths(svg);
+  }
+  draw_spike_map(svg, report, time_scale(report, plot), depth);
   return svg + "</svg>";
 }
 

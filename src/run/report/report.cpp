@@ -33,7 +33,7 @@ code { padding: 0 4px; border-radius: 4px; background: #1b233314; font-size: 92%
 section, .tile { background: #fff; border: 1px solid var(--line); border-radius: 10px }
 section { margin-top: 14px; padding: 16px 20px }
 section > p { margin: 2px 0 12px; color: var(--soft); overflow-wrap: anywhere }
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(170px, 1fr)); gap: 14px;
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 14px;
          margin-top: 14px }
 .tile { padding: 12px 14px; color: var(--soft); font-size: 13px }
 .tile b { display: block; color: var(--ink); font-size: 23px; font-weight: 650 }
@@ -64,7 +64,8 @@ svg .good { fill: #bfe5cf }
 svg .unused { fill: var(--line) }
 svg .dead, b.dead { fill: var(--ink); color: var(--ink) }
 svg .noisy, svg .alarm, b.noisy { fill: var(--alarm); color: var(--alarm) }
-svg .flat, b.flat { fill: #2673c4; color: #2673c4 }
+svg .popping, svg .unsteady, b.popping, b.unsteady { fill: #e07b10; color: #e07b10 }
+svg .flat, svg .stuck, b.flat, b.stuck { fill: #2673c4; color: #2673c4 }
 svg .bad, b.bad { fill: #7d879b; color: #7d879b }
 .blanked { fill: var(--accent) }
 .dots { stroke-linecap: round }
@@ -169,20 +170,9 @@ std::string probe_caption(const Report& report) {
   return text +
          (report.activity.is_located() ? "Each spike is drawn at its own depth."
                                        : "Each spike is drawn in the row of its channel.") +
-         (report.drift.why_none.empty() || report.activity.is_located()
+         (report.drift.why_none.empty()
               ? ""
               : " There is no estimate of drift: " + excerpt(report.drift.why_none) + ".");
-}
-
-std::string drift_caption(const Report& report) {
-  if (!report.drift.empty()) {
-    return "Each band of dots is a neuron. The lines are the estimate: where it is right, the "
-           "bands "
-           "follow them.";
-  }
-  return "Each band of dots is a neuron, and bands that move together show drift. There is no "
-         "estimate" +
-         (report.drift.why_none.empty() ? "" : ": " + excerpt(report.drift.why_none)) + ".";
 }
 
 struct Figures {
@@ -247,10 +237,18 @@ void write_report(Context<Host>& context, const std::filesystem::path& file, con
   page += summary(report, name);
   page += warnings_section(report.warnings);
   add_section(page, "Across the probe", probe_caption(report), figures.probe);
-  add_section(page, "Saturated, missing and excluded intervals",
-              "Blanked ones are zero in the cleaned traces, and yield no spikes.",
+  add_section(page, "Blanked intervals",
+              "These are zero in the cleaned traces, and yield no spikes.",
               interval_figure(report));
-  add_section(page, "Drift", drift_caption(report), figures.drift);
+  add_section(
+      page, "Mains hum",
+      "This is what the filter leaves of it. It is subtracted at the phase and the size that "
+      "it has in each tenth of a second.",
+      hum_figure(report));
+  add_section(page, "Drift",
+              "Each band of dots is a neuron. The lines are the estimate: where it is right, the "
+              "bands follow them.",
+              figures.drift);
   add_trace_sections(page, report, figures.traces);
   add_section(
       page, "Mean waveforms",

@@ -202,16 +202,11 @@ void draw_spike_map(std::string& svg, const Report& report, const Scale& time, c
 }
 
 std::string drift_figure(const Report& report) {
-  if (!report.activity.is_located()) return "";
+  if (!report.activity.is_located() || report.drift.empty()) return "";
   const Scale y{0, 1, 310, 30};
   std::string svg = start_figure(figure_width, y.from + 40, "Drift");
-  Scale plot = left_plot;
-  if (report.drift.empty()) {
-    plot.to = right_plot.to;
-  } else {
-    draw_displacement(svg, report.drift, time_scale(report, right_plot), y);
-  }
-  draw_close_up(svg, report, time_scale(report, plot), y);
+  draw_displacement(svg, report.drift, time_scale(report, right_plot), y);
+  draw_close_up(svg, report, time_scale(report, left_plot), y);
   return svg + "</svg>";
 }
 

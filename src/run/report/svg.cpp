@@ -46,10 +46,6 @@ std::string rounded(double value) {
   return whole ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
 }
 
-std::string brief_time(double seconds) {
-  return seconds < 1 ? rounded(1000 * seconds) + " ms" : readable_time(seconds);
-}
-
 std::vector<double> Scale::ticks(int count, double least_step) const {
   if (!std::isfinite(high - low) || high <= low) return {};
   const double rough = std::max((high - low) / count, least_step);

@@ -27,9 +27,6 @@ std::string escaped(std::string_view text);
 /// To three significant digits, with no exponent for everyday sizes.
 std::string rounded(double value);
 
-/// "36 ms", or as `readable_time` from a second on.
-std::string brief_time(double seconds);
-
 using detail::quantile;
 
 /// Maps values from `low` to `high` onto pixels from `from` to `to`.

@@ -64,6 +64,16 @@ Excerpts read_excerpts(const fs::path& folder, const StoredJson& json,
   return excerpts;
 }
 
+void read_hum(const StoredJson& json, const io::Recording& recording, Quality& quality) {
+  quality.hum_frequency = json["frequency"].number();
+  for (const StoredJson& size : json["sizes"].elements())
+    quality.hum.sizes.push_back(size.number());
+  for (const StoredJson& value : json["cycle"].elements())
+    quality.hum.cycle.push_back(value.number());
+  if (!quality.hum.cycle.empty() && quality.hum.sizes.size() != recording.columns.size())
+    json["sizes"].reject("a number for each column");
+}
+
 Split read_split(const StoredJson& json, std::int64_t samples) {
   const auto count = static_cast<int>(json["count"].integer(1, INT32_MAX));
   return {{static_cast<int>(json["index"].integer(0, count - 1)), count},
@@ -87,6 +97,11 @@ void write_notes(const ResultFolder& folder, const MergeNotes& notes) {
                               {"knows_saturation", notes.quality.knows_saturation},
                               {"blanked_spikes", notes.blanked_spikes},
                               {"excerpts", write_excerpts(folder, notes.excerpts)}};
+  if (const Quality& quality = notes.quality; quality.hum_frequency) {
+    json["hum"] = {{"frequency", *quality.hum_frequency},
+                   {"sizes", quality.hum.sizes},
+                   {"cycle", quality.hum.cycle}};
+  }
   if (const auto& split = notes.split) {
     json["split"] = {{"index", split->part.index},
                      {"count", split->part.count},
@@ -107,6 +122,7 @@ MergeNotes read_notes(const fs::path& folder, SampleRange range) {
                                .faults = ArrayReader<Fault>(folder, faults_name).rest()}};
   notes.blanked_spikes = json["blanked_spikes"].integer(0, largest_count);
   const io::Recording& recording = notes.recording;
+  if (json.has("hum")) read_hum(json["hum"], recording, notes.quality);
   if (json.has("split")) notes.split = read_split(json["split"], recording.samples);
   for (const char* name : {"recording", "--exclude", "--phase-shift", "--sorting"}) {
     notes.digests[name] = json["digests"][name].text();

@@ -30,6 +30,15 @@ double swing(double t) {
 /// What the amplifier's band makes of light that comes on at 0.
 double light_step(double t) { return t < 0 ? 0 : std::exp(-t / 16) - std::exp(-t / 1.2); }
 
+/// The mains, whose frequency wanders by 0.03 Hz about 50, and the pulses of a rectifier on it.
+double mains(double t) {
+  const double seconds = t / Simulation::sample_rate;
+  const double cycles = 50 * seconds + 0.1 * std::sin(0.3 * seconds);
+  const double from_pulse = (2 * cycles - std::round(2 * cycles)) / 0.02;
+  return microvolt * (15 * std::sin(2 * pi * cycles) -
+                      90 * std::exp(-std::min(from_pulse * from_pulse / 2, 50.0)));
+}
+
 }  // namespace
 
 Faults::Faults(const std::vector<io::Column>& columns, std::int64_t samples, std::uint64_t seed)
@@ -39,12 +48,14 @@ Faults::Faults(const std::vector<io::Column>& columns, std::int64_t samples, std
     return columns[channel].position.value_or(io::Position{}).y;
   };
   for (int channel = 0; channel < count; ++channel) {
-    const double coupling = Random(seed, Purpose::coupling, channel).uniform(0.965, 1.035);
+    Random random(seed, Purpose::coupling, channel);
+    const double coupling = random.uniform(0.965, 1.035);
     electrodes_.push_back(
         {.slow = 0.1F,  // The amplifier's high-pass leaves little of offsets and slow waves.
          .common = static_cast<float>(coupling),
          .light = static_cast<float>(std::exp(-std::abs(depth(channel) - depth(count / 3)) / 300)),
-         .jolt = static_cast<float>(coupling * (0.7 + 0.6 * channel / count))});
+         .jolt = static_cast<float>(coupling * (0.7 + 0.6 * channel / count)),
+         .hum = static_cast<float>(random.uniform(0.4, 1.6))});
   }
   // Few enough that good channels are the most in any neighbourhood.
   const auto damage = [&](int channel, ChannelState health, float noise) {
@@ -161,6 +172,7 @@ void Faults::add_pops(int channel, Traces<float, Host> traces) const {
 
 void Faults::add_to(Traces<float, Host> traces) const {
   add_common_noise(traces);
+  add_shared(traces, traces.range(), 0, &Electrode::hum, mains);
   for (const Transient& lick : transients_) {
     add_shared(traces, {lick.sample - transient_reach, lick.sample + transient_reach}, lick.sample,
                &Electrode::common, [&](double t) { return lick.size * swing(t); });

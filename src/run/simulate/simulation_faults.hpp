@@ -57,6 +57,7 @@ class Faults {
     float common = 0;
     float light = 0;
     float jolt = 0;
+    float hum = 0;
   };
 
   struct Transient {

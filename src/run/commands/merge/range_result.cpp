@@ -45,7 +45,7 @@ nlohmann::json comparable(const RangeResult& result) {
 ChannelState state_named(const StoredJson& word) {
   using enum ChannelState;
   if (word.is_null()) return unjudged;
-  for (const ChannelState state : {bad, flat, dead, noisy}) {
+  for (const ChannelState state : {bad, flat, dead, noisy, stuck, popping, unsteady}) {
     if (word.text() == to_string(state)) return state;
   }
   return good;
