@@ -74,7 +74,7 @@ echo "\$\$ \$CUDA_VISIBLE_DEVICES" >>"$home/started-\${SLURM_ARRAY_TASK_ID:-merg
 exec "$program" "\$@"
 END
   chmod +x bin/spikefront
-  local line=(detect "made up" --clean --waveforms --features 3 --csv --device cpu)
+  local line=(detect "made up" --waveforms --features 3 --csv --device cpu)
   "$program" simulate --faults --columns 64 --seconds 60 --quiet -o "made up"
   "$program" "${line[@]}" --quiet -o whole
   local array process card

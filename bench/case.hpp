@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "spikefront/artefacts.hpp"
 #include "spikefront/convert.hpp"
+#include "spikefront/core/hum.hpp"
 #include "spikefront/core/site.hpp"
 #include "spikefront/reference.hpp"
 #include "trial.hpp"
@@ -30,7 +32,9 @@ enum class Call {
   fir_long,
   matrix,
   local_median,
-  covariance
+  covariance,
+  hum,
+  artefacts
 };
 
 struct Case {
@@ -78,6 +82,25 @@ inline std::vector<double> multiplexer_delays(int channels) {
   std::vector<double> delays(channels);
   for (int channel = 0; channel < channels; ++channel) delays[channel] = (channel / 2 % 12) / 13.0;
   return delays;
+}
+
+/// A sawtooth at 50 Hz, which is followed on 16 channels as a fitted hum is.
+inline Hum made_up_hum(int channels) {
+  constexpr int points = 1024;
+  Hum hum{30000, 50, {}, std::vector<double>(channels)};
+  for (int i = 0; i < 16; ++i) hum.weights[i * channels / 16] = 1;
+  for (int point = 0; point < points; ++point) {
+    hum.cycle.insert(hum.cycle.end(), channels, static_cast<float>(point) / points - 0.5F);
+  }
+  return hum;
+}
+
+inline Artefacts artefacts_for(int channels, double noise) {
+  Artefacts artefacts = artefact_regions(staggered_sites(channels));
+  artefacts.noise = artefacts.referenced_noise = std::vector(channels, noise);
+  artefacts.margin = 90;
+  artefacts.span = 75;
+  return artefacts;
 }
 
 }  // namespace spikefront::bench

@@ -33,7 +33,7 @@ inline PreprocessOptions cleaning_options(const Shape& shape) {
           .delays = multiplexer_delays(shape.channels)};
 }
 
-/// Blanking, filter, phase shift and median.
+/// Blanking, filter, phase shift, median and the search for artefacts.
 template <class Space>
 class Cleaner {
  public:
@@ -41,16 +41,18 @@ class Cleaner {
       : finder_(context, shape.channels, *options.blanking),
         band_pass_(*options.band),
         shift_(context, delay_taps(options.delays)),
+        artefacts_(context, artefacts_for(shape.channels, 10)),
         marks_(context, shape.samples),
-        filtered_(context, shape) {}
+        shifted_(context, shape) {}
 
   void apply(Context<Space>& context, Traces<const std::int16_t, Space> counts,
              Traces<float, Space> traces) {
     const auto mask = time_major<Space>(marks_.data(), 1, marks_.size());
     finder_.find(context, counts, mask);
-    filter_zero_phase(context, counts, band_pass_, filtered_.view(), {.blanked = mask});
-    shift_.apply(context, filtered_.view(), traces);
-    subtract_reference(context, traces, traces);
+    filter_zero_phase(context, counts, band_pass_, traces, {.blanked = mask});
+    shift_.apply(context, traces, shifted_.view());
+    subtract_reference(context, shifted_.view(), traces);
+    artefacts_.add_to(context, shifted_.view(), traces, mask);
     blank(context, traces, mask);
   }
 
@@ -58,8 +60,9 @@ class Cleaner {
   BlankFinder<std::int16_t, Space> finder_;
   Butterworth band_pass_;
   FirFilter<float, Space> shift_;
+  ArtefactFinder<float, Space> artefacts_;
   Buffer<std::int16_t, Space> marks_;
-  OwnedTraces<float, Space> filtered_;
+  OwnedTraces<float, Space> shifted_;
 };
 
 struct MatchedFits {

@@ -10,6 +10,7 @@
 #include <random>
 #include <vector>
 
+#include "case.hpp"
 #include "cuda/state.hpp"
 #include "harness.hpp"
 #include "io/formats/multiplexer.hpp"
@@ -44,11 +45,15 @@ std::vector<std::int16_t> recording() {
   return values;
 }
 
-DetectorOptions live_options(bool shifts, bool blanks) {
+DetectorOptions live_options(bool shifts, bool cleans) {
   DetectorOptions options{.preprocess = {.band = Band{.sample_rate = 30000, .order = 2},
                                          .reference = Reference::median},
                           .live = true};
-  if (blanks) options.preprocess.blanking = Blanking{.rail = 512};
+  if (cleans) {
+    options.preprocess.blanking = Blanking{.rail = 512};
+    options.preprocess.hum = made_up_hum(channels);
+    options.preprocess.artefacts = artefacts_for(channels, 6);
+  }
   for (int channel = 0; channel < channels; ++channel) {
     if (shifts) options.preprocess.delays.push_back(io::internal::np1_multiplexer.delay(channel));
     std::vector<std::int32_t> row;
@@ -73,13 +78,13 @@ auto captured(Context<Device>& gpu, Work work) {
   return std::shared_ptr<CUgraphExec_st>(replay, cudaGraphExecDestroy);
 }
 
-template <bool Shifts, bool Blanks>
+template <bool Shifts, bool Cleans>
 void latency(benchmark::State& state) {
   if (skip_without_gpu(state)) return;
   Context<Device> gpu(device_options());
   Detector<std::int16_t, Device> detector(gpu, channels, buffer_samples,
                                           std::vector<float>(channels, 32),
-                                          live_options(Shifts, Blanks));
+                                          live_options(Shifts, Cleans));
   Buffer<std::int16_t, Host> buffer(gpu, buffer_values);
   const PeakList<float, Host> spikes(gpu, detector.capacity());
   const auto graph = captured(gpu, [&] {

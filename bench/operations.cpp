@@ -40,6 +40,8 @@ std::vector<Case> main_cases(BackEnd back_end, const Shape& usual) {
       {"matrix", Call::matrix, usual},
       {"local_median", Call::local_median, usual},
       {"covariance", Call::covariance, usual},
+      {"hum", Call::hum, usual},
+      {"artefacts", Call::artefacts, usual},
       {"chain", Call::chain, usual},
       {"chain_clean", Call::chain_clean, usual},
       {"chain_matched", Call::chain_matched, usual}};

@@ -13,6 +13,7 @@
 #include "spikefront/detail/matrices.hpp"
 #include "spikefront/filter.hpp"
 #include "spikefront/fir.hpp"
+#include "spikefront/hum.hpp"
 #include "spikefront/local_reference.hpp"
 #include "spikefront/matrix.hpp"
 #include "spikefront/noise.hpp"
@@ -171,6 +172,24 @@ void time_covariance(Trial<T, Space>& trial) {
   trial.save("output", means, {covariance.channels(), covariance.channels()});
 }
 
+/// The time does not depend on how well the traces match the hum.
+template <class T, class Space>
+void time_hum(Trial<T, Space>& trial) {
+  const HumRemover<T, Space> remover(trial.context, made_up_hum(trial.shape.channels));
+  trial.time(Yardstick::copy, [&] { remover.apply(trial.context, trial.input(), trial.output()); });
+}
+
+template <class T, class Space>
+void time_artefacts(Trial<T, Space>& trial) {
+  const ArtefactFinder<T, Space> finder(
+      trial.context,
+      artefacts_for(trial.shape.channels, measure_noise(trial.context, trial.input())[0]));
+  auto marks = detail::zeros<std::int16_t>(trial.context, trial.shape.samples);
+  const auto mask = time_major<Space>(marks.data(), 1, marks.size());
+  trial.time(Yardstick::read,
+             [&] { finder.add_to(trial.context, trial.input(), trial.input(), mask); });
+}
+
 template <class T, class Space>
 Measurement measure(Context<Space>& context, const Case& wanted, const std::string& save_as) {
   Trial<T, Space> trial(context, wanted.shape, save_as);
@@ -209,6 +228,12 @@ Measurement measure(Context<Space>& context, const Case& wanted, const std::stri
       break;
     case Call::covariance:
       time_covariance(trial);
+      break;
+    case Call::hum:
+      time_hum(trial);
+      break;
+    case Call::artefacts:
+      time_artefacts(trial);
       break;
     case Call::chain:
     case Call::chain_clean:

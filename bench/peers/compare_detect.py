@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `spikefront detect --clean` beside SpikeInterface, from a simulated file with faults to its
+"""Times `spikefront detect` beside SpikeInterface, from a simulated file with faults to its
 cleaned, detected and placed spikes and their drift, and scores both against the truth.
 Example: bench/peers/compare_detect.py --threads 2
 
@@ -38,7 +38,7 @@ class Run:
 
 def run_ours(options: argparse.Namespace, folder: Path, device: str) -> Run:
     out = folder / device
-    command = [options.program, "detect", folder / "recording", "--clean", "-o", out, "--overwrite"]
+    command = [options.program, "detect", folder / "recording",  "-o", out, "--overwrite"]
     command += ["--quiet", "--device", device, "--threads", str(options.threads)]
     times = []
     for _ in range(3):

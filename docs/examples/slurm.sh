@@ -2,7 +2,7 @@
 # Runs `detect` or `templates` as a Slurm job array, and `merge` once every part has succeeded:
 #
 #     ./slurm.sh OUT PARTS COMMAND RECORDING [FLAGS...]
-#     PART_FLAGS="--gres=gpu:1 --time=10" ./slurm.sh out 12 detect run_g0/ --clean --device cuda
+#     PART_FLAGS="--gres=gpu:1 --time=10" ./slurm.sh out 12 detect run_g0/ --device cuda
 #
 # PART_FLAGS and MERGE_FLAGS go to sbatch. With --gres=gpu:1, Slurm gives each part a card of its
 # own and shows it no other, so `--device cuda` is right for all of them.

@@ -10,18 +10,18 @@
 
 namespace spikefront {
 
-/// For each good site the good ones from 150 to 400 µm away, on any shank; or if those are under
-/// 16, the 16 nearest beyond 150 µm. Of over 64 it takes an even share. A row that would have under
-/// 4 is empty, and so are all rows of an array that spans no more than 300 µm.
-[[nodiscard]] ChannelRows distant_channels(const std::vector<Site>& sites);
+/// Sets only `nearby` and `distant`, across shanks. A good site's are the good ones within 150 µm,
+/// and those from there to 400 µm, or if those are under 16, the 16 nearest beyond 150 µm. Of over
+/// 32 and 64 they are an even share. A site with under 4 distant ones has none, and so has every
+/// site of an array that spans no more than 300 µm.
+[[nodiscard]] Artefacts artefact_regions(const std::vector<Site>& sites);
 
 /// Finds licks, light pulses and movement in filtered traces: a deflection that reaches farther
 /// than any neuron's, and that the reference does not remove.
 ///
-/// In noise levels, a sample is an artefact if its largest value is 5 or more; three quarters of
-/// the channels that are distant from that one have 4 or more and a sixth of it, with its sign, and
-/// a correlation of 0.96 with it over the `span`; and a third of them still have 2.5 or more, of
-/// either sign, after the reference.
+/// A sample is an artefact if its largest value would make a peak, the channels that are distant
+/// from that one see it too, most of its region has one waveform, and the reference leaves part of
+/// that. docs/rules.md has the numbers.
 ///
 ///     const ArtefactFinder<float, Device> finder(context, artefacts);
 ///     subtract_reference(context, traces, referenced);

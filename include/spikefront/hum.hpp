@@ -9,7 +9,7 @@ namespace spikefront {
 /// not ring after a spike.
 ///
 /// The phase and the size of the hum are measured in blocks of 0.1 s, on a grid that is fixed to
-/// sample 0. A block without hum is copied exactly.
+/// sample 0. Where there is none, the traces are copied exactly.
 ///
 ///     const HumRemover<float, Device> remover(context, *fit_hum(cpu, source, options));
 ///     remover.apply(context, traces, traces);

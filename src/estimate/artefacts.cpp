@@ -36,7 +36,7 @@ std::optional<Artefacts> fit_artefacts(Context<Host>& context, const Source<In>&
   const int channels = detail::chosen_channels(source.columns, options.columns);
   detail::check_size("sites", Span<const Site, Host>(sites), channels, "channel");
   detail::check_stages(channels, options);
-  Artefacts artefacts{distant_channels(sites)};
+  Artefacts artefacts = artefact_regions(sites);
   if (artefacts.distant.channels.empty() || source.samples == 0) return std::nullopt;
 
   const auto reference = detail::reference_for<T>(context, options);
@@ -58,7 +58,7 @@ std::optional<Artefacts> fit_artefacts(Context<Host>& context, const Source<In>&
   artefacts.noise = typical_noise(before);
   artefacts.referenced_noise = typical_noise(after);
   artefacts.margin = static_cast<int>(std::min(std::round(0.003 * source.sample_rate), 0x1p16));
-  artefacts.span = artefacts.margin / 3;
+  artefacts.span = artefacts.margin * 5 / 6;
   return artefacts;
 }
 

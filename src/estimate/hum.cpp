@@ -269,7 +269,7 @@ class HumFit {
     }
     std::ranges::sort(blocks);
     const std::int64_t start = blocks[blocks.size() * 3 / 4].second;
-    HumLines lines{{{start, start + length}, {start, 0, frequency / hum_.sample_rate, 1}}};
+    HumLines lines{{{start, start + length}, {start, 0, frequency / hum_.sample_rate}}};
     for (const double jitter : {3 * most_jitter, most_jitter}) {
       const std::vector<Cycle> cycles = whole_cycles(lines, pilot.range(), blanked);
       const Hum model{hum_.sample_rate, frequency, median_cycle(context_, pilot, cycles), {1}};

@@ -26,17 +26,21 @@ double span_of(std::vector<Site> sites) {
   return std::hypot(extent(&Site::x), extent(&Site::y), extent(&Site::z));
 }
 
-std::vector<std::int32_t> distant_from(const detail::Nearby& nearby, int channel) {
-  constexpr int fewest = 4;
-  constexpr int enough = 16;
-  constexpr std::size_t most = 64;
-  auto all = nearby.channels(channel, {.beyond = neuron_reach, .within = farthest});
-  if (std::ssize(all) < enough)
-    all = nearby.channels(channel, {.beyond = neuron_reach, .count = enough});
-  std::vector<std::int32_t> kept(std::ssize(all) < fewest ? 0 : std::min(all.size(), most));
+std::vector<std::int32_t> thinned(const std::vector<std::int32_t>& all, std::size_t most) {
+  std::vector<std::int32_t> kept(std::min(all.size(), most));
   for (std::size_t i = 0; i < kept.size(); ++i)
     kept[i] = all[(2 * i + 1) * all.size() / (2 * kept.size())];
   return kept;
+}
+
+std::vector<std::int32_t> distant_from(const detail::Nearby& nearby, int channel) {
+  constexpr int fewest = 4;
+  constexpr int enough = 16;
+
+  auto all = nearby.channels(channel, {.beyond = neuron_reach, .within = farthest});
+  if (std::ssize(all) < enough)
+    all = nearby.channels(channel, {.beyond = neuron_reach, .count = enough});
+  return thinned(all, std::ssize(all) < fewest ? 0 : 64);
 }
 
 detail::Margins checked_margins(const Artefacts& artefacts, bool causal) {
@@ -45,6 +49,9 @@ detail::Margins checked_margins(const Artefacts& artefacts, bool causal) {
                   "artefacts: margin is {}, but must be 0 to {}", artefacts.margin, widest);
   detail::require(artefacts.span >= 0 && artefacts.span <= widest,
                   "artefacts: span is {}, but must be 0 to {}", artefacts.span, widest);
+  detail::require(artefacts.nearby.size() == artefacts.distant.size(),
+                  "artefacts: nearby has {} rows, but distant has {}", artefacts.nearby.size(),
+                  artefacts.distant.size());
   return {causal ? 0 : artefacts.margin, artefacts.margin};
 }
 
@@ -62,16 +69,20 @@ std::vector<T> scales_of(const char* name, const std::vector<double>& noise, int
 
 }  // namespace
 
-ChannelRows distant_channels(const std::vector<Site>& sites) {
+Artefacts artefact_regions(const std::vector<Site>& sites) {
   std::vector<Site> as_one_shank = sites;
   for (Site& site : as_one_shank) site.shank = 0;
   const detail::Nearby nearby(as_one_shank);
   const bool is_wide = span_of(sites) > narrowest_array;
-  ChannelRows rows;
+  Artefacts artefacts;
   for (int c = 0; c < std::ssize(sites); ++c) {
-    rows.add_row(is_wide && sites[c].good ? distant_from(nearby, c) : std::vector<std::int32_t>{});
+    const auto distant =
+        is_wide && sites[c].good ? distant_from(nearby, c) : std::vector<std::int32_t>{};
+    artefacts.distant.add_row(distant);
+    artefacts.nearby.add_row(
+        distant.empty() ? distant : thinned(nearby.channels(c, {.within = neuron_reach}), 32));
   }
-  return rows;
+  return artefacts;
 }
 
 template <class T, class Space>
@@ -79,6 +90,7 @@ detail::ArtefactRule<T, Space>::ArtefactRule(Context<Space>& context, const Arte
                                              bool causal)
     : margins_(checked_margins(artefacts, causal)),
       span_(artefacts.span),
+      nearby_(context, "artefacts: nearby", artefacts.nearby, artefacts.distant.size()),
       distant_(context, "artefacts: distant", artefacts.distant, artefacts.distant.size()),
       scales_(upload(context,
                      scales_of<T>("artefacts: noise", artefacts.noise, artefacts.distant.size()))),

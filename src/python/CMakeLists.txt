@@ -19,7 +19,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN spikefront
-  bindings/arguments.cpp bindings/call.cpp bindings/module.cpp
+  bindings/arguments.cpp bindings/call.cpp bindings/cleaning.cpp bindings/module.cpp
   bindings/runs.cpp bindings/spikes.cpp bindings/steps.cpp bindings/streams.cpp
   bindings/tables.cpp bindings/traces.cpp)
 target_include_directories(_core PRIVATE ${root}/src)

@@ -1,4 +1,4 @@
-// `--clean`, the flags that it stands for, and the order of the steps across commands.
+// Cleaning, the flags that turn it off, and the order of the steps across commands.
 
 #include <fmt/format.h>
 
@@ -48,35 +48,55 @@ class Cleaning : public ProgramTest {
   }
 };
 
-TEST_F(Cleaning, APlainRunNamesEachFaultAndTheFlagThatMendsThem) {
+TEST_F(Cleaning, ARunWithNoFlagsMendsEachFaultAndSaysSo) {
   simulate_faults();
-  const Outcome plain = succeed("detect faulty -o plain");
-  for (const char* fault : {"in turn", " dead, and", " noisy, and", "saturates in", "1 gap"}) {
-    const std::size_t place = plain.err.find(fault);
-    ASSERT_NE(place, std::string::npos) << fault;
-    EXPECT_TRUE(holds(plain.err.substr(place, plain.err.find('\n', place) - place), "--clean"));
+  const Outcome clean = succeed("detect faulty -o clean");
+  EXPECT_EQ(clean.err, "");
+  for (const char* part : {"Cleaning drops columns 4,21 (dead), column 13 (noisy) and column 28 (popping); subtracts 50 Hz mains hum; corrects the sampling delays.\n",
+                           " ms of saturation, 20 ms of gaps and "}) {
+    EXPECT_TRUE(holds(clean.out, part));
   }
-  EXPECT_FALSE(fs::exists("plain/blanked.npy"));
-  EXPECT_EQ(json_at("plain/run.json", "/counts/good_channels"), "32");
-
-  const Outcome clean =
-      succeed("detect faulty --clean --exclude faulty/truth/exclude.csv -o clean");
-  EXPECT_FALSE(holds(clean.err, "--clean"));
-  EXPECT_GT(false_share("plain"), 0.3);
   EXPECT_LT(false_share("clean"), 0.05);
+  EXPECT_EQ(succeed("detect faulty -q --clean -o quiet").out, "");
+  EXPECT_EQ(results_in("quiet"), results_in("clean"));
 
   std::istringstream truth(read_file("faulty/truth/verdicts.csv"));
   std::string row;
   truth >> row;
   for (int column = 0; column < 32; ++column) {
     truth >> row;
-    for (const char* result : {"plain/run.json", "clean/run.json"}) {
-      EXPECT_EQ(fmt::format("{},{}", column,
-                            json_at(result, fmt::format("/channel_verdicts/{}", column))),
-                row);
-    }
+    EXPECT_EQ(fmt::format("{},{}", column, json_at("clean/run.json", fmt::format("/channel_verdicts/{}", column))), row);
     EXPECT_EQ(std::isnan(load("clean/noise.npy")[column]), !row.ends_with("good"));
   }
+}
+
+TEST_F(Cleaning, EachSwitchTurnsOffItsOwnStep) {
+  simulate_faults();
+  const auto steps_with = [](const std::string& flags) {
+    succeed("detect faulty --overwrite -o out " + flags);
+    const std::string settings = json_at("out/run.json", "/settings");
+    return fmt::format("{} channels{}{}{}", json_at("out/run.json", "/counts/good_channels"),
+                       fs::exists("out/blanked.npy") ? ", blank" : "", holds(settings, "hum_hz") ? ", hum" : "",
+                       holds(settings, R"("phase_shift":true)") ? ", shift" : "");
+  };
+  for (const char* flags : {"--no-clean", "--clean=false", "--preset spikeinterface"}) {
+    EXPECT_EQ(steps_with(flags), "32 channels") << flags;
+    EXPECT_GT(false_share("out"), 0.3);
+  }
+  for (const char* flags : {"--no-drop-bad", "--drop-bad=false", "--keep 4,13,21,28"}) {
+    EXPECT_EQ(steps_with(flags), "32 channels, blank, hum, shift") << flags;
+    EXPECT_TRUE(holds(json_at("out/run.json", "/warnings"), "column 13 is noisy, but kept"));
+  }
+  EXPECT_EQ(steps_with("--keep 13"), "29 channels, blank, hum, shift");
+  EXPECT_EQ(steps_with("--no-blank"), "28 channels, hum, shift");
+  EXPECT_EQ(steps_with("--no-hum"), "28 channels, blank, shift");
+  EXPECT_EQ(steps_with("--phase-shift none"), "28 channels, blank, hum");
+  EXPECT_EQ(steps_with("--no-clean --hum"), "32 channels, hum");
+  EXPECT_EQ(steps_with("--preset spikeinterface --clean"), "28 channels, blank, hum, shift");
+
+  EXPECT_TRUE(fails(run("detect faulty -o refused --keep 32"), 2, "has 32 columns"));
+  EXPECT_TRUE(fails(run("detect faulty -o refused --keep 3 --bad 3"), 2, "--bad rules out"));
+  EXPECT_TRUE(fails(run("detect faulty -o refused --hum --band none"), 2, "pass --band"));
 }
 
 TEST_F(Cleaning, ChunksRangesFlagsAndPreprocessingFirstAllGiveTheSamePeaks) {
@@ -111,23 +131,21 @@ TEST_F(Cleaning, BlankedStretchesAreListedAndTheirEdgesDoNotRing) {
   for (int c = 0; c < 2; ++c) frames.fill(c, 5000, 5010, -1990);
   write_file("light.csv", "start,stop\n0.25,0.26\n0.169,0.18\n");
   const std::string line = "detect --polarity both --overwrite -o out" + frames.save();
-  succeed(line + "--blank --rail 2000 --exclude light.csv");
+  succeed(line + "--rail 2000 --exclude light.csv");
   EXPECT_EQ(load("out/blanked.npy"), (Numbers{2000, 2060, 4910, 5400, 7500, 7800}));
   EXPECT_EQ(shape_of("out/blanked.npy"), (std::vector<std::int64_t>{3, 2}));
   EXPECT_EQ(load_table("out/peaks.npy"), Table{});
 
-  const Outcome outcome = succeed(line + "--rail 2000 --exclude light.csv");
+  const Outcome outcome = succeed(line + "--no-blank --rail 2000 --exclude light.csv");
   EXPECT_EQ(load("out/blanked.npy"), (Numbers{5070, 5400, 7500, 7800}));
-  EXPECT_TRUE(holds(outcome.err, "saturates in 1 episode"));
+  EXPECT_TRUE(holds(outcome.err, "--rail changes nothing"));
   EXPECT_FALSE(load_table("out/peaks.npy").empty());
-  succeed(line);
+  succeed(line + "--no-blank");
   EXPECT_FALSE(fs::exists("out/blanked.npy"));
 
   write_file("all.csv", "0,0.25\n");
   EXPECT_TRUE(fails(run(line + "--exclude all.csv"), 1, "every noise window"));
-  EXPECT_TRUE(holds(succeed("detect --blank -o float" + Frames(2, 100).save_as_float()).err,
-                    "pass --rail"));
-  EXPECT_TRUE(holds(read_file("float/report.html"), "not looked for"));
+  EXPECT_TRUE(holds(succeed("preprocess --exclude all.csv -o traces" + frames.save()).err, "are not looked for"));
 }
 
 TEST_F(Cleaning, OffsetsCondemnNoChannelOfARunWithoutAFilter) {
@@ -136,25 +154,21 @@ TEST_F(Cleaning, OffsetsCondemnNoChannelOfARunWithoutAFilter) {
     frames(t, 2) += 500;
     frames(t, 5) *= 4;
   }
-  EXPECT_EQ(succeed("preprocess --band none --drop-bad -o out" + frames.save()).err,
-            "warning: column 5 is noisy, and treated as bad\n");
+  EXPECT_TRUE(holds(succeed("preprocess --band none -o out" + frames.save()).out, "Cleaning drops column 5 (noisy).\n"));
 }
 
-TEST_F(Cleaning, AStepThatComesTooLateIsSkippedWithAWarningOrRefusedIfNamed) {
+TEST_F(Cleaning, AStepThatComesTooLateIsSkippedQuietlyOrRefusedIfNamed) {
   const std::string recording = described(Frames(16, 3000), "", R"(, "delay": 0.5)");
-  succeed("preprocess -o referenced" + recording);
-  const Outcome outcome = succeed("detect referenced --clean -o clean");
-  for (const char* step : {"blanking", "the phase shift", "the search for bad channels"}) {
-    EXPECT_TRUE(holds(outcome.err, step + std::string(" is skipped")));
-  }
-  EXPECT_FALSE(holds(succeed("detect referenced -o plain").err, "--clean"));
+  succeed("preprocess --no-clean -o referenced" + recording);
+  EXPECT_EQ(succeed("preprocess referenced -o again").err, "");
+  EXPECT_TRUE(read_file("again/traces.bin") == read_file("referenced/traces.bin"));
   for (const std::string flag :
        {"--blank", "--drop-bad", "--phase-shift auto", "--exclude x", "--rail 5"}) {
     EXPECT_TRUE(fails(run("detect referenced -o out " + flag), 2,
                       flag.substr(0, flag.find(' ')) + " comes too late"));
   }
 
-  succeed("preprocess --reference none -o filtered" + recording);
+  succeed("preprocess --no-clean --reference none -o filtered" + recording);
   succeed("detect filtered --phase-shift auto --drop-bad -o in_turn");
   EXPECT_EQ(json_at("in_turn/run.json", "/settings/phase_shift"), "true");
   EXPECT_EQ(json_at("in_turn/run.json", "/settings/reference"), "median");
@@ -230,17 +244,14 @@ TEST_F(Cleaning, WhitenedChannelsAreUncorrelatedAndBadOnesAreFilledIn) {
 
 TEST_F(Cleaning, OnlyTheReferenceSiteOfTheSharedRecordingsIsCondemned) {
   SPIKEFRONT_SKIP_WITHOUT_DATA();
-  const auto warnings_on = [](const std::string& recording) {
-    const Outcome outcome =
-        succeed(fmt::format("preprocess --clean -q --stop 0.01 --overwrite -o out {}/{}",
-                            shared_recordings().string(), recording));
-    return outcome.err;
+  const auto cleaning_of = [](const std::string& recording) {
+    const std::string said = succeed(fmt::format("detect --overwrite -o out {}/{}", shared_recordings().string(), recording)).out;
+    EXPECT_EQ(load("out/blanked.npy"), Numbers{}) << recording;
+    return said.substr(0, said.find("Device"));
   };
-  EXPECT_EQ(warnings_on("np1_openephys"), "warning: column 191 is dead, and treated as bad\n");
-  EXPECT_EQ(
-      warnings_on("locust_tetrode/locust_trial_01.raw --columns 4 --rate 15000 --probe tetrodes"),
-      "");
-  EXPECT_EQ(warnings_on("simulated_64ch/traces.bin --columns 64 --rate 30000"), "");
+  EXPECT_EQ(cleaning_of("np1_openephys"), "Cleaning drops column 191 (dead); corrects the sampling delays.\n");
+  EXPECT_EQ(cleaning_of("locust_tetrode/locust_trial_01.raw --columns 4 --rate 15000 --probe tetrodes"), "");
+  EXPECT_EQ(cleaning_of("simulated_64ch/traces.bin --columns 64 --rate 30000 --probe linear:20"), "");
 }
 
 }  // namespace

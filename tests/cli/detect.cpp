@@ -194,7 +194,7 @@ TEST_F(Detect, AFlatChannelIsTreatedAsBad) {
   frames.fill(5, 0, 4000, 123);
   frames.fill(2, 1000, 1005, -200);
   const std::string raw = frames.save();
-  EXPECT_TRUE(holds(succeed("detect -o flat" + raw).err, "column 5 is flat"));
+  EXPECT_TRUE(holds(succeed("detect -o flat" + raw).out, "drops column 5 (flat)"));
   succeed("detect -o bad --bad 5" + raw);
   succeed("detect -o reused --noise flat/noise.npy" + raw);
   for (const std::string name : {"peaks.npy", "noise.npy", "templates.npy", "unit_ids.npy"}) {
@@ -202,10 +202,10 @@ TEST_F(Detect, AFlatChannelIsTreatedAsBad) {
     EXPECT_TRUE(read_file("flat/" + name) == read_file("reused/" + name)) << name;
   }
   succeed("detect -o fewer --bad 0" + raw);
-  EXPECT_EQ(json_at("fewer/run.json", "/settings/reference"), "none") << "15 channels are left";
+  EXPECT_EQ(json_at("fewer/run.json", "/settings/reference"), "median") << "it is chosen before any is dropped";
 
   EXPECT_TRUE(
-      holds(succeed("detect -o all" + Frames(3, 100, 0).save()).err, "columns 0-2 are flat"));
+      holds(succeed("detect -o all" + Frames(3, 100, 0).save()).out, "columns 0-2 (flat)"));
   EXPECT_EQ(shape_of("all/templates.npy"), (std::vector<std::int64_t>{0, 90, 0}));
 }
 

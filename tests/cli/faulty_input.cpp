@@ -34,7 +34,7 @@ class FaultyInput : public ProgramTest {
   }
 };
 
-TEST_F(FaultyInput, GapsAndPaddingLeaveTheNoiseAloneAndAreNamed) {
+TEST_F(FaultyInput, GapsAndPaddingAreBlankedAndLeaveTheNoiseAloneEvenIfNot) {
   Frames frames = spiky(4, 300'000);
   EXPECT_EQ(succeed("detect -o clean --probe tetrodes" + frames.save()).err, "");
   for (int c = 0; c < 4; ++c) {
@@ -44,30 +44,27 @@ TEST_F(FaultyInput, GapsAndPaddingLeaveTheNoiseAloneAndAreNamed) {
     frames.fill(c, 138'000, 300'000, 0);
   }
   const std::string line = "detect -o out --overwrite --probe tetrodes" + frames.save();
-  const std::string warnings = succeed(line).err;
-  EXPECT_TRUE(holds(warnings, "2 gaps of 0.501 s"));
-  EXPECT_TRUE(holds(warnings, "from 1.7000 to 1.7011 s, from 2.5000 to 3.0000 s"));
-  EXPECT_TRUE(holds(warnings, "--stop 4.6000"));
-  EXPECT_EQ(std::ranges::count(warnings, '\n'), 2) << warnings;
-  for (int c = 0; c < 4; ++c)
-    EXPECT_NEAR(load("out/noise.npy")[c] / load("clean/noise.npy")[c], 1, 0.03);
-  for (const char* chunk : {"0.7", "1000"})
-    EXPECT_EQ(succeed(line + "--chunk-ms " + chunk).err, warnings);
-  EXPECT_EQ(succeed(line + "--start 3.1 --stop 4").err, "");
+  for (const char* flags : {"--no-clean", "", "--chunk-ms 0.7"}) {
+    EXPECT_EQ(succeed(line + flags).err, "");
+    for (int c = 0; c < 4; ++c) EXPECT_NEAR(load("out/noise.npy")[c] / load("clean/noise.npy")[c], 1, 0.03);
+  }
+  EXPECT_EQ(load("out/blanked.npy"), (Numbers{51'000, 51'032, 75'000, 90'000, 138'000, 300'000}));
+  EXPECT_TRUE(holds(succeed(line).out, "Blanked 59% of the time: 5.9 s of gaps.\n"));
 }
 
-TEST_F(FaultyInput, AChannelThatDiesOrGrowsNoisyIsNamed) {
+TEST_F(FaultyInput, AChannelThatDiesOrGrowsNoisyIsDroppedOrElseNamed) {
   for (const std::int64_t samples : {60'000, 300'000}) {
     Frames frames = spiky(4, samples);
     frames.fill(2, samples * 2 / 5, samples, 17);
-    const Outcome outcome = succeed("detect -o out --overwrite --probe tetrodes" + frames.save());
-    EXPECT_TRUE(holds(outcome.err, "column 2 is constant for part of the recording"));
+    const std::string line = "detect -o out --overwrite --probe tetrodes" + frames.save();
+    EXPECT_TRUE(holds(succeed(line).out, "drops column 2 (stuck)"));
+    EXPECT_TRUE(holds(succeed(line + "--no-clean").err, "column 2 is constant for part of the recording"));
     EXPECT_NEAR(load("out/noise.npy")[2] / load("out/noise.npy")[1], 1, 0.03);
   }
   Frames frames = spiky(4, 300'000);
   for (int t = 200'000; t < 300'000; ++t) frames(t, 1) *= 4;
   EXPECT_TRUE(
-      holds(succeed("detect -o noisy" + frames.save()).err, "column 1 is over three times"));
+      holds(succeed("detect --no-clean -o noisy" + frames.save()).err, "column 1 is over three times"));
 }
 
 TEST_F(FaultyInput, ValuesOfAnotherTypeAreToldWithTheTypeThatFits) {
@@ -165,7 +162,7 @@ TEST_F(FaultyInput, LaterCommandsSkipTheRecordedStepsAndNoOthers) {
   const std::string raw = spiky(16, 12000).save() + "--probe linear:100 --overwrite ";
   succeed("detect -o direct" + raw);
   for (const auto& [flags, steps] :
-       {std::pair{"--band none --reference none", "[]"}, {"--reference none", R"(["filter"])"}}) {
+       {std::pair{"--band none --reference none --no-clean", "[]"}, {"--reference none", R"(["blank","filter"])"}}) {
     succeed("preprocess -o copy" + raw + flags);
     EXPECT_EQ(json_at("copy/recording.json", "/steps"), steps);
     EXPECT_EQ(succeed("detect copy -o later --overwrite").err, "");
@@ -173,7 +170,7 @@ TEST_F(FaultyInput, LaterCommandsSkipTheRecordedStepsAndNoOthers) {
   }
   succeed("preprocess -o referenced --band none --start 0.1" + raw);
   succeed("preprocess referenced -o again --start 0.05");
-  EXPECT_EQ(json_at("again/recording.json", "/steps"), R"(["filter","reference"])");
+  EXPECT_EQ(json_at("again/recording.json", "/steps"), R"(["blank","filter","reference"])");
   EXPECT_EQ(json_at("referenced/recording.json", "/preprocessed"), "false");
   EXPECT_EQ(json_at("again/recording.json", "/first_sample"), "4500");
 }

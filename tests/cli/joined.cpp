@@ -72,7 +72,7 @@ TEST_F(Joined, OffsetsThatDifferGiveNoFalsePeak) {
   const std::string files = with_offsets();
   succeed("detect raw.bin --columns 16 --rate 30000 --threshold 7 -o stepped");
   EXPECT_GT(places_of_peaks("stepped").size(), 5U);
-  for (const char* flags : {"", "--clean --chunk-ms 7", "--start 0.3"}) {
+  for (const char* flags : {"", "--chunk-ms 7", "--start 0.3"}) {
     succeed("detect" + files + flags + " --threshold 7 --overwrite -o joined");
     EXPECT_EQ(places_of_peaks("joined"), (Table{{12000, 5}})) << flags;
   }
@@ -82,7 +82,7 @@ TEST_F(Joined, PreprocessWritesOneFileAndWarnsIfItKeepsTheSteps) {
   const std::string files = with_offsets();
   EXPECT_FALSE(holds(succeed("preprocess" + files + "-o filtered").err, "ring"));
   EXPECT_EQ(json_at("filtered/recording.json", "/format_version"), "2");
-  EXPECT_EQ(json_at("filtered/recording.json", "/steps"), R"(["filter","reference"])");
+  EXPECT_EQ(json_at("filtered/recording.json", "/steps"), R"(["blank","filter","reference"])");
   succeed("detect filtered --threshold 7 -o found");
   EXPECT_EQ(places_of_peaks("found"), (Table{{12000, 5}}));
 

@@ -81,7 +81,7 @@ TEST_F(Merge, StretchesAreMendedAcrossCutsAlsoInMergesOfMerges) {
   traces.replace(8950 * frame, 100 * frame, 100 * frame, '\x7f');
   write_file("made/traces.bin", traces);
   for (const std::string line :
-       {"detect made --overwrite ", "detect made --overwrite --clean --method matched "}) {
+       {"detect made --overwrite ", "detect made --overwrite --rail 32767 --method matched "}) {
     succeed(line + "-o whole");
     succeed(line + "--stop 0.1 -o a");
     succeed(line + "--start 0.1 --stop 0.1 -o empty");
@@ -90,9 +90,7 @@ TEST_F(Merge, StretchesAreMendedAcrossCutsAlsoInMergesOfMerges) {
     succeed("merge --overwrite empty c b -o later");
     succeed("merge --overwrite later a -o out");
     expect_same_result("out", "whole");
-    if (fs::exists("out/blanked.npy")) continue;
-    EXPECT_TRUE(holds(json_at("out/run.json", "/warnings"), "1 gap"));
-    EXPECT_TRUE(holds(json_at("out/run.json", "/warnings"), "1 episode"));
+    EXPECT_EQ(shape_of("out/blanked.npy")[0], 2);
   }
   EXPECT_EQ(load("out/blanked.npy"), (Numbers{2900, 3100, 8860, 9140}));
 }

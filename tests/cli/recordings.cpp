@@ -36,7 +36,7 @@ void expect_peaks(const fs::path& expected_file, const Table& noise) {
 void expect_answers(const std::string& arguments, const fs::path& answers) {
   SCOPED_TRACE(arguments);
   const Table noise = load_csv(answers / "noise.csv");
-  succeed("detect -o out --overwrite " + arguments);
+  succeed("detect -o out --overwrite --no-clean " + arguments);
   const Numbers measured = load("out/noise.npy");
   for (const Numbers& row : noise) {
     EXPECT_NEAR(measured.at(static_cast<std::size_t>(row[0])), row[1], 1e-3 * row[1]);

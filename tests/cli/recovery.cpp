@@ -72,7 +72,7 @@ TEST_F(Recovery, AKillAtAnyStepOfReplacingOrOfUndoingEndsInOneWholeResult) {
       EXPECT_EQ(json_at("out/run.json", "/settings/threshold"), "3.0") << change;
     }
   }
-  EXPECT_EQ(undone, 10 + 11) << "a rename for each earlier file, and for each new one";
+  EXPECT_EQ(undone, 11 + 12) << "a rename for each earlier file, and for each new one";
 }
 
 TEST_F(Recovery, WithoutSoundLocksALiveRunIsLeftAloneAndAKilledOneIsCleared) {

@@ -65,10 +65,7 @@ TEST_P(Released, RealRecordingsGiveTheSameBytesAndNoFalseWarning) {
                            "2.34375 --probe data/simulated_64ch/geom.csv -o sim"}) {
     EXPECT_EQ(run_there(line).err, "");
   }
-  const std::string warnings = run_there("detect data/np1_openephys -o np1").err;
-  EXPECT_TRUE(holds(warnings, "in turn"));
-  EXPECT_TRUE(holds(warnings, "column 191 is dead"));
-  EXPECT_EQ(std::ranges::count(warnings, '\n'), 2);
+  EXPECT_EQ(run_there("detect data/np1_openephys --no-clean -o np1").err, "");
   // NOLINTNEXTLINE(bugprone-command-processor): the command is a constant.
   EXPECT_EQ(std::system("sha256sum --check --quiet arrays.sha256"), 0);
 }
@@ -76,7 +73,7 @@ TEST_P(Released, RealRecordingsGiveTheSameBytesAndNoFalseWarning) {
 TEST_P(Released, JoinedCompressedAndCleanedRecordingsGiveTheSamePeaks) {
   fetch("1.1");
   for (const std::string name : {"joined", "archive", "preprocessed"}) {
-    run_there("detect " + name + " -o a --overwrite");
+    run_there("detect " + name + " -o a --overwrite --no-clean");
     EXPECT_TRUE(read_file("a/peaks.npy") == read_file("peaks_of_" + name + ".npy")) << name;
   }
 }
@@ -92,15 +89,14 @@ TEST_P(Released, AnotherProgramsReferenceIsNotAppliedAgain) {
   EXPECT_EQ(json_at("once/run.json", "/settings"), json_at("plain/run.json", "/settings"));
 }
 
-TEST_P(Released, PartsMergeAloneAndWithAPartThatIsRunAgain) {
+TEST_P(Released, PartsMergeButNotWithOneThatIsCleanedByOtherRules) {
   fetch("1.1");
   succeed("merge parts/0 parts/1 -o a");
   expect_same_bytes("merged", "a");
 
   succeed("simulate --columns 16 --seconds 0.6 --faults --seed 4 -o simulated");
-  run_there("detect simulated --clean --features 2 --part 1/2 -o parts/1 --overwrite");
-  succeed("merge parts/0 parts/1 -o b");
-  expect_same_bytes("merged", "b");
+  run_there("detect simulated --reference none --features 2 --part 1/2 -o parts/1 --overwrite");
+  EXPECT_TRUE(fails(run("merge parts/0 parts/1 -o b"), 1, "they differ in"));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Released, testing::Values("Host", "Device"),

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <sstream>
 
-#include "cli/recordings.hpp"
+#include "cli/arrays.hpp"
 #include "spikefront/io/recording.hpp"
 
 namespace spikefront::test {
@@ -50,43 +50,66 @@ TEST_F(Report, SaysFirstWhetherTheRecordingIsGood) {
   EXPECT_EQ(answer_in("good"), "Good recording.");
   EXPECT_TRUE(holds(page_in("good"), "<dt>probe</dt><dd>from the metadata"));
   succeed("detect sound -o unjudged --noise good/noise.npy");
-  EXPECT_EQ(answer_in("unjudged"), "No fault found.");
+  EXPECT_EQ(answer_in("unjudged"), "Not checked for bad channels.");
   succeed("detect sound -o silent --threshold 1000");
   EXPECT_EQ(answer_in("silent"), "Poor recording: no spikes were found.");
 
-  Frames quiet(8, 3000);
-  quiet(1500, 3) = -300;
-  succeed("detect -o quiet --band none" + quiet.save(1000));
-  EXPECT_TRUE(holds(answer_in("quiet"), "but it has hardly more spikes than noise"));
+  ArrayRecording changing(array_named("tetrode"), 1);
+  for (int c = 0; c < 4; ++c) changing.add_noise(c, 20, changing.at(2));
+  succeed("detect -o louder" + changing.save());
+  EXPECT_TRUE(matches(answer_in("louder"), "^Usable recording, but its noise changes 2\\.[0-9]-fold"));
+  for (int c = 0; c < 4; ++c) changing.x.fill(c, changing.at(0.3), changing.at(0.9), 0);
+  succeed("detect -o holed" + changing.save());
+  EXPECT_TRUE(answer_in("holed").starts_with("Poor recording: 20% of it is saturated, missing"));
+}
 
-  Frames frames(2, 30000);
-  succeed("detect -o few --threshold 1" + frames.save());
-  EXPECT_EQ(answer_in("few"), "No fault found.");
-  for (std::size_t i = 40000; i < frames.values.size(); ++i) frames.values[i] *= 4;
-  succeed("detect -o louder --threshold 1" + frames.save());
-  EXPECT_TRUE(matches(answer_in("louder"), "but its noise changes 4\\.[0-9]-fold over time"));
-  for (const int column : {0, 1}) frames.fill(column, 3000, 9000, 0);
-  succeed("detect -o holed --threshold 1 --clean" + frames.save());
-  EXPECT_EQ(answer_in("holed"), "Poor recording: 20% of it is saturated or missing.");
+TEST_F(Report, SalineInvertedPolarityAndHumEachChangeTheHeadline) {
+  const auto headline = [](const ArrayRecording& recording, const std::string& flags = "") {
+    succeed("detect --overwrite -o out" + recording.save() + flags);
+    return answer_in("out");
+  };
+  const std::string no_neurons = "Poor recording: it has hardly more spikes than noise alone would give.";
+  for (const char* name : {"tetrode", "utah"}) {
+    ArrayRecording saline(array_named(name), 3, false);
+    EXPECT_EQ(headline(saline, "--threshold 3.5"), no_neurons);
+    saline.add_buzz(50);
+    EXPECT_EQ(headline(saline, "--threshold 3.5"), no_neurons);
+    EXPECT_EQ(headline(saline, "--no-hum"), "Needs cleaning: 50 Hz mains hum.");
+    EXPECT_FALSE(holds(between(page_in("out"), "<header", "</header>"), "--"));
+    EXPECT_TRUE(headline(saline, "--no-clean").starts_with("Not checked for"));
+
+    ArrayRecording brain(array_named(name), 3);
+    EXPECT_EQ(headline(brain), "Good recording.");
+    EXPECT_FALSE(matches(page_in("out"), "<h2>(Drift|Mains hum|Blanked)|Sampling delays"));
+    brain.add_buzz(60);
+    EXPECT_EQ(headline(brain), "Good recording after cleaning, which subtracted 60 Hz mains hum.");
+    EXPECT_TRUE(holds(page_in("out"), "<h2>Mains hum</h2>"));
+    for (double& value : brain.x.values) value = -value;
+    EXPECT_TRUE(headline(brain).starts_with("Wrong polarity: most spikes point up"));
+    EXPECT_TRUE(holds(page_in("out"), "--polarity positive"));
+    EXPECT_TRUE(headline(brain, "--polarity positive").starts_with("Good recording"));
+  }
+}
+
+TEST_F(Report, DrawsASquareArraySquare) {
+  succeed("detect -o out" + ArrayRecording(array_named("utah"), 1).save());
+  EXPECT_TRUE(holds(page_in("out"), "width='70.5' height='70.5'"));
 }
 
 TEST_F(Report, ShowsFaultsAndTheirCleaningAlikeInAnyChunks) {
   succeed("simulate -o sim --columns 32 --seconds 1.5 --faults");
-  succeed("detect sim -o plain");
-  EXPECT_TRUE(
-      matches(answer_in("plain"),
-              "^Needs cleaning: 2 dead and 2 noisy channels; .* ms of saturation and gaps"));
-  for (const char* part : {">4 dead<", ">28 noisy<", "still in this result", ">not blanked</tspan>",
-                           "0.375–0.395 s", "<b>uncorrected</b>"}) {
+  succeed("detect sim -o plain --no-drop-bad --no-blank --phase-shift none");
+  EXPECT_EQ(answer_in("plain"), "Needs cleaning: 2 dead, 1 noisy and 1 popping channels.");
+  for (const char* part : {">4 dead<", ">28 popping<", "still in this result", "not checked for saturation", "<b>uncorrected</b>"}) {
     EXPECT_TRUE(holds(page_in("plain"), part));
   }
 
-  const std::string line = "detect sim --clean --exclude sim/truth/exclude.csv ";
+  const std::string line = "detect sim --exclude sim/truth/exclude.csv ";
   succeed(line + "-o cleaned");
   const std::string page = page_in("cleaned");
   EXPECT_TRUE(answer_in("cleaned").starts_with("Good recording after cleaning"));
   for (const char* part :
-       {"left out 2 dead and 2 noisy channels", "3 episodes, 48 ms in all, blanked",
+       {"left out 2 dead, 1 noisy and 1 popping channels", "0.375–0.395 s", "3 episodes, 48 ms in all, blanked",
         "<b>corrected</b>", "its own depth", "Noise over time"}) {
     EXPECT_TRUE(holds(page, part));
   }
@@ -101,7 +124,7 @@ TEST_F(Report, ShowsFaultsAndTheirCleaningAlikeInAnyChunks) {
 
 TEST_F(Report, DrawsTheDrift) {
   succeed("simulate -o sim --columns 40 --seconds 8 --faults");
-  succeed("detect sim -o out --clean");
+  succeed("detect sim -o out");
   EXPECT_TRUE(matches(answer_in("out"), "but it drifts by 2[0-6] µm"));
   EXPECT_TRUE(holds(page_in("out"), "<polyline class='drift'"));
 }

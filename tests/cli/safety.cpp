@@ -144,7 +144,7 @@ TEST_F(Limits, WhatCannotFitInMemoryIsRefusedWithItsSize) {
   const std::string line = "detect wide.bin --columns 65536 --rate 30000 --noise noise.npy -o out ";
   EXPECT_TRUE(fails(run(line + "--probe linear:1 --radius 1e6"), 1, "TiB of memory"));
   EXPECT_TRUE(fails(run(line + "--after-ms 100000"), 1, "TiB of memory"));
-  EXPECT_TRUE(fails(run(line + "--chunk-ms 1e9"), 1, "--chunk-ms"));
+  EXPECT_TRUE(fails(run(line + "--chunk-ms 1e9 --no-clean"), 1, "--chunk-ms"));
   EXPECT_FALSE(fs::exists("out"));
 }
 
@@ -160,15 +160,13 @@ TEST_F(Limits, UnderAMemoryCapTheOptionThatAsksTooMuchIsNamed) {
   EXPECT_FALSE(fs::exists("out"));
 }
 
-TEST_F(Limits, VerdictsThatDoNotFitStopOnlyARunThatAsksForThem) {
+TEST_F(Limits, CleaningThatDoesNotFitIsRefusedWithAWayOut) {
   if (SPIKEFRONT_SANITIZED) GTEST_SKIP() << "the sanitizers need terabytes of address space";
   const std::string line = "preprocess --stop 0.001 --threads 1 -o out" + Frames(2000, 64).save();
   fs::resize_file("raw.bin", std::uintmax_t{2000} * 2 * 150000);
   const Conditions cap{.address_space = rlim_t{1} << 30};
-  EXPECT_TRUE(fails(run(line + "--drop-bad", cap), 1, "bad-channel detection"));
-  const Outcome outcome = run(line, cap);
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_TRUE(holds(outcome.err, "not tested"));
+  EXPECT_TRUE(fails(run(line, cap), 1, "pass --clean=false"));
+  EXPECT_EQ(run(line + "--clean=false", cap).status, 0);
 }
 
 TEST_F(Limits, HugeOrDeepMetadataIsRefused) {

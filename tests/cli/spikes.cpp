@@ -55,7 +55,7 @@ TEST_F(DescribedSpikes, WaveformsAreSlicesOfTheTracesAndFeaturesTheirProjections
 
 TEST_F(DescribedSpikes, ChunksAndThreadsChangeNoFile) {
   succeed("simulate --faults --columns 24 --seconds 1 -o made");
-  const std::string line = "detect made --clean --method matched --waveforms --features 2 ";
+  const std::string line = "detect made --method matched --waveforms --features 2 ";
   succeed(line + "-o usual");
   succeed(line + "--chunk-ms 23 --threads 1 -o other");
   EXPECT_EQ(results_in("other"), results_in("usual"));

@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "spikefront/artefacts.hpp"
 #include "spikefront/blanking.hpp"
 #include "spikefront/convert.hpp"
 #include "spikefront/covariance.hpp"
@@ -21,6 +22,7 @@
 #include "spikefront/dedup.hpp"
 #include "spikefront/filter.hpp"
 #include "spikefront/fir.hpp"
+#include "spikefront/hum.hpp"
 #include "spikefront/local_reference.hpp"
 #include "spikefront/matrix.hpp"
 #include "spikefront/noise.hpp"
@@ -30,6 +32,7 @@
 #include "support/blanking.hpp"
 #include "support/cleaning.hpp"
 #include "support/fixture.hpp"
+#include "support/interference.hpp"
 
 namespace spikefront::test {
 namespace {
@@ -319,6 +322,23 @@ TYPED_TEST(SimdTargets, Blanking) {
         .find(cpu, from, time_major<Host>(found.data(), 1, input.samples));
     EXPECT_EQ(found, marks) << cpu.name();
     filter_zero_phase(cpu, from, Butterworth(Band{30000}), to, {.blanked = mask});
+  });
+}
+
+TYPED_TEST(SimdTargets, HumAndArtefacts) {
+  using T = TypeParam;
+  const Hum hum = random_hum(this->random, 71, 5000);
+  Signals input =
+      humming(this->random, hum, 1500) + this->signals(71, 1500, Distribution::gaussian);
+  add_artefacts(this->random, input);
+  input(40, 700) = nan;
+  expect_same_output<T>(input, [&](Cpu& cpu, Traces<T, Host> from, Traces<T, Host> to) {
+    HumRemover<T, Host>(cpu, hum).apply(cpu, from, to);
+    Marks marks(input.samples);
+    const auto mask = time_major<Host>(marks.data(), 1, input.samples);
+    ArtefactFinder<T, Host>(cpu, artefacts_in_line(71, 3)).add_to(cpu, to, to, mask);
+    EXPECT_GT(std::ranges::count(marks, Blanked::artefact), 20);
+    blank(cpu, to, mask);
   });
 }
 

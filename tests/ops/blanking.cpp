@@ -49,6 +49,37 @@ TEST_P(BlankingOf, SaturationNeedsOverAFifthOfTheColumnsAt96PercentOfTheRail) {
   }
 }
 
+TEST_P(BlankingOf, AShankThatStandsStillIsSaturatedButNotOneWireThatClips) {
+  Signals x = random.recording(8, 900);
+  const auto hold = [&](int first, int last, SampleRange range) {
+    for (int c = first; c <= last; ++c) std::fill_n(&x(c, range.start), range.size(), 700 + c);
+  };
+  hold(0, 1, {100, 300});
+  hold(4, 6, {400, 459});
+  hold(4, 6, {601, 661});
+  const Marks marks = marks_of(x, {.margin = 10, .shanks = {0, 0, 0, 0, 1, 1, 1, 1}});
+  Marks expected(900);
+  std::fill(&expected[561], &expected[701], Blanked::saturated);
+  EXPECT_EQ(marks, expected);
+  EXPECT_EQ(marks_of(x, {.margin = 10}), Marks(900));
+}
+
+TEST_P(BlankingOf, ALineOf32SamplesIsAGapAndSoAreZerosThatAreJumpedTo) {
+  Signals x = signals(4, 400, Distribution::ties);
+  for (int c = 0; c < 4; ++c) {
+    for (int t = 0; t < 400; ++t) x(c, t) += t < 300 ? 500 + 20 * (t % 2) : 0;
+    for (int t = 0; t < 32; ++t) x(c, 50 + t) = std::round(100 + 0.3 * c * t);
+    for (int t = 0; t < 31; ++t) x(c, 150 + t) = 100;
+    x(c, 250) = x(c, 350) = x(c, 351) = 0;
+  }
+  Marks expected(400);
+  std::fill_n(&expected[50], 32, Blanked::gap);
+  expected[250] = Blanked::gap;
+  EXPECT_EQ(marks_of(x, {}, {}, true), expected);
+  for (double& value : x.values) value = precision()(value * 0.195e-6);
+  EXPECT_EQ(marks_of(x, {.steps = std::vector(4, 0.195e-6)}), expected);
+}
+
 TEST_P(BlankingOf, AnySizeAndPlacementFollowsTheOracle) {
   int causes_seen = 0;
   for (const int channels : {1, 5, 33, 70}) {
@@ -58,11 +89,21 @@ TEST_P(BlankingOf, AnySizeAndPlacementFollowsTheOracle) {
                         .margin = random.index(100),
                         .gaps = random.chance(0.8),
                         .excluded = {{700, 720}, {-5, 1}, {690, 705}, {30, 30}, {1499, 9000}},
-                        .joins = {256, 32, 700, 720, 721, 5000}};
+                        .joins = {256, 32, 700, 720, 721, 5000},
+                        .still = 2 * random.index(2) * (2 + random.index(30)),
+                        .steps = random.choices({0, 1, 1}, channels)};
       if (channels == 33) blanking.columns = {32, 1, 31, 30, 7};
+      if (channels == 70) {
+        blanking.shanks = cast<std::int32_t>(random.choices({-1, 0, 0, 0, 7, 7, 7, 7}, channels));
+        blanking.shanks[0] = 1;
+        blanking.centres = random.choices({0, 300}, channels);
+        blanking.spreads = random.choices({0, 100}, channels);
+      }
       const Marks expected = oracle::blank_marks(x, blanking);
       for (const std::int16_t causes : expected) causes_seen |= causes;
-      for (const Placement& placement : one_of_each_layout(random)) {
+      for (Placement placement : one_of_each_layout(random)) {
+        // Shanks are looked at on a grid that is fixed to sample 0.
+        placement.first_sample -= placement.first_sample % std::max(*blanking.still / 2, 1);
         EXPECT_EQ(marks_of(x, blanking, placement, random.chance(0.5)), expected)
             << channels << " by " << samples << ", " << placement;
       }
@@ -81,7 +122,7 @@ TEST_P(BlankingOf, OffsetsAreAddedBackFirst) {
 
 TEST_P(BlankingOf, OnlyMarkedSamplesBecomeZeros) {
   const Signals x = signals(37, 300, Distribution::some_nans);
-  Marks marks = cast<std::int16_t>(random.choices({0, join_mark, 1, 6}, x.samples));
+  Marks marks = cast<std::int16_t>(random.choices({0, join_mark, 1, 6, join_mark | 8}, x.samples));
   std::fill(marks.end() - 20, marks.end(), 0);
   for (const Placement& placement : placements()) {
     const Signals actual = on_target([&]<class T, class Space>(Context<Space>& context, T) {
@@ -140,6 +181,9 @@ TEST(BlankMasks, BadArgumentsAreRefused) {
   EXPECT_TRUE(refused(with({.rail = nan}), {"rail", "nan"}));
   EXPECT_TRUE(refused(with({.margin = -1}), {"margin", "-1"}));
   EXPECT_TRUE(refused(with({.excluded = {{5, 3}}}), {"excluded", "5", "3"}));
+  EXPECT_TRUE(refused(with({.still = 3}), {"still", "3"}));
+  EXPECT_TRUE(refused(with({.shanks = {0}}), {"shanks", "1", "2"}));
+  EXPECT_TRUE(refused(with({.steps = {1, -1}}), {"steps", "-1"}));
   EXPECT_TRUE(refused(with({.columns = {2}}), {"column 2"}));
   EXPECT_TRUE(refused(with({.offsets = {1}}), {"offsets", "1", "2"}));
 

@@ -90,6 +90,13 @@ TEST_P(DetectorStream, CleaningInAnyChunksGivesTheSpikesOfOneBuffer) {
             20);
 }
 
+TEST_P(DetectorStream, SoDoesItWithHumAndArtefacts) {
+  const Signals x = recording_for_full_cleaning(random, 9, 5000);
+  EXPECT_GT(
+      expect_as_whole(x, call_for(9, 25, {.preprocess = full_cleaning(9)}), feedings(x.samples)),
+      20);
+}
+
 TEST_P(DetectorStream, MatchingInAnyChunksGivesTheScoresSpikesWithTheTracesValues) {
   for (const auto& [samples, taps, origin] :
        {std::tuple(8000, 45, 15), {300, 120, 110}, {20, 90, 3}}) {

@@ -95,8 +95,9 @@ void expect_replays_as_pushes(const std::vector<detail::Reach>& shifts,
                               const PreprocessOptions& preprocess = usual_preprocessing(),
                               const std::optional<Matching>& matching = {}) {
   Random random(1);
-  const Signals x = preprocess.blanking ? faulty_recording(random, rig_channels, 2000)
-                                        : random.recording(rig_channels, 2000);
+  const Signals x = preprocess.hum        ? recording_for_full_cleaning(random, rig_channels, 4000)
+                    : preprocess.blanking ? faulty_recording(random, rig_channels, 2000)
+                                          : random.recording(rig_channels, 2000);
   GraphRig plain(shifts, preprocess, matching);
   GraphRig replayed(shifts, preprocess, matching);
   const std::int64_t trailing =
@@ -167,6 +168,11 @@ TEST(LiveDetectorOnDevice, SoDoTheyWithCleaningAndMatching) {
   expect_replays_as_pushes({}, cleaning(rig_channels),
                            Matching{random_taps(random, 1, 45),
                                     random_weights(random, line(rig_channels, 2), rig_channels)});
+}
+
+TEST(LiveDetectorOnDevice, SoDoTheyWithHumAndArtefacts) {
+  SPIKEFRONT_SKIP_WITHOUT_GPU();
+  expect_replays_as_pushes({}, full_cleaning(rig_channels));
 }
 
 TEST(LiveDetectorOnDevice, TheseCapturesDoNotAllowAllocation) {

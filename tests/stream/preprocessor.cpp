@@ -2,6 +2,7 @@
 
 #include "runs.hpp"
 #include "support/cleaning.hpp"
+#include "support/interference.hpp"
 
 namespace spikefront::test {
 namespace {
@@ -52,6 +53,42 @@ TEST_P(PreprocessorStream, CleaningGivesTheTracesAndMarksOfOneBufferInAnyChunksO
       EXPECT_EQ(actual.marks, Marks(marks.begin() + range.start, marks.begin() + range.stop));
     }
   }
+}
+
+TEST_P(PreprocessorStream, SoDoesItWithHumAndArtefacts) {
+  const Signals x = recording_for_full_cleaning(random, 9, 6000);
+  std::vector<PreprocessOptions> settings(5, full_cleaning(9));
+  settings[1].causal = settings[4].causal = true;
+  settings[2].reference = {};
+  settings[2].matrix = random_weights(random, random_rows(random, 4, 9, 0, 6), 9);
+  settings[3].blanking = {};
+  // With no filter to make it start from sample 0, the hum's stage has to ask for its own run-in.
+  settings[4].band = {};
+  settings[4].delays = {};
+  settings[4].artefacts = artefacts_in_line(9, 300);
+  for (const PreprocessOptions& options : settings) {
+    auto [all, traces, marks] = whole(x, options);
+    for (std::int16_t& mark : marks) mark = detail::causes_in(mark);
+    EXPECT_GT(std::ranges::count(marks, Blanked::artefact), 30);
+    std::vector<SampleRange> ranges{{4150, 6000}, {3200, 3201}, {1, 960}, all, all};
+    for (const Feeding& feeding : feedings(x.samples)) {
+      const SampleRange range = ranges.back();
+      ranges.pop_back();
+      const Preprocessed actual = preprocess(x, feeding, options, range);
+      EXPECT_TRUE(same(actual.traces, traces.slice(range.start, range.stop))) << feeding;
+      EXPECT_EQ(actual.marks, Marks(marks.begin() + range.start, marks.begin() + range.stop));
+    }
+  }
+}
+
+TEST_P(PreprocessorStream, ACausalStreamRemovesHumFromItsThirdBlockOn) {
+  const Hum hum = random_hum(random, 4, 20000);
+  const Signals noise = signals(4, 20000, Distribution::gaussian);
+  const Signals x = precision()(noise + humming(random, hum, 20000));
+  const Signals y = preprocess(x, chunks_of(20), {.causal = true, .hum = hum}).traces;
+  EXPECT_TRUE(same(y.slice(0, 2000), x.slice(0, 2000)));
+  EXPECT_TRUE(std::ranges::equal(y.slice(4000, 20000).values, noise.slice(4000, 20000).values,
+                                 [](double a, double b) { return std::abs(a - b) < 10; }));
 }
 
 TEST_P(PreprocessorStream, RecordingsMayEndAnywhereInABlock) {
@@ -113,6 +150,9 @@ TEST(Preprocessor, RefusesBadSettings) {
   EXPECT_TRUE(refused(with(9, {.reference = Reference::mean, .groups = {0}}), {"groups", "1"}));
   EXPECT_TRUE(refused(with(9, {.groups = {0, 0, 0}}), {"groups", "no reference"}));
   EXPECT_TRUE(refused(with(9, {.delays = {0.5}}), {"delays", "1", "3"}));
+  EXPECT_TRUE(refused(with(9, {.hum = Hum{3e4, 50, {1, -1}, {1}}}), {"hum", "1", "3"}));
+  EXPECT_TRUE(refused(with(9, {.band = Band{2e4}, .hum = full_cleaning(3).hum}), {"hum", "4000"}));
+  EXPECT_TRUE(refused(with(9, {.artefacts = artefacts_in_line(2, 0)}), {"artefacts", "2", "3"}));
   const ChannelRows two_rows = channel_rows(line(2, 1));
   EXPECT_TRUE(refused(with(9, {.rings = two_rows}), {"rings", "no reference"}));
   EXPECT_TRUE(

@@ -1,17 +1,20 @@
 #include "runs.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <ostream>
 
 #include "shift_stage.hpp"
 #include "spikefront/blanking.hpp"
+#include "spikefront/detail/hum.hpp"
 #include "spikefront/fir.hpp"
 #include "spikefront/stream/detector.hpp"
 #include "spikefront/stream/preprocessor.hpp"
 #include "spikefront/stream/templates.hpp"
 #include "support/cleaning.hpp"
 #include "support/filter.hpp"
+#include "support/interference.hpp"
 
 namespace spikefront::test {
 namespace {
@@ -187,6 +190,32 @@ Estimated run_estimate(Context<Space>& context, const Signals& x, double rate,
   return result;
 }
 
+/// All blocks in one go, which the oracle is near to.
+template <class T>
+Signals whole_without_hum(const Signals& x, const Hum& hum, const Marks& marks, bool causal) {
+  auto host = make_context<Host>();
+  const Placed<T, Host> traces(host, x);
+  const detail::HumRule<T, Host> rule(host, hum);
+  const SampleRange samples = rule.support({0, x.samples});
+  std::vector<T> pilot(detail::circular_size(samples.size()));
+  std::vector<detail::HumBlock> blocks(pilot.size());
+  const auto track =
+      rule.track_in({pilot.data(), std::ssize(pilot)}, {blocks.data(), std::ssize(blocks)}, causal);
+  const auto mask = time_major<Host>(marks.data(), 1, x.samples);
+  rule.follow(host, traces.view(), mask, samples, track);
+  rule.subtract(host, traces.view(), traces.view(), mask, track);
+  const Signals expected = oracle::without_hum(x, hum, marks, causal);
+  Signals y = traces.read();
+  EXPECT_TRUE(std::ranges::equal(y.values, expected.values,
+                                 [](double a, double b) { return std::abs(a - b) < 0.01; }));
+  return y;
+}
+
+Hum hum_of_full_cleaning(int channels) {
+  Random random(7);
+  return random_hum(random, channels, 4000);
+}
+
 }  // namespace
 
 std::int64_t Feeding::max_chunk() const { return *std::max_element(sizes.begin(), sizes.end()); }
@@ -220,14 +249,19 @@ std::vector<Feeding> StreamTest::feedings(std::int64_t samples) {
 }
 
 Marks StreamTest::marks_whole(const Signals& x, const PreprocessOptions& options) {
-  if (!options.blanking) return Marks(x.samples);
-  Blanking blanking = *options.blanking;
-  if (blanking.columns.empty()) blanking.columns = options.columns;
-  return oracle::blank_marks(x, blanking, options.causal);
+  return whole(x, options).marks;
 }
 
 Signals StreamTest::preprocessed_whole(const Signals& x, const PreprocessOptions& options) {
-  const Marks marks = marks_whole(x, options);
+  return whole(x, options).traces;
+}
+
+Preprocessed StreamTest::whole(const Signals& x, const PreprocessOptions& options) {
+  Marks marks(x.samples);
+  if (std::optional<Blanking> blanking = options.blanking) {
+    if (blanking->columns.empty()) blanking->columns = options.columns;
+    marks = oracle::blank_marks(x, *blanking, options.causal);
+  }
   Signals y(options.columns.empty() ? x.channels : static_cast<int>(options.columns.size()),
             x.samples);
   if (options.band) {
@@ -247,7 +281,12 @@ Signals StreamTest::preprocessed_whole(const Signals& x, const PreprocessOptions
       for (std::int64_t t = 0; t < x.samples; ++t) y(c, t) = precision()(x(column, t) * gain);
     }
   }
+  if (options.hum) {
+    y = (precision().single ? whole_without_hum<float>
+                            : whole_without_hum<double>)(y, *options.hum, marks, options.causal);
+  }
   if (!options.delays.empty()) y = oracle::fir(y, delay_taps(options.delays), precision());
+  const Signals unreferenced = y;
   const bool by_mean = options.reference == Reference::mean;
   if (options.rings.size() > 0) {
     oracle::Rows rings;
@@ -259,8 +298,10 @@ Signals StreamTest::preprocessed_whole(const Signals& x, const PreprocessOptions
     y = (by_mean ? oracle::subtract_mean : oracle::subtract_median)(y, precision(), options.groups)
             .traces;
   }
+  if (options.artefacts)
+    marks = oracle::with_artefacts(marks, unreferenced, y, *options.artefacts, options.causal);
   if (!options.matrix.empty()) y = oracle::multiply(options.matrix, y, precision());
-  return oracle::zeroed(y, marks);
+  return {{0, x.samples}, oracle::zeroed(y, marks), marks};
 }
 
 Preprocessed StreamTest::preprocess(Excerpt x, const Feeding& feeding,
@@ -312,9 +353,33 @@ PreprocessOptions cleaning(int channels) {
   PreprocessOptions options = usual_preprocessing();
   options.blanking = Blanking{.rail = test_rail,
                               .excluded = {{950, 1010}, {7100, 7169}},
-                              .joins = {1010, 2048, 3333, 6000}};
+                              .joins = {1010, 2048, 3333, 6000},
+                              .steps = std::vector<double>(channels, 1)};
   for (int c = 0; c < channels; ++c) options.delays.push_back(c % 12 / 13.0);
   return options;
+}
+
+PreprocessOptions full_cleaning(int channels) {
+  PreprocessOptions options = cleaning(channels);
+  options.band = Band{4000, 100, 1500};
+  options.blanking = Blanking{.rail = test_rail,
+                              .margin = 4,
+                              .joins = {1010, 3333},
+                              .still = 40,
+                              .steps = std::vector<double>(channels, 1)};
+  options.hum = hum_of_full_cleaning(channels);
+  options.artefacts = artefacts_in_line(channels, 12);
+  return options;
+}
+
+Signals recording_for_full_cleaning(Random& random, int channels, std::int64_t samples) {
+  Signals x = faulty_recording(random, channels, samples);
+  Signals more = humming(random, hum_of_full_cleaning(channels), samples);
+  add_artefacts(random, more);
+  const Marks faults = oracle::blank_marks(
+      x, {.rail = test_rail, .margin = 0, .still = 40, .steps = std::vector<double>(channels, 1)});
+  for (double& value : more.values) value = std::round(value);
+  return x + oracle::zeroed(more, faults);
 }
 
 }  // namespace spikefront::test

@@ -81,6 +81,7 @@ class StreamTest : public TargetTest {
   /// Chunks of one size, of a floating-point type.
   static Feeding chunks_of(std::int64_t size);
 
+  static Preprocessed whole(const Signals& x, const PreprocessOptions& options);
   static Marks marks_whole(const Signals& x, const PreprocessOptions& options);
   /// What one call of each operation makes of the whole recording.
   static Signals preprocessed_whole(const Signals& x, const PreprocessOptions& options);
@@ -101,5 +102,9 @@ class StreamTest : public TargetTest {
 PreprocessOptions usual_preprocessing();
 /// Those, with blanking and delays for so many channels.
 PreprocessOptions cleaning(int channels);
+/// Those at 4 kHz, at which a block of hum is short, with hum and artefacts too.
+PreprocessOptions full_cleaning(int channels);
+/// A `faulty_recording` that has those.
+Signals recording_for_full_cleaning(Random& random, int channels, std::int64_t samples);
 
 }  // namespace spikefront::test

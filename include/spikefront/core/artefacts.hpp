@@ -8,7 +8,9 @@ namespace spikefront {
 
 /// What tells an artefact from a spike on an array. `fit_artefacts` gives it.
 struct Artefacts {
-  /// For each channel those that its neurons do not reach, as from `distant_channels`.
+  /// For each channel its *region*: those that its neurons reach, itself among them, and some that
+  /// they do not. `artefact_regions` gives both.
+  ChannelRows nearby{};
   ChannelRows distant{};
   std::vector<double> noise{};  ///< Of each channel before the reference; 0 to pass it over.
   std::vector<double> referenced_noise{};

@@ -14,18 +14,18 @@ template <class T, class Space>
 struct FlagArtefactsJob {
   // In noise levels.
   static constexpr T least_peak = 5;
-  static constexpr T least_distant = 4;
-  static constexpr T least_left = 2.5;
-  /// A neuron's field falls to a tenth by the distant channels, and light's to a third.
-  static constexpr T least_share = T(1) / 6;
-  /// A burst of spikes can cover a shank at one sample, but not with one waveform.
-  static constexpr T least_correlation = T(0.96);
-  static constexpr int waveform_points = 8;
+  static constexpr T least_peak_left = 4.5;
+  static constexpr T least_distant = 3;
+  static constexpr T least_distant_left = 2;
+  // Correlations with the region's mean.
+  static constexpr T least_likeness = T(0.93);
+  static constexpr T least_likeness_left = T(0.84);
 
   Traces<const T, Space> traces;
   Traces<const T, Space> referenced;
   const T* scales;  ///< For each channel 1 / noise, or 0.
   const T* referenced_scales;
+  RowTable nearby;
   RowTable distant;
   int span;
   Circular<std::int16_t> flags;  ///< By the numbers in the recording.
@@ -37,49 +37,88 @@ struct FlagArtefactsJob {
 
   /// `peak` is the largest `size_at` the sample that is no NaN, and `channel` the first to have it.
   SPIKEFRONT_HD void flag(std::int64_t t, T peak, int channel) const {
-    flags[clock(t)] = peak >= least_peak && !clock.is_filler(t) && is_artefact(t, peak, channel);
+    flags[clock(t)] = peak >= least_peak && !clock.is_filler(t) && is_wide(t, peak, channel) &&
+                      is_left(t, channel) && has_one_waveform(t, channel);
   }
 
  private:
-  /// Whether two channels have had the same waveform, but for its size.
-  SPIKEFRONT_HD bool are_alike(int first, int second, std::int64_t t) const {
-    T product = 0;
-    T first_power = 0;
-    T second_power = 0;
-    for (int point = 0; point < waveform_points; ++point) {
-      const std::int64_t sample = traces.range().clamp(t - point * span / waveform_points);
-      const T a = traces(first, sample) * scales[first];
-      const T b = traces(second, sample) * scales[second];
-      product += a * b;
-      first_power += a * a;
-      second_power += b * b;
+  /// In noise levels, at equal steps back from a sample.
+  struct Waveform {
+    static constexpr int points = 20;
+    T values[points];
+
+    SPIKEFRONT_HD void add(T factor, const Waveform& other) {
+      SPIKEFRONT_UNROLL
+      for (int i = 0; i < points; ++i) values[i] += factor * other.values[i];
     }
-    return product > 0 &&
-           product * product >= least_correlation * least_correlation * first_power * second_power;
+
+    SPIKEFRONT_HD T dot(const Waveform& other) const {
+      T sum = 0;
+      SPIKEFRONT_UNROLL
+      for (int i = 0; i < points; ++i) sum += values[i] * other.values[i];
+      return sum;
+    }
+
+    /// Whether their correlation is `least` or more, with either sign.
+    SPIKEFRONT_HD bool is_like(const Waveform& other, T least) const {
+      const T product = dot(other);
+      return product != 0 && product * product >= least * least * dot(*this) * other.dot(other);
+    }
+  };
+
+  SPIKEFRONT_HD Waveform waveform(int channel, std::int64_t t) const {
+    Waveform own;
+    SPIKEFRONT_UNROLL
+    for (int i = 0; i < own.points; ++i) {
+      own.values[i] =
+          traces(channel, traces.range().clamp(t - i * span / own.points)) * scales[channel];
+    }
+    return own;
   }
 
-  /// Whether `test` holds for `least` or more of a channel's distant ones. Most often it fails
-  /// soon.
+  /// Whether `test(i)` holds for so many quarters of `count`. It stops once it knows.
   template <class Test>
-  SPIKEFRONT_HD bool holds_for(int least, int channel, const Test& test) const {
-    int spare = distant.size(channel) - least;
-    for (int i = 0; i < distant.size(channel) && spare >= 0; ++i)
-      spare -= int{!test(distant[channel][i])};
-    return spare >= 0;
+  SPIKEFRONT_HD static bool holds_for(int quarters, int count, const Test& test) {
+    int needed = (quarters * count + 3) / 4;
+    for (int i = 0; needed > 0 && needed <= count - i; ++i) needed -= int{test(i)};
+    return count > 0 && needed == 0;
   }
 
-  SPIKEFRONT_HD bool is_artefact(std::int64_t t, T peak, int channel) const {
-    const int count = distant.size(channel);
+  /// A neuron's field has fallen to a tenth by the distant channels, and light's to a third.
+  SPIKEFRONT_HD bool is_wide(std::int64_t t, T peak, int channel) const {
     const T sign = traces(channel, t) < 0 ? -1 : 1;
-    const T least = peak * least_share > least_distant ? peak * least_share : least_distant;
-    const auto is_reached = [&](int c) { return sign * traces(c, t) * scales[c] >= least; };
-    const auto is_left = [&](int c) {
-      return magnitude(referenced(c, t)) * referenced_scales[c] >= least_left;
+    const T least = peak / 6 > least_distant ? peak / 6 : least_distant;
+    const std::int32_t* const others = distant[channel];
+    return holds_for(2, distant.size(channel), [&](int i) {
+      return sign * traces(others[i], t) * scales[others[i]] >= least;
+    });
+  }
+
+  SPIKEFRONT_HD bool is_left(std::int64_t t, int channel) const {
+    const auto left_at = [&](int c) { return magnitude(referenced(c, t)) * referenced_scales[c]; };
+    return left_at(channel) >= least_peak_left && holds_for(1, distant.size(channel), [&](int i) {
+             return left_at(distant[channel][i]) >= least_distant_left;
+           });
+  }
+
+  /// A burst of spikes can cover a shank at one sample, but not with one waveform. And where a
+  /// spike meets something that the reference does remove, what is left has another waveform.
+  SPIKEFRONT_HD bool has_one_waveform(std::int64_t t, int channel) const {
+    const int near = nearby.size(channel);
+    const int count = near + distant.size(channel);
+    const auto member = [&](int i) {
+      return i < near ? nearby[channel][i] : distant[channel][i - near];
     };
-    return count > 0 && holds_for(count - count / 4, channel, is_reached) &&
-           holds_for((count + 2) / 3, channel, is_left) &&
-           holds_for(count - count / 4, channel,
-                     [&](int c) { return is_reached(c) && are_alike(channel, c, t); });
+    Waveform mean{};
+    for (int i = 0; i < count; ++i) mean.add(T(1) / static_cast<T>(count), waveform(member(i), t));
+    if (magnitude(mean.values[0]) < least_peak) return false;
+
+    Waveform left = waveform(channel, t);
+    left.add((referenced(channel, t) - traces(channel, t)) * scales[channel] / mean.values[0],
+             mean);
+    return left.is_like(mean, least_likeness_left) && holds_for(3, count, [&](int i) {
+             return waveform(member(i), t).is_like(mean, least_likeness);
+           });
   }
 };
 
@@ -124,7 +163,7 @@ class ArtefactRule {
             SampleClock clock = {}) const {
     run(context,
         FlagArtefactsJob<T, Space>{traces, referenced, scales_.data(), referenced_scales_.data(),
-                                   distant_.table(), span_, flags, clock});
+                                   nearby_.table(), distant_.table(), span_, flags, clock});
   }
 
   /// From the flags of the samples that are `flagged`.
@@ -137,6 +176,7 @@ class ArtefactRule {
  private:
   Margins margins_;
   int span_;
+  UploadedRows<Space> nearby_;
   UploadedRows<Space> distant_;
   Buffer<T, Space> scales_;
   Buffer<T, Space> referenced_scales_;

@@ -16,7 +16,7 @@ namespace spikefront::detail {
 
 inline constexpr int most_hum_bins = 1024;
 
-/// The mains in one block. All zeros is a block with too few samples to tell.
+/// The mains in one block. All zeros is a block that does not tell.
 struct HumBlock {
   double phase;  ///< In cycles, at the block's first sample, had the mains its usual frequency.
   double size;   ///< As a multiple of the model's; 0 if the block does not resemble that.
@@ -28,7 +28,15 @@ struct HumLine {
   std::int64_t origin;
   double phase;  ///< At `origin`.
   double cycles_per_sample;
-  double size;
+  std::int64_t middle = 0;  ///< Of the block.
+  double size = 0;          ///< There. It changes at one rate before, and at another after.
+  double early_growth = 0;
+  double late_growth = 0;
+
+  SPIKEFRONT_HD double size_at(std::int64_t number) const {
+    return size +
+           (number < middle ? early_growth : late_growth) * static_cast<double>(number - middle);
+  }
 
   SPIKEFRONT_HD double phase_at(std::int64_t number) const {
     return phase + cycles_per_sample * static_cast<double>(number - origin);
@@ -71,15 +79,25 @@ struct HumTrack {
   SPIKEFRONT_HD HumLine line(std::int64_t block) const {
     const std::int64_t middle = causal ? block - 2 : block;
     const std::int64_t nearest = causal ? block - 1 : block;
-    const std::int64_t anchor = blocks[nearest].is_known       ? nearest
-                                : blocks[nearest - 1].is_known ? nearest - 1
+    const std::int64_t anchor = blocks[nearest].size > 0       ? nearest
+                                : blocks[nearest - 1].size > 0 ? nearest - 1
                                                                : middle + 1;
     const double early = slip_after(middle - 1);
     const double late = slip_after(middle);
     const double slip =
         is_nan(early) ? (is_nan(late) ? 0 : late) : (is_nan(late) ? early : (early + late) / 2);
-    return {anchor * length, blocks[anchor].phase - slip / 2,
-            1 / period + slip / static_cast<double>(length), blocks[anchor].size};
+    const auto samples = static_cast<double>(length);
+    const double size = blocks[blocks[nearest].is_known ? nearest : anchor].size;
+    const auto rise_to = [&](std::int64_t other) {
+      return !causal && blocks[other].is_known ? blocks[other].size - size : 0;
+    };
+    return {anchor * length,
+            blocks[anchor].phase - slip / 2,
+            1 / period + slip / samples,
+            block * length + length / 2,
+            size,
+            -rise_to(block - 1) / samples,
+            rise_to(block + 1) / samples};
   }
 };
 
@@ -158,10 +176,12 @@ struct HumPhaseJob {
     const double bend = 2 * double{scores[best]} - before - after;
     const double shift = bend > 0 ? (after - before) / (2 * bend) : 0;
     const double top = scores[best] + (after - before) * shift / 4;
-    const bool is_known = 10 * missing < bins;
-    const bool is_hum = is_known && top > 0 && top * top > least_share * power * model_power;
-    track.blocks[block] = {is_hum ? (best + shift) / bins : 0, is_hum ? top / model_power : 0,
-                           is_known};
+    const bool is_whole = 10 * missing < bins;
+    const bool is_hum = is_whole && top > 0 && top * top > least_share * power * model_power;
+    // Something louder may be hiding it.
+    const bool is_known = is_hum || (is_whole && power < 10 * model_power);
+    track.blocks[block] =
+        HumBlock{is_hum ? (best + shift) / bins : 0, is_hum ? top / model_power : 0, is_known};
   }
 };
 
@@ -189,10 +209,11 @@ struct SubtractHumJob {
   /// The filter has left no hum in what is missing.
   SPIKEFRONT_HD HumTaps<T> taps(const HumLine& line, std::int64_t sample) const {
     const auto points = static_cast<int>(cycle.samples - 1);
-    const double phase = line.phase_at(track.clock(sample));
+    const std::int64_t number = track.clock(sample);
+    const double phase = line.phase_at(number);
     const double place = (phase - ::floor(phase)) * points;
     const int point = place < points ? static_cast<int>(place) : points - 1;
-    const double size = is_missing(blanked, sample) ? 0 : -line.size;
+    const double size = is_missing(blanked, sample) ? 0 : -line.size_at(number);
     return {point, static_cast<T>(size * (point + 1 - place)),
             static_cast<T>(size * (place - point))};
   }

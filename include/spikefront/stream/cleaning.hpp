@@ -29,7 +29,7 @@ template <Stored In>
 [[nodiscard]] std::optional<Hum> fit_hum(Context<Host>& context, const Source<In>& source,
                                          const PreprocessOptions& options = {});
 
-/// What finds artefacts in a stream with these options, with a margin of 3 ms and a span of 1 ms;
+/// What finds artefacts in a stream with these options, with a margin of 3 ms and a span of 2.5 ms;
 /// or nothing, for an array on which a neuron could pass for one. `sites` has one for each channel.
 /// Throws `Error` if blanking leaves no window.
 template <Stored In>

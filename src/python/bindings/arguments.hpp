@@ -86,6 +86,16 @@ Span<T, Space> span_of(Name name, const Array& array) {
   return {static_cast<T*>(const_cast<void*>(array.data())), array.shape_ptr()[0]};
 }
 
+/// Of traces with so many samples. With no array, nothing is blanked.
+template <class Space>
+BlankMask<Space> mask_of(const OptionalArray& blanked, std::int64_t samples) {
+  if (!blanked) return {};
+  const auto mask = span_of<const std::int16_t, Space>("blanked", *blanked);
+  require(mask.size() == samples, "blanked has {} values, but x has {} samples", mask.size(),
+          samples);
+  return time_major<Space>(mask.data(), 1, samples);
+}
+
 /// Refuses a value outside `[low, high)`.
 std::vector<std::int32_t> indices_of(Name name, const Integers& table, int low, int high);
 

@@ -8,6 +8,7 @@ namespace spikefront::python {
 
 void bind_places(nanobind::module_& module);
 void bind_traces(nanobind::module_& module);
+void bind_cleaning(nanobind::module_& module);
 void bind_spikes(nanobind::module_& module);
 void bind_streams(nanobind::module_& module);
 void bind_tables(nanobind::module_& module);

@@ -44,6 +44,7 @@ NB_MODULE(_core, module) {
   module.def("stop_threads", stop_threads, nb::call_guard<nb::gil_scoped_release>());
   python::bind_places(module);
   python::bind_traces(module);
+  python::bind_cleaning(module);
   python::bind_spikes(module);
   python::bind_streams(module);
   python::bind_tables(module);

@@ -120,6 +120,10 @@ run::Observer observer_for(nb::handle listener) {
     const nb::gil_scoped_acquire held;
     listener.attr("warn")(nb::bytes(text.data(), text.size()));
   };
+  observer.cleaning = [listener](std::string_view text) {
+    const nb::gil_scoped_acquire held;
+    listener.attr("tell")(text);
+  };
   observer.progress = [listener](const run::Progress& progress) {
     const nb::gil_scoped_acquire held;
     listener.attr("show")(progress.done, progress.total, progress.sample_rate);

@@ -13,6 +13,11 @@ Blanking blanking_of(const nb::dict& values) {
   read(values, "columns", blanking.columns);
   read(values, "offsets", blanking.offsets);
   read(values, "joins", blanking.joins);
+  read(values, "still", blanking.still);
+  read(values, "shanks", blanking.shanks);
+  read(values, "steps", blanking.steps);
+  read(values, "centres", blanking.centres);
+  read(values, "spreads", blanking.spreads);
   for (const auto& [start, stop] : read<Intervals>(values, "excluded").value_or(Intervals{})) {
     blanking.excluded.push_back({start, stop});
   }
@@ -27,6 +32,11 @@ nb::dict to_dict(const Blanking& blanking) {
   values["columns"] = blanking.columns;
   values["offsets"] = blanking.offsets;
   values["joins"] = blanking.joins;
+  values["still"] = blanking.still;
+  values["shanks"] = blanking.shanks;
+  values["steps"] = blanking.steps;
+  values["centres"] = blanking.centres;
+  values["spreads"] = blanking.spreads;
   Intervals excluded;
   for (const auto [start, stop] : blanking.excluded) excluded.emplace_back(start, stop);
   values["excluded"] = excluded;
@@ -41,6 +51,15 @@ nb::tuple to_tuple(const ChannelWeights& matrix) {
   return nb::make_tuple(to_tuple(matrix.rows()), matrix.weights(), matrix.inputs());
 }
 
+nb::tuple to_tuple(const Hum& hum) {
+  return nb::make_tuple(hum.sample_rate, hum.frequency, hum.cycle, hum.weights);
+}
+
+nb::tuple to_tuple(const Artefacts& artefacts) {
+  return nb::make_tuple(to_tuple(artefacts.nearby), to_tuple(artefacts.distant), artefacts.noise,
+                        artefacts.referenced_noise, artefacts.margin, artefacts.span);
+}
+
 Band band_of(nb::handle values) {
   return {nb::cast<double>(values[0]), nb::cast<double>(values[1]), nb::cast<double>(values[2]),
           nb::cast<int>(values[3]), nb::cast<std::optional<bool>>(values[4])};
@@ -50,6 +69,26 @@ ChannelRows rows_of(nb::handle values) {
   return {nb::cast<std::vector<std::int64_t>>(values[0]),
           nb::cast<std::vector<std::int32_t>>(values[1])};
 }
+
+namespace {
+
+Hum hum_of(nb::handle values) {
+  Hum hum{nb::cast<double>(values[0]), nb::cast<double>(values[1])};
+  hum.cycle = nb::cast<std::vector<float>>(values[2]);
+  hum.weights = nb::cast<std::vector<double>>(values[3]);
+  return hum;
+}
+
+Artefacts artefacts_of(nb::handle values) {
+  Artefacts artefacts{.margin = nb::cast<int>(values[4]), .span = nb::cast<int>(values[5])};
+  artefacts.nearby = rows_of(values[0]);
+  artefacts.distant = rows_of(values[1]);
+  artefacts.noise = nb::cast<std::vector<double>>(values[2]);
+  artefacts.referenced_noise = nb::cast<std::vector<double>>(values[3]);
+  return artefacts;
+}
+
+}  // namespace
 
 PreprocessOptions steps_of(const nb::dict& values) {
   PreprocessOptions steps;
@@ -61,6 +100,9 @@ PreprocessOptions steps_of(const nb::dict& values) {
   if (const auto band = read<nb::object>(values, "band")) steps.band = band_of(*band);
   if (const auto rings = read<nb::object>(values, "rings")) steps.rings = rows_of(*rings);
   if (const auto rule = read<nb::dict>(values, "blanking")) steps.blanking = blanking_of(*rule);
+  if (const auto hum = read<nb::object>(values, "hum")) steps.hum = hum_of(*hum);
+  if (const auto rule = read<nb::object>(values, "artefacts"))
+    steps.artefacts = artefacts_of(*rule);
   if (const auto name = read<std::string>(values, "reference")) {
     steps.reference = choose<Reference>("reference", *name);
   }
@@ -84,6 +126,8 @@ nb::dict to_dict(const PreprocessOptions& steps) {
   }
   if (steps.rings.size() > 0) values["rings"] = to_tuple(steps.rings);
   if (steps.blanking) values["blanking"] = to_dict(*steps.blanking);
+  if (steps.hum) values["hum"] = to_tuple(*steps.hum);
+  if (steps.artefacts) values["artefacts"] = to_tuple(*steps.artefacts);
   if (steps.reference) values["reference"] = run::word_for(*steps.reference);
   if (!steps.matrix.empty()) values["matrix"] = to_tuple(steps.matrix);
   return values;

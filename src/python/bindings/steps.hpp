@@ -17,6 +17,10 @@ nb::tuple to_tuple(const ChannelRows& rows);
 /// To `(rows, weights, inputs)`.
 nb::tuple to_tuple(const ChannelWeights& matrix);
 
+/// Each to its fields in their order.
+nb::tuple to_tuple(const Hum& hum);
+nb::tuple to_tuple(const Artefacts& artefacts);
+
 PreprocessOptions steps_of(const nb::dict& values);
 nb::dict to_dict(const PreprocessOptions& steps);
 

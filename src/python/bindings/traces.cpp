@@ -2,7 +2,6 @@
 
 #include "bindings.hpp"
 #include "call.hpp"
-#include "spikefront/blanking.hpp"
 #include "spikefront/fir.hpp"
 #include "spikefront/local_reference.hpp"
 #include "spikefront/matrix.hpp"
@@ -13,15 +12,6 @@ namespace spikefront::python {
 namespace {
 
 using Columns = std::optional<Integers>;
-
-template <class Space>
-BlankMask<Space> mask_of(const OptionalArray& blanked, std::int64_t samples) {
-  if (!blanked) return {};
-  const auto mask = span_of<const std::int16_t, Space>("blanked", *blanked);
-  require(mask.size() == samples, "blanked has {} values, but x has {} samples", mask.size(),
-          samples);
-  return time_major<Space>(mask.data(), 1, samples);
-}
 
 void convert_array(nb::handle caller, const Array& x, std::string_view dtype,
                    const Columns& columns, const OptionalArray& gains, const OptionalArray& offsets,
@@ -110,34 +100,6 @@ void matrix_array(nb::handle caller, const Array& x, const Integers& offsets,
   });
 }
 
-void find_blanked(nb::handle caller, const Array& x, double rail, int margin, bool gaps,
-                  const Columns& columns) {
-  with_stored(caller, x, [&]<class In, class Space>(auto& call, Traces<const In, Space> input) {
-    using Finder = BlankFinder<In, Space>;
-    const auto& finder = call.place.template kept<Finder>(
-        {bytes_of(input.channels), bytes_of(rail), bytes_of(margin), bytes_of(gaps),
-         columns ? bytes_of(*columns) : "all"},
-        [&] {
-          Blanking rule{.rail = rail, .margin = margin, .gaps = gaps};
-          if (columns) rule.columns = indices_of("columns", *columns, 0, input.channels);
-          require(!columns || !rule.columns.empty(), "columns is empty");
-          return Finder(call.context, input.channels, rule);
-        });
-    const auto mask = call.template make<std::int16_t>({input.samples});
-    finder.find(call.context, input, time_major<Space>(mask.data(), 1, input.samples));
-  });
-}
-
-void blank_array(nb::handle caller, const Array& x, const Array& blanked,
-                 const OptionalArray& out) {
-  with_real(caller, x, [&]<class T, class Space>(auto& call, Traces<const T, Space> input) {
-    const auto mask = mask_of<Space>(blanked, input.samples);
-    const auto output = call.template output<T>(out, input);
-    if (!detail::same_values(input, output)) convert(call.context, input, output);
-    blank(call.context, output, mask);
-  });
-}
-
 }  // namespace
 
 void bind_traces(nb::module_& module) {
@@ -146,9 +108,7 @@ void bind_traces(nb::module_& module) {
       .def("filter_fir", fir_array)
       .def("subtract_reference", reference_array)
       .def("subtract_local_reference", local_reference_array)
-      .def("apply_matrix", matrix_array)
-      .def("find_blanked", find_blanked)
-      .def("blank", blank_array);
+      .def("apply_matrix", matrix_array);
 }
 
 }  // namespace spikefront::python

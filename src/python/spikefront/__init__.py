@@ -6,6 +6,7 @@ the traces are, on the current stream, and return arrays of the same library.
 """
 
 from . import _core
+from ._cleaning import Artefacts, Hum, blank, find_artefacts, find_blanked, fit_artefacts, fit_hum, remove_hum
 from ._listener import RecordingWarning
 from ._result import Result
 from ._runs import detect, events, info, merge, preprocess, templates
@@ -33,11 +34,9 @@ from ._tables import (
 )
 from ._traces import (
     ChannelMatrix,
-    blank,
     convert,
     filter_fir,
     filter_zero_phase,
-    find_blanked,
     subtract_local_reference,
     subtract_reference,
 )
@@ -45,12 +44,14 @@ from ._traces import (
 __version__: str = _core.version
 
 __all__ = [
+    "Artefacts",
     "CausalFilter",
     "ChannelMatrix",
     "Covariance",
     "Detection",
     "Detector",
     "Drift",
+    "Hum",
     "Peaks",
     "RecordingWarning",
     "Result",
@@ -67,10 +68,13 @@ __all__ = [
     "extract_features",
     "filter_fir",
     "filter_zero_phase",
+    "find_artefacts",
     "find_blanked",
     "find_crossings",
     "find_extrema",
     "find_peaks",
+    "fit_artefacts",
+    "fit_hum",
     "info",
     "interpolation_matrix",
     "locate_spikes",
@@ -78,6 +82,7 @@ __all__ = [
     "merge",
     "neighbours_within",
     "preprocess",
+    "remove_hum",
     "rings_about",
     "smoothing_matrix",
     "subtract_local_reference",

@@ -92,3 +92,10 @@ def rows_of(name: str, padded: ArrayLike) -> Rows:
     if table.ndim != 2 or np.any(table < -1) or np.any(table >= len(table)):
         raise ValueError(f"{name} must have a row of channels for each channel, padded with -1")
     return compressed(table, table >= 0)
+
+
+def padded(rows: Rows) -> Integers:
+    lengths = np.diff(rows[0])
+    table = np.full((len(lengths), lengths.max(initial=0)), -1, np.int64)
+    table[np.arange(table.shape[1]) < lengths[:, None]] = rows[1]
+    return table

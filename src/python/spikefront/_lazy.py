@@ -13,6 +13,20 @@ from ._libraries import HOST, NUMPY
 from ._sources import STEPS, frames_of
 
 
+_VERSION = 2
+
+
+def _read(plan: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The description of the recording, and the fit as this release means it."""
+    settled = json.loads(plan)
+    description, fit, version = settled["recording"], settled["fit"], settled.get("version", 1)
+    if version not in (1, _VERSION):
+        raise ValueError(f"the stored recording has version {version}, and needs a later spikefront")
+    if version == 1 and "blanking" in fit:  # It knew saturation only by its level.
+        fit["blanking"] |= {"still": 0, "steps": [0.0] * len(description["channels"])}
+    return description, fit
+
+
 def _steps_of(fit: dict[str, Any]) -> list[str]:
     keys = {"blank": "blanking", "filter": "band", "delay": "delays"}
     steps = "blank", "filter", "delay", "reference", "interpolate", "whiten"
@@ -23,8 +37,7 @@ class PreprocessedRecording(BasePreprocessor):  # type: ignore[misc]
     """What `spikefront.preprocess` returns. `plan` holds all that was fitted, as JSON."""
 
     def __init__(self, recording: Any, plan: str, threads: int | None) -> None:
-        settled = json.loads(plan)
-        description, fit = settled["recording"], settled["fit"]
+        description, fit = _read(plan)
         super().__init__(
             recording.select_channels(recording.channel_ids[fit["output_columns"]]), dtype="float32"
         )
@@ -38,7 +51,8 @@ class PreprocessedRecording(BasePreprocessor):  # type: ignore[misc]
     def of(
         cls, recording: Any, description: dict[str, Any], fit: dict[str, Any], threads: int | None
     ) -> "PreprocessedRecording":
-        return cls(recording, json.dumps({"recording": description, "fit": fit}), threads)
+        plan = {"version": _VERSION, "recording": description, "fit": fit}
+        return cls(recording, json.dumps(plan), threads)
 
     def _describe_values(self, description: dict[str, Any], fit: dict[str, Any]) -> None:
         zeros = np.zeros(self.get_num_channels())

@@ -1,4 +1,4 @@
-"""A run's warnings and progress, for the user."""
+"""A run's warnings, cleaning and progress, for the user."""
 
 import os
 import sys
@@ -29,6 +29,7 @@ class Listener:
     def __init__(self, *, quiet: bool = True, prefix: str = "") -> None:
         is_terminal = sys.stderr is not None and sys.stderr.isatty()
         self._draws = not quiet and (is_terminal or "ipykernel" in sys.modules)
+        self._quiet = quiet
         self._prefix = prefix
         self._drawn = 0
         self._started = self._drawn_at = time.monotonic()
@@ -42,6 +43,11 @@ class Listener:
     def warn(self, text: bytes) -> None:
         self._draw("")
         warn(self._prefix + os.fsdecode(text))
+
+    def tell(self, text: str) -> None:
+        if not self._quiet and sys.stderr is not None:
+            self._draw("")
+            print(self._prefix + text, file=sys.stderr)
 
     def show(self, done: int, total: int, rate: float) -> None:
         now = time.monotonic()

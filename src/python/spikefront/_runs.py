@@ -32,15 +32,15 @@ def detect(
 ) -> Result:
     """Finds the spikes of a recording, as `spikefront detect` does.
 
-    Each option is that command's flag. None leaves the choice to the recording, and "none" turns a
-    step off. Pairs and lists are sequences, as in `band=(300, 6000)`, `part=(0, 8)` and
+    Each option is that command's flag. None leaves the choice to the recording, and "none" or False
+    turns a step off. Pairs and lists are sequences, as in `band=(300, 6000)`, `part=(0, 8)` and
     `bad=[3, 17]`. `noise` and `exclude` also take arrays.
 
     Args:
         recording: A path, a list of paths to join, or a recording of SpikeInterface. Each segment
             of that is a run of its own. The options from `join` to `probe` are only for paths.
         output: A folder for the files. Without it they are temporary, until `Result.save`.
-        quiet: Shows no progress.
+        quiet: Shows no progress, and does not say what is cleaned.
     """
     return _run(_core.detect, recording, output, quiet, options)
 
@@ -93,12 +93,12 @@ def info(recording: Source, **options: Any) -> dict[str, Any]:
 
 @takes_options(without=("start", "stop", "device", "chunk_ms", "out_dtype"))
 def preprocess(
-    recording: Recording, *, bad: ArrayLike = (), threads: int | None = None, **options: Any
+    recording: Recording, *, bad: ArrayLike = (), threads: int | None = None, quiet: bool = False, **options: Any
 ) -> Recording:
     """A lazy recording of SpikeInterface, with the steps of `spikefront preprocess`.
 
     It has the good channels, or with `interpolate` all that can be filled in. They are float32, and
-    in µV if the gains are known and they are not whitened. Bad channels and whitening are fitted
+    in µV if the gains are known and they are not whitened. Cleaning and whitening are fitted
     now, to the longest segment, and any slice then has the bits of the whole. It works on the CPU.
 
     The options are those of `detect`. `threads` is by default every core, but 1 in a worker.
@@ -114,7 +114,8 @@ def preprocess(
     given = settled(options | {"threads": threads}, scratch.path)
     description = describe(recording, bad)
     longest = max(_segments(recording, given), key=recording.get_num_samples)
-    fit = _core.fit_preprocessing(frames_of(recording, description, longest), given, Listener())
+    frames = frames_of(recording, description, longest)
+    fit = _core.fit_preprocessing(frames, given, Listener(quiet=quiet))
     fit |= {step: bool(given.get(step)) for step in ("interpolate", "whiten")}
     return PreprocessedRecording.of(recording, description, fit, threads)
 

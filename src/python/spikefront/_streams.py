@@ -18,6 +18,7 @@ from ._arguments import (
     whole,
 )
 from ._call import Array, Call, begin, described
+from ._cleaning import Artefacts, Hum
 from ._libraries import HOST, Library
 from ._spikes import DetectedPeaks, Edges, Peaks, Polarity
 from ._traces import ChannelMatrix, Method
@@ -178,10 +179,12 @@ class Detector(_Stateful):
 
     Each step is off unless it is named. In their order they are:
 
-    - `blank`: gaps, and saturation at `rail`, as for `find_blanked`;
+    - `blank`: gaps and saturation, with `rail` if it is known, as for `find_blanked`;
     - `columns`, `gains`, and with `rate` the `band`, as for `filter_zero_phase`. `causal` filters
       as a gentle `CausalFilter` does, and so waits for no later samples;
+    - `hum`, from `fit_hum`;
     - `delays`, as for `delay_taps`;
+    - `artefacts`, from `fit_artefacts`;
     - `reference`, within `groups` or `rings`;
     - `matrix`, as for `ChannelMatrix`;
     - `polarity`, `neighbours` and `window`, as for `find_peaks` and `deduplicate`. Several channels
@@ -204,7 +207,9 @@ class Detector(_Stateful):
         band: Band | None = None,
         order: int = 5,
         causal: bool = False,
+        hum: Hum | None = None,
         delays: ArrayLike | None = None,
+        artefacts: Artefacts | None = None,
         reference: Method | None = None,
         groups: ArrayLike | None = None,
         rings: ArrayLike | None = None,
@@ -225,6 +230,8 @@ class Detector(_Stateful):
         self._options: dict[str, Any] = dict(
             blanking={"rail": rail} if blank else None,
             causal=bool(causal),
+            hum=None if hum is None else hum._as_step(),
+            artefacts=None if artefacts is None else artefacts._as_step(),
             reference=reference,
             polarity=polarity,
             window=window,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import Integers, Numbers, Rows, integers, numbers, sites_of, whole
+from ._arguments import Integers, Numbers, Rows, integers, numbers, padded, sites_of, whole
 from ._listener import warn
 
 
@@ -25,13 +25,6 @@ class Drift(NamedTuple):
     """(times, depths), in µm: positive where spikes have moved to larger y."""
 
 
-def _padded(rows: Rows) -> Integers:
-    lengths = np.diff(rows[0])
-    table = np.full((len(lengths), lengths.max(initial=0)), -1, np.int64)
-    table[np.arange(table.shape[1]) < lengths[:, None]] = rows[1]
-    return table
-
-
 def _dense(matrix: tuple[Rows, list[float], int]) -> Numbers:
     (offsets, channels), weights, inputs = matrix
     dense = np.zeros((len(offsets) - 1, inputs))
@@ -43,7 +36,7 @@ def neighbours_within(
     positions: ArrayLike, radius: float, *, shanks: ArrayLike | None = None
 ) -> Integers:
     """For each channel, a row of those within `radius` µm, itself among them, padded with -1."""
-    return _padded(_core.neighbours_within(sites_of(positions, shanks), radius))
+    return padded(_core.neighbours_within(sites_of(positions, shanks), radius))
 
 
 def rings_about(
@@ -58,7 +51,7 @@ def rings_about(
 
     If they are fewer than five, it is the five nearest beyond `inner`.
     """
-    return _padded(_core.rings_about(sites_of(positions, shanks, bad), inner, outer))
+    return padded(_core.rings_about(sites_of(positions, shanks, bad), inner, outer))
 
 
 def delay_taps(delays: ArrayLike) -> Numbers:

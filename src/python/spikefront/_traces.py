@@ -123,32 +123,6 @@ def subtract_local_reference(
     return call.result()
 
 
-def find_blanked(
-    x: Array,
-    *,
-    rail: float | None = None,
-    margin: int = 90,
-    gaps: bool = True,
-    columns: ArrayLike | None = None,
-) -> Array:
-    """Marks saturation (1) and gaps (2) in values as they are stored, as an int16 for each sample.
-
-    Saturation is where over 20% of the `columns` reach 96% of `rail`, with `margin` samples to
-    either side. A gap is 32 or more samples in a row at which all of them are 0.
-    """
-    call, lent = begin(x)
-    chosen = integers_if_given("columns", columns)
-    _core.find_blanked(call, lent, rail or 0, whole("margin", margin), bool(gaps), chosen)
-    return call.result()
-
-
-def blank(x: Array, blanked: Array, *, out: Array | None = None) -> Array:
-    """Zeroes every channel at the samples that `find_blanked` has marked. `out` may be `x`."""
-    call, lent = begin(x)
-    _core.blank(call, lent, call.lend("blanked", blanked), call.lend_out(out))
-    return call.result()
-
-
 class ChannelMatrix:
     """Applies a matrix of (outputs, inputs) at each sample, and spends no time on its zeros."""
 

@@ -89,8 +89,8 @@ void Session::record_edits(const DetectorOptions& now, const DetectorOptions& pl
              blanking.columns, blanking.offsets, blanking.joins,
              std::array<int, 6>{now.relative_strength, now.keep_ties, shape.origin,
                                 blanking.margin.value_or(-1), artefacts.margin, artefacts.span});
-  for (const ChannelRows& rows :
-       {now.neighbours, steps.rings, steps.matrix.rows(), mixing.rows(), artefacts.distant})
+  for (const ChannelRows& rows : {now.neighbours, steps.rings, steps.matrix.rows(), mixing.rows(),
+                                  artefacts.nearby, artefacts.distant})
     digest.add(rows.offsets, rows.channels);
   record_["settings"]["plan_edits"] = digest.text();
 }

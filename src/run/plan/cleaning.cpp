@@ -193,7 +193,7 @@ void resolve_cleaning(Plan& plan, const ProcessingOptions& options, int threads,
   if ((looks || recording.has_applied(Step::blank)) && !processing.columns.empty()) {
     require_memory(
         {window_memory(recording, processing, "cleaning",
-                       fmt::format("check {}, or turn {} off", "rate"_option, "clean"_option))});
+                       fmt::format("check {}, or pass {}=false", "rate"_option, "clean"_option))});
     Context<Host> cpu({.threads = threads_for(threads)});
     const auto settle = [&]<class In>(const Source<In>& source) {
       return Cleaner<In>(plan, options, processing, cpu, source, warn).settle(faults, may_drop);

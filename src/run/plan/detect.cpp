@@ -58,13 +58,22 @@ double estimate_neighbours(const std::vector<Site>& sites, double radius) {
   return pairs * static_cast<double>(step);
 }
 
-ChannelRows find_neighbours(const DetectPlan& plan, const Warner& warn) {
-  const std::vector<std::int32_t>& columns = plan.columns();
-  if (columns.empty()) return {};
+/// Refuses sites whose templates cannot fit in memory.
+std::vector<Site> competing_sites(const DetectPlan& plan, const std::vector<std::int32_t>& columns) {
   std::vector<Site> sites = io::sites_of(plan.recording(), columns, io::Unplaced::alone);
   for (Site& site : sites) {
     if (plan.options.preset == Preset::spikeinterface) site.shank = std::min(site.shank, 0);
   }
+  require_memory(
+      {template_memory(estimate_neighbours(sites, plan.options.radius), 0, plan.span().width,
+                       fmt::format("give a smaller {}, {} or {}", "radius"_option,
+                                   "before_ms"_option, "after_ms"_option))});
+  return sites;
+}
+
+ChannelRows find_neighbours(const DetectPlan& plan, const Warner& warn) {
+  const std::vector<std::int32_t>& columns = plan.columns();
+  if (columns.empty()) return {};
   const std::vector<std::int32_t> unplaced = unplaced_among(plan.recording(), columns);
   if (unplaced.size() == columns.size()) {
     warn(
@@ -75,11 +84,7 @@ ChannelRows find_neighbours(const DetectPlan& plan, const Warner& warn) {
     warn(columns_are(unplaced) +
          " without a position, and so without neighbours or places for spikes");
   }
-  require_memory(
-      {template_memory(estimate_neighbours(sites, plan.options.radius), 0, plan.span().width,
-                       fmt::format("give a smaller {}, {} or {}", "radius"_option,
-                                   "before_ms"_option, "after_ms"_option))});
-  return neighbours_within(sites, plan.options.radius);
+  return neighbours_within(competing_sites(plan, columns), plan.options.radius);
 }
 
 void check_method(const DetectOptions& options, const io::Recording& recording,
@@ -134,8 +139,8 @@ DetectPlan plan_detect(const Input& input, const DetectOptions& options, const O
                      .keep_ties = options.preset == Preset::spikeinterface,
                      .before = span.before,
                      .after = span.width - span.before};
-    plan.detector.preprocess =
-        plan_processing(plan, processing_of(options), options.run.threads, warn, plan.noise);
+    competing_sites(plan, good_columns(recording));  // Before the time that cleaning takes.
+    plan.detector.preprocess = plan_processing(plan, processing_of(options), options.run.threads, warn, plan.noise);
     plan.detector.neighbours = find_neighbours(plan, warn);
     plan.locate = resolve_locate(plan);
   });

@@ -65,8 +65,7 @@ Faults::Faults(const std::vector<io::Column>& columns, std::int64_t samples, std
   };
   if (count >= 8) {
     damage(count / 8, ChannelState::dead, 0.3F);
-    damage(7 * count / 8, ChannelState::noisy, 3);
-    electrodes_[7 * count / 8].pops = true;
+    damage(7 * count / 8, ChannelState::popping, 2);
   }
   if (count >= 16) {
     damage(5 * count / 8 + 1, ChannelState::dead, 0.3F);
@@ -190,7 +189,7 @@ void Faults::add_to(Traces<float, Host> traces) const {
     });
   }
   for (int channel = 0; channel < channels(); ++channel) {
-    if (electrodes_[channel].pops) add_pops(channel, traces);
+    if (health(channel) == ChannelState::popping) add_pops(channel, traces);
   }
   for (std::int64_t sample = traces.range().start; sample < traces.range().stop; ++sample) {
     const bool is_lost = gap_.contains(sample);
