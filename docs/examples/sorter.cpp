@@ -133,8 +133,7 @@ void write_for_phy(const std::filesystem::path& folder, const Plan& plan, const 
 int main(int argc, char** argv) try {
   if (argc != 3) throw std::invalid_argument("give a recording, and a new folder for the result");
   const sf::run::Observer observer{.warning = [](auto text) { fmt::print(stderr, "{}\n", text); }};
-  const sf::run::DetectOptions options{
-       .locate = sf::run::LocateChoice::point, .features = 2};
+  const sf::run::DetectOptions options{.locate = sf::run::LocateChoice::point, .features = 2};
   const Plan plan = sf::run::plan_detect({argv[1]}, options, observer);
   std::filesystem::create_directories(argv[2]);
   if (!std::filesystem::is_empty(argv[2])) throw std::invalid_argument("the folder is not empty");

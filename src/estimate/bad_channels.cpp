@@ -26,6 +26,8 @@ constexpr double noisy_noise = 3;
 
 using Measures = std::vector<ChannelMeasures>;
 
+bool are_similar(double a, double b) { return a < 1.6 * b && b < 1.6 * a; }
+
 /// For each site some good others, on any shank.
 ChannelRows others_near(std::vector<Site> sites, const Nearby::Limits& limits) {
   for (Site& site : sites) site.shank = 0;
@@ -58,11 +60,13 @@ class Labeller {
     if (std::ssize(tested_) < fewest_channels) return labels_;
     for (const int c : tested_) labels_[c] = Verdict::good;
     std::vector<int> spiking = tested_;
-    std::erase_if(spiking, [&](int c) { return !are_spikes(total(c, &ChannelMeasures::large)); });
-    auto [dead, noisy] = dead_and_noisy(spiking.empty() ? tested_ : spiking, spiking);
+    std::erase_if(spiking, [&](int c) { return !is_spiking(c); });
+    std::vector<int> dead = dead_beside(spiking.empty() ? tested_ : spiking);
+    std::vector<int> noisy = noisy_beside(spiking.empty() ? tested_ : spiking);
     // A fault can pass for spikes, so a few channels cannot condemn most.
     if (spiking.size() < 8 && 2 * (dead.size() + noisy.size()) > tested_.size()) {
-      std::tie(dead, noisy) = dead_and_noisy(tested_, spiking);
+      dead = dead_beside(tested_);
+      noisy = noisy_beside(tested_);
     }
     for (const int c : unsteady()) labels_[c] = Verdict::unsteady;
     for (const int c : tested_) {
@@ -101,13 +105,11 @@ class Labeller {
   /// clear and at a similar level, and can then clear others.
   std::vector<int> standing_out(std::vector<int> suspects,
                                 const std::vector<double>& levels) const {
-    constexpr double similar = 1.6;
     std::vector<bool> is_suspect(labels_.size());
     for (const int c : suspects) is_suspect[c] = true;
     const auto clear = [&](int c) {
       is_suspect[c] = std::ranges::none_of(nearest_[c], [&](int other) {
-        return !is_suspect[other] && levels[c] < similar * levels[other] &&
-               levels[other] < similar * levels[c];
+        return !is_suspect[other] && are_similar(levels[c], levels[other]);
       });
       return !is_suspect[c];
     };
@@ -116,24 +118,52 @@ class Labeller {
     return suspects;
   }
 
-  /// Against the middle third of the `yardstick`, so that an even split condemns neither side.
-  std::pair<std::vector<int>, std::vector<int>> dead_and_noisy(
-      const std::vector<int>& yardstick, const std::vector<int>& spiking) const {
+  /// The ends of the middle third of some channels' levels, so that an even split condemns neither
+  /// side.
+  static std::pair<double, double> middle_third(const std::vector<int>& channels,
+                                                const std::vector<double>& levels) {
+    std::vector<double> sorted;
+    sorted.reserve(channels.size());
+    for (const int c : channels) sorted.push_back(levels[c]);
+    std::ranges::sort(sorted);
+    const std::size_t third = (sorted.size() - 1) / 3;
+    return {sorted[third], sorted[sorted.size() - 1 - third]};
+  }
+
+  bool is_spiking(int channel) const { return are_spikes(total(channel, &ChannelMeasures::large)); }
+
+  std::vector<int> dead_beside(const std::vector<int>& yardstick) const {
     const std::vector<double> noise = typical(&ChannelMeasures::noise);
+    const double usual = middle_third(yardstick, typical(&ChannelMeasures::own_noise)).first;
+    std::vector<int> suspects = tested_;
+    std::erase_if(suspects, [&](int c) { return is_spiking(c) || noise[c] >= dead_noise * usual; });
+    return standing_out(suspects, noise);
+  }
+
+  std::vector<int> noisy_beside(const std::vector<int>& yardstick) const {
     const std::vector<double> own = typical(&ChannelMeasures::own_noise);
-    std::vector<double> usual;
-    usual.reserve(yardstick.size());
-    for (const int c : yardstick) usual.push_back(own[c]);
-    std::ranges::sort(usual);
-    const std::size_t third = (usual.size() - 1) / 3;
-    std::vector<int> dead;
-    std::vector<int> noisy;
-    for (const int c : tested_) {
-      if (std::ranges::binary_search(spiking, c)) continue;
-      if (noise[c] < dead_noise * usual[third]) dead.push_back(c);
-      if (own[c] > noisy_noise * usual[usual.size() - 1 - third]) noisy.push_back(c);
-    }
-    return {standing_out(dead, noise), standing_out(noisy, own)};
+    const double usual = middle_third(yardstick, own).second;
+    // The median has noise too, so more is left of a channel that is mostly the shared signal, and
+    // has more of it than others. A little of any noise passes for that signal by chance.
+    std::vector<double> shared = typical(&ChannelMeasures::noise);
+    for (const int c : tested_)
+      shared[c] = std::sqrt(std::max(shared[c] * shared[c] - 1.15 * own[c] * own[c], 0.0));
+    const double usual_shared = std::max(middle_third(yardstick, shared).second, usual);
+    std::vector<int> suspects = tested_;
+    std::erase_if(suspects, [&](int c) {
+      const double pickup = shared[c] > own[c] ? std::max(shared[c] / usual_shared, 1.0) : 1;
+      return own[c] <= noisy_noise * usual * pickup;
+    });
+
+    // A noisy channel can still show its largest spikes, so it takes two such to speak for a third.
+    suspects = standing_out(suspects, own);
+    std::erase_if(suspects, [&](int c) {
+      const auto vouches = [&](int other) {
+        return is_spiking(other) && are_similar(own[c], own[other]);
+      };
+      return is_spiking(c) || std::ranges::count_if(nearest_[c], vouches) >= 2;
+    });
+    return suspects;
   }
 
   /// Those that fail in two windows without spikes: their share of the array's noise is over twice

@@ -213,18 +213,10 @@ class HumFit {
     hum_.weights = pilot_weights(lagged_products(context_, cycle_view(), 0, loudest), powers_);
   }
 
-  /// A channel whose cycle is no more than the noise of that estimate is left as it is.
   std::optional<Hum> result() {
     if (cycles_ == 0) return std::nullopt;
-    const std::vector<double> powers = lagged_products(context_, cycle_view(), 0);
-    const auto [loudest, share] = largest_share(powers, powers_);
-    if (share < least_hum_share) return std::nullopt;
-    for (std::size_t c = 0; c < powers.size(); ++c) {
-      if (std::cmp_equal(c, loudest) || powers[c] > 3 * powers_[c] / cycles_) continue;
-      hum_.weights[c] = 0;
-      for (std::size_t i = c; i < hum_.cycle.size(); i += powers.size()) hum_.cycle[i] = 0;
-    }
-    return std::move(hum_);
+    const double share = largest_share(lagged_products(context_, cycle_view(), 0), powers_).second;
+    return share < least_hum_share ? std::nullopt : std::optional(std::move(hum_));
   }
 
  private:

@@ -46,7 +46,8 @@ Changes faults_of_any_array() {
           {"stuck",
            [](ArrayRecording& r) { r.x.fill(1, r.at(1.6), r.samples(), 1e5), r.faulty = {1}; }},
           {"buzz", [](ArrayRecording& r) { r.add_buzz(60); }},
-          {"buzz that stops", [](ArrayRecording& r) { r.add_buzz(50, 2); }},
+          {"buzz that stops",
+           [](ArrayRecording& r) { r.add_buzz(50, 2), r.excused = {r.at(1.95), r.at(2.05)}; }},
           {"saturation",
            [](ArrayRecording& r) {
              disturb(r, 5, 0.02, [&](SampleRange range) {

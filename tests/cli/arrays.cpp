@@ -112,7 +112,9 @@ std::string ArrayRecording::save(const std::string& dtype, double counts_per_ste
 
 ArrayRecording::Score ArrayRecording::score(const fs::path& result) const {
   const Table peaks = load_table(result / "peaks.npy");
-  std::vector<bool> is_true(peaks.size());
+  std::vector<bool> is_true;
+  is_true.reserve(peaks.size());
+  for (const Numbers& peak : peaks) is_true.push_back(excused.contains(std::llround(peak[0])));
   double wanted = 0;
   double found = 0;
   for (const auto& [sample, channel] : spikes_) {

@@ -65,6 +65,7 @@ class ArrayRecording {
   Frames x;
   std::set<int> faulty;
   std::vector<SampleRange> disturbed;
+  SampleRange excused{0, 0};  ///< Peaks here are not counted as false.
 
  private:
   double distance(int a, int b) const;

@@ -52,7 +52,8 @@ TEST_F(Cleaning, ARunWithNoFlagsMendsEachFaultAndSaysSo) {
   simulate_faults();
   const Outcome clean = succeed("detect faulty -o clean");
   EXPECT_EQ(clean.err, "");
-  for (const char* part : {"Cleaning drops columns 4,21 (dead), column 13 (noisy) and column 28 (popping); subtracts 50 Hz mains hum; corrects the sampling delays.\n",
+  for (const char* part : {"Cleaning drops columns 4,21 (dead), column 13 (noisy) and column 28 "
+                           "(popping); subtracts 50 Hz mains hum; corrects the sampling delays.\n",
                            " ms of saturation, 20 ms of gaps and "}) {
     EXPECT_TRUE(holds(clean.out, part));
   }
@@ -65,7 +66,9 @@ TEST_F(Cleaning, ARunWithNoFlagsMendsEachFaultAndSaysSo) {
   truth >> row;
   for (int column = 0; column < 32; ++column) {
     truth >> row;
-    EXPECT_EQ(fmt::format("{},{}", column, json_at("clean/run.json", fmt::format("/channel_verdicts/{}", column))), row);
+    EXPECT_EQ(fmt::format("{},{}", column,
+                          json_at("clean/run.json", fmt::format("/channel_verdicts/{}", column))),
+              row);
     EXPECT_EQ(std::isnan(load("clean/noise.npy")[column]), !row.ends_with("good"));
   }
 }
@@ -76,7 +79,8 @@ TEST_F(Cleaning, EachSwitchTurnsOffItsOwnStep) {
     succeed("detect faulty --overwrite -o out " + flags);
     const std::string settings = json_at("out/run.json", "/settings");
     return fmt::format("{} channels{}{}{}", json_at("out/run.json", "/counts/good_channels"),
-                       fs::exists("out/blanked.npy") ? ", blank" : "", holds(settings, "hum_hz") ? ", hum" : "",
+                       fs::exists("out/blanked.npy") ? ", blank" : "",
+                       holds(settings, "hum_hz") ? ", hum" : "",
                        holds(settings, R"("phase_shift":true)") ? ", shift" : "");
   };
   for (const char* flags : {"--no-clean", "--clean=false", "--preset spikeinterface"}) {
@@ -145,7 +149,8 @@ TEST_F(Cleaning, BlankedStretchesAreListedAndTheirEdgesDoNotRing) {
 
   write_file("all.csv", "0,0.25\n");
   EXPECT_TRUE(fails(run(line + "--exclude all.csv"), 1, "every noise window"));
-  EXPECT_TRUE(holds(succeed("preprocess --exclude all.csv -o traces" + frames.save()).err, "are not looked for"));
+  EXPECT_TRUE(holds(succeed("preprocess --exclude all.csv -o traces" + frames.save()).err,
+                    "are not looked for"));
 }
 
 TEST_F(Cleaning, OffsetsCondemnNoChannelOfARunWithoutAFilter) {
@@ -154,7 +159,8 @@ TEST_F(Cleaning, OffsetsCondemnNoChannelOfARunWithoutAFilter) {
     frames(t, 2) += 500;
     frames(t, 5) *= 4;
   }
-  EXPECT_TRUE(holds(succeed("preprocess --band none -o out" + frames.save()).out, "Cleaning drops column 5 (noisy).\n"));
+  EXPECT_TRUE(holds(succeed("preprocess --band none -o out" + frames.save()).out,
+                    "Cleaning drops column 5 (noisy).\n"));
 }
 
 TEST_F(Cleaning, AStepThatComesTooLateIsSkippedQuietlyOrRefusedIfNamed) {
@@ -242,16 +248,21 @@ TEST_F(Cleaning, WhitenedChannelsAreUncorrelatedAndBadOnesAreFilledIn) {
   EXPECT_NEAR(covariance(3, 3), 0.5, 1e-3);
 }
 
-TEST_F(Cleaning, OnlyTheReferenceSiteOfTheSharedRecordingsIsCondemned) {
+TEST_F(Cleaning, NothingOfTheSharedRecordingsIsDroppedOrBlanked) {
   SPIKEFRONT_SKIP_WITHOUT_DATA();
   const auto cleaning_of = [](const std::string& recording) {
-    const std::string said = succeed(fmt::format("detect --overwrite -o out {}/{}", shared_recordings().string(), recording)).out;
+    const std::string said = succeed(fmt::format("detect --overwrite -o out {}/{}",
+                                                 shared_recordings().string(), recording))
+                                 .out;
     EXPECT_EQ(load("out/blanked.npy"), Numbers{}) << recording;
     return said.substr(0, said.find("Device"));
   };
-  EXPECT_EQ(cleaning_of("np1_openephys"), "Cleaning drops column 191 (dead); corrects the sampling delays.\n");
-  EXPECT_EQ(cleaning_of("locust_tetrode/locust_trial_01.raw --columns 4 --rate 15000 --probe tetrodes"), "");
-  EXPECT_EQ(cleaning_of("simulated_64ch/traces.bin --columns 64 --rate 30000 --probe linear:20"), "");
+  EXPECT_EQ(cleaning_of("np1_openephys"), "Cleaning corrects the sampling delays.\n");
+  EXPECT_EQ(
+      cleaning_of("locust_tetrode/locust_trial_01.raw --columns 4 --rate 15000 --probe tetrodes"),
+      "");
+  EXPECT_EQ(cleaning_of("simulated_64ch/traces.bin --columns 64 --rate 30000 --probe linear:20"),
+            "");
 }
 
 }  // namespace

@@ -156,8 +156,9 @@ TEST_F(Detect, AShortRangeReadsOnlyWhatItNeeds) {
 
   frames.fill(0, 0, 23 * rate, nan);
   frames.fill(0, 27 * rate, 61 * rate, nan);
-  succeed("detect -o given --start 24 --stop 26 --threshold 2 --noise measured/noise.npy" +
-          frames.save_as_float(rate));
+  succeed(
+      "detect -o given --start 24 --stop 26 --threshold 2 --no-clean --noise measured/noise.npy" +
+      frames.save_as_float(rate));
   EXPECT_GT(shape_of("given/peaks.npy")[0], 0);
   EXPECT_EQ(load_table("given/peaks.npy"), load_table("measured/peaks.npy"));
 }
@@ -202,10 +203,10 @@ TEST_F(Detect, AFlatChannelIsTreatedAsBad) {
     EXPECT_TRUE(read_file("flat/" + name) == read_file("reused/" + name)) << name;
   }
   succeed("detect -o fewer --bad 0" + raw);
-  EXPECT_EQ(json_at("fewer/run.json", "/settings/reference"), "median") << "it is chosen before any is dropped";
+  EXPECT_EQ(json_at("fewer/run.json", "/settings/reference"), "median")
+      << "it is chosen before any is dropped";
 
-  EXPECT_TRUE(
-      holds(succeed("detect -o all" + Frames(3, 100, 0).save()).out, "columns 0-2 (flat)"));
+  EXPECT_TRUE(holds(succeed("detect -o all" + Frames(3, 100, 0).save()).out, "columns 0-2 (flat)"));
   EXPECT_EQ(shape_of("all/templates.npy"), (std::vector<std::int64_t>{0, 90, 0}));
 }
 

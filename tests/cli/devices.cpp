@@ -45,7 +45,9 @@ TEST_F(ProgramOnDevice, SoDoCleaningMatchingAndTheDescriptionsOfSpikes) {
   succeed("simulate -o sim --faults --columns 70 --seconds 8");
   const std::string clean = " sim ";
   expect_identical_files("detect" + clean + "--method matched --waveforms --features 5");
-  expect_identical_files("detect" + clean + "--exclude sim/truth/exclude.csv --local-um 30:55 --locate centre --chunk-ms 170");
+  expect_identical_files(
+      "detect" + clean +
+      "--exclude sim/truth/exclude.csv --local-um 30:55 --locate centre --chunk-ms 170");
   expect_identical_files("preprocess" + clean + "--whiten --interpolate --stop 3");
   expect_identical_files("templates" + clean + "--sorting sim/truth");
 }

@@ -46,7 +46,8 @@ TEST_F(FaultyInput, GapsAndPaddingAreBlankedAndLeaveTheNoiseAloneEvenIfNot) {
   const std::string line = "detect -o out --overwrite --probe tetrodes" + frames.save();
   for (const char* flags : {"--no-clean", "", "--chunk-ms 0.7"}) {
     EXPECT_EQ(succeed(line + flags).err, "");
-    for (int c = 0; c < 4; ++c) EXPECT_NEAR(load("out/noise.npy")[c] / load("clean/noise.npy")[c], 1, 0.03);
+    for (int c = 0; c < 4; ++c)
+      EXPECT_NEAR(load("out/noise.npy")[c] / load("clean/noise.npy")[c], 1, 0.03);
   }
   EXPECT_EQ(load("out/blanked.npy"), (Numbers{51'000, 51'032, 75'000, 90'000, 138'000, 300'000}));
   EXPECT_TRUE(holds(succeed(line).out, "Blanked 59% of the time: 5.9 s of gaps.\n"));
@@ -58,13 +59,14 @@ TEST_F(FaultyInput, AChannelThatDiesOrGrowsNoisyIsDroppedOrElseNamed) {
     frames.fill(2, samples * 2 / 5, samples, 17);
     const std::string line = "detect -o out --overwrite --probe tetrodes" + frames.save();
     EXPECT_TRUE(holds(succeed(line).out, "drops column 2 (stuck)"));
-    EXPECT_TRUE(holds(succeed(line + "--no-clean").err, "column 2 is constant for part of the recording"));
+    EXPECT_TRUE(
+        holds(succeed(line + "--no-clean").err, "column 2 is constant for part of the recording"));
     EXPECT_NEAR(load("out/noise.npy")[2] / load("out/noise.npy")[1], 1, 0.03);
   }
   Frames frames = spiky(4, 300'000);
   for (int t = 200'000; t < 300'000; ++t) frames(t, 1) *= 4;
-  EXPECT_TRUE(
-      holds(succeed("detect --no-clean -o noisy" + frames.save()).err, "column 1 is over three times"));
+  EXPECT_TRUE(holds(succeed("detect --no-clean -o noisy" + frames.save()).err,
+                    "column 1 is over three times"));
 }
 
 TEST_F(FaultyInput, ValuesOfAnotherTypeAreToldWithTheTypeThatFits) {
@@ -161,8 +163,8 @@ TEST_F(FaultyInput, PreprocessKeepsEveryBitOfAnUnsignedWordAndCentresAnAnalogueI
 TEST_F(FaultyInput, LaterCommandsSkipTheRecordedStepsAndNoOthers) {
   const std::string raw = spiky(16, 12000).save() + "--probe linear:100 --overwrite ";
   succeed("detect -o direct" + raw);
-  for (const auto& [flags, steps] :
-       {std::pair{"--band none --reference none --no-clean", "[]"}, {"--reference none", R"(["blank","filter"])"}}) {
+  for (const auto& [flags, steps] : {std::pair{"--band none --reference none --no-clean", "[]"},
+                                     {"--reference none", R"(["blank","filter"])"}}) {
     succeed("preprocess -o copy" + raw + flags);
     EXPECT_EQ(json_at("copy/recording.json", "/steps"), steps);
     EXPECT_EQ(succeed("detect copy -o later --overwrite").err, "");

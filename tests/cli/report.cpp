@@ -57,7 +57,8 @@ TEST_F(Report, SaysFirstWhetherTheRecordingIsGood) {
   ArrayRecording changing(array_named("tetrode"), 1);
   for (int c = 0; c < 4; ++c) changing.add_noise(c, 20, changing.at(2));
   succeed("detect -o louder" + changing.save());
-  EXPECT_TRUE(matches(answer_in("louder"), "^Usable recording, but its noise changes 2\\.[0-9]-fold"));
+  EXPECT_TRUE(
+      matches(answer_in("louder"), "^Usable recording, but its noise changes 2\\.[0-9]-fold"));
   for (int c = 0; c < 4; ++c) changing.x.fill(c, changing.at(0.3), changing.at(0.9), 0);
   succeed("detect -o holed" + changing.save());
   EXPECT_TRUE(answer_in("holed").starts_with("Poor recording: 20% of it is saturated, missing"));
@@ -68,7 +69,8 @@ TEST_F(Report, SalineInvertedPolarityAndHumEachChangeTheHeadline) {
     succeed("detect --overwrite -o out" + recording.save() + flags);
     return answer_in("out");
   };
-  const std::string no_neurons = "Poor recording: it has hardly more spikes than noise alone would give.";
+  const std::string no_neurons =
+      "Poor recording: it has hardly more spikes than noise alone would give.";
   for (const char* name : {"tetrode", "utah"}) {
     ArrayRecording saline(array_named(name), 3, false);
     EXPECT_EQ(headline(saline, "--threshold 3.5"), no_neurons);
@@ -100,7 +102,8 @@ TEST_F(Report, ShowsFaultsAndTheirCleaningAlikeInAnyChunks) {
   succeed("simulate -o sim --columns 32 --seconds 1.5 --faults");
   succeed("detect sim -o plain --no-drop-bad --no-blank --phase-shift none");
   EXPECT_EQ(answer_in("plain"), "Needs cleaning: 2 dead, 1 noisy and 1 popping channels.");
-  for (const char* part : {">4 dead<", ">28 popping<", "still in this result", "not checked for saturation", "<b>uncorrected</b>"}) {
+  for (const char* part : {">4 dead<", ">28 popping<", "still in this result",
+                           "not checked for saturation", "<b>uncorrected</b>"}) {
     EXPECT_TRUE(holds(page_in("plain"), part));
   }
 
@@ -108,9 +111,9 @@ TEST_F(Report, ShowsFaultsAndTheirCleaningAlikeInAnyChunks) {
   succeed(line + "-o cleaned");
   const std::string page = page_in("cleaned");
   EXPECT_TRUE(answer_in("cleaned").starts_with("Good recording after cleaning"));
-  for (const char* part :
-       {"left out 2 dead, 1 noisy and 1 popping channels", "0.375–0.395 s", "3 episodes, 48 ms in all, blanked",
-        "<b>corrected</b>", "its own depth", "Noise over time"}) {
+  for (const char* part : {"left out 2 dead, 1 noisy and 1 popping channels", "0.375–0.395 s",
+                           "3 episodes, 48 ms in all, blanked", "<b>corrected</b>", "its own depth",
+                           "Noise over time"}) {
     EXPECT_TRUE(holds(page, part));
   }
   // 500 by 32 pixels of four bits, in rows of whole words, after a header of 118 bytes.

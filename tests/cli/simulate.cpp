@@ -83,7 +83,10 @@ TEST_F(Simulate, FaultsAreWhereTheirTruthSays) {
   const Numbers noise = load("out/noise.npy");
   const std::string verdicts = read_file("sim/truth/verdicts.csv");
   for (int column = 0; column < columns; ++column) {
-    const char* seen = noise[column] < 5 ? "dead" : noise[column] > 40 ? "noisy" : column == 21 ? "popping" : "good";
+    const char* seen = noise[column] < 5    ? "dead"
+                       : noise[column] > 40 ? "noisy"
+                       : column == 21       ? "popping"
+                                            : "good";
     EXPECT_TRUE(holds(verdicts, "\n" + std::to_string(column) + "," + seen)) << noise[column];
   }
 

@@ -75,6 +75,25 @@ TEST_F(CleaningFit, NoiseThatSwellsSmoothlyIsTissueAndWithAnEdgeAFault) {
   EXPECT_EQ(labels_of(noise(sizes)), good_but(30, 27, 29, Verdict::noisy));
 }
 
+TEST_F(CleaningFit, OneNoisyChannelWithSpikesSparesItselfButNotItsRow) {
+  std::vector<double> sizes(30, 1);
+  std::fill(&sizes[20], &sizes[26], 6);
+  Signals x = noise(sizes);
+  for (const int c : {0, 2, 4, 6, 8, 10, 12, 14, 22}) add_spikes(x, c, 12 * sizes[c]);
+  Labels expected = good_but(30, 20, 25, Verdict::noisy);
+  expected[22] = Verdict::good;
+  EXPECT_EQ(labels_of(x), expected);
+}
+
+TEST_F(CleaningFit, AChannelThatPicksUpMoreOfTheCommonNoiseIsNotNoisy) {
+  Signals x = noise(std::vector<double>(8, 1));
+  for (std::int64_t t = 0; t < samples; ++t) {
+    const double common = 4 * random.gaussian();
+    for (int c = 0; c < 8; ++c) x(c, t) += common * (c == 5 ? 9 : 0.6 + 0.1 * c);
+  }
+  EXPECT_EQ(labels_of(x), Labels(8, Verdict::good));
+}
+
 TEST_F(CleaningFit, SitesInTheAirAreFoundThoughTheyAreTheMost) {
   Signals x = noise(std::vector<double>(32, 1));
   for (int c = 0; c < 10; ++c) add_spikes(x, c, 12);
@@ -165,11 +184,12 @@ TEST_F(CleaningFit, TheHumIsFoundEvenInOneWindowOrOnOneChannel) {
 
     const auto traces = channel_major<Host>(x.values.data(), 5, samples);
     HumRemover<double, Host>(host, hum).apply(host, traces, traces);
-    double left = 0;
-    for (std::int64_t t = samples * 85 / 100; t < samples; ++t)
-      left += std::pow(x(0, t) - wanted(0, t), 2);
-    EXPECT_LT(std::sqrt(left / (0.15 * samples)), 6) << "of over 20";
-    EXPECT_EQ(x.channel(4), wanted.channel(4));
+    for (int c = 0; c < 5; ++c) {
+      double left = 0;
+      for (std::int64_t t = samples * 85 / 100; t < samples; ++t)
+        left += std::pow(x(c, t) - wanted(c, t), 2);
+      EXPECT_LT(std::sqrt(left / (0.15 * samples)), c < humming_channels ? 6 : 3) << "of over 20";
+    }
   }
 }
 

@@ -72,7 +72,8 @@ TEST(RunningNoise, LeavesOutWhatIsBlanked) {
   auto host = make_context<Host>();
   Detector<float, Host> detector(
       host, 1, 100, std::vector<float>{1},
-      {.preprocess = {.blanking = Blanking{.gaps = false, .excluded = {{20, 80}, {124, 200}}, .still = 0}},
+      {.preprocess = {.blanking =
+                          Blanking{.gaps = false, .excluded = {{20, 80}, {124, 200}}, .still = 0}},
        .live = true,
        .noise_samples = 100});
   const std::vector<float> values(100, -2);

@@ -13,17 +13,19 @@ namespace spikefront::python {
 namespace {
 
 void find_blanked(nb::handle caller, const Array& x, double rail, int margin, bool gaps,
-                  const std::optional<Integers>& columns, int still, const Integers& shanks, std::optional<double> step) {
+                  const std::optional<Integers>& columns, int still, const Integers& shanks,
+                  std::optional<double> step) {
   with_stored(caller, x, [&]<class In, class Space>(auto& call, Traces<const In, Space> input) {
     using Finder = BlankFinder<In, Space>;
     const auto& finder = call.place.template kept<Finder>(
         {bytes_of(input.channels), bytes_of(rail), bytes_of(margin), bytes_of(gaps),
-         columns ? bytes_of(*columns) : "all", bytes_of(still), bytes_of(shanks), step ? bytes_of(*step) : ""},
+         columns ? bytes_of(*columns) : "all", bytes_of(still), bytes_of(shanks),
+         step ? bytes_of(*step) : ""},
         [&] {
           Blanking rule{.rail = rail, .margin = margin, .gaps = gaps, .still = still};
           rule.shanks = indices_of("shanks", shanks, -1, max_channels);
           if (step) rule.steps.assign(input.channels, *step);
- if (columns) rule.columns = indices_of("columns", *columns, 0, input.channels);
+          if (columns) rule.columns = indices_of("columns", *columns, 0, input.channels);
           require(!columns || !rule.columns.empty(), "columns is empty");
           return Finder(call.context, input.channels, rule);
         });

@@ -37,6 +37,11 @@ bool is_too_late_for_labels(const io::Recording& recording) {
          (recording.has_applied(Step::reference) && recording.has_applied(Step::filter));
 }
 
+bool is_any_step_on(const ProcessingOptions& options) {
+  return is_on(options, {}) || options.blank == true || options.hum == true ||
+         options.drop_bad == true;
+}
+
 template <class In>
 class Cleaner {
  public:
@@ -55,32 +60,38 @@ class Cleaner {
   Blanking settle(const Blanking& faults, bool may_drop) {
     faults_ = fit_blanking(cpu_, source_, faults);
     choose_voters();
+    if (!is_any_step_on(options_)) {
+      resolve_reference(recording_, options_, processing_, warn_);
+      return faults_;
+    }
     unless_all_is_blanked([&] {
-      if (is_filtered_ && is_looked_for(options_.hum)) hum_ = fit_hum(cpu_, source_, as_cleaned());
-      if (may_drop && is_looked_for(options_.drop_bad) && !is_too_late_for_labels(recording_))
+      if (is_filtered_) hum_ = fit_hum(cpu_, source_, as_cleaned());
+      if (may_drop && (is_on(options_, {}) || options_.drop_bad == true) &&
+          !is_too_late_for_labels(recording_))
         label_channels();
-      if (is_filtered_ && is_looked_for(options_.hum))
-        plan_.hum_frequency = hum_ ? hum_->frequency : 0;
+      if (is_filtered_) plan_.hum_frequency = hum_ ? hum_->frequency : 0;
     });
     resolve_reference(recording_, options_, processing_, warn_);
     const bool was_searched =
         recording_.has_applied(Step::blank) && recording_.has_applied(Step::filter);
-    if (is_on(options_, options_.blank) && is_filtered_ && !was_searched &&
+    // Each pulse of a buzz would be one.
+    const bool keeps_hum = hum_ && !is_on(options_, options_.hum);
+    if (is_on(options_, options_.blank) && is_filtered_ && !keeps_hum && !was_searched &&
         !recording_.has_applied(Step::whiten)) {
       unless_all_is_blanked([&] { look_for_artefacts(); });
     }
-    if (is_on(options_, options_.hum)) {
+    if (keeps_hum) {
+      warn_(
+          fmt::format("{:.0f} Hz mains hum is left in as asked, so it may make false peaks, and "
+                      "artefacts are not blanked",
+                      hum_->frequency));
+    } else {
       processing_.hum = std::move(hum_);
-    } else if (hum_) {
-      warn_(fmt::format("{:.0f} Hz mains hum is left in, because its removal is off",
-                        hum_->frequency));
     }
     return faults_;
   }
 
  private:
-  bool is_looked_for(std::optional<bool> step) const { return is_on(options_, {}) || step == true; }
-
   /// With every step so far, whether or not the run takes it.
   PreprocessOptions as_cleaned() const {
     PreprocessOptions steps = processing_;
@@ -188,9 +199,8 @@ void resolve_cleaning(Plan& plan, const ProcessingOptions& options, int threads,
   require(options.hum != true || processing.band || recording.has_applied(Step::filter),
           "{} works on filtered traces: pass {}", "hum"_option, "band"_option);
 
-  const bool looks = is_on(options, {}) || options.blank == true || options.hum == true ||
-                     options.drop_bad == true;
-  if ((looks || recording.has_applied(Step::blank)) && !processing.columns.empty()) {
+  if ((is_any_step_on(options) || recording.has_applied(Step::blank)) &&
+      !processing.columns.empty()) {
     require_memory(
         {window_memory(recording, processing, "cleaning",
                        fmt::format("check {}, or pass {}=false", "rate"_option, "clean"_option))});

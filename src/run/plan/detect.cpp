@@ -59,7 +59,8 @@ double estimate_neighbours(const std::vector<Site>& sites, double radius) {
 }
 
 /// Refuses sites whose templates cannot fit in memory.
-std::vector<Site> competing_sites(const DetectPlan& plan, const std::vector<std::int32_t>& columns) {
+std::vector<Site> competing_sites(const DetectPlan& plan,
+                                  const std::vector<std::int32_t>& columns) {
   std::vector<Site> sites = io::sites_of(plan.recording(), columns, io::Unplaced::alone);
   for (Site& site : sites) {
     if (plan.options.preset == Preset::spikeinterface) site.shank = std::min(site.shank, 0);
@@ -140,7 +141,8 @@ DetectPlan plan_detect(const Input& input, const DetectOptions& options, const O
                      .before = span.before,
                      .after = span.width - span.before};
     competing_sites(plan, good_columns(recording));  // Before the time that cleaning takes.
-    plan.detector.preprocess = plan_processing(plan, processing_of(options), options.run.threads, warn, plan.noise);
+    plan.detector.preprocess =
+        plan_processing(plan, processing_of(options), options.run.threads, warn, plan.noise);
     plan.detector.neighbours = find_neighbours(plan, warn);
     plan.locate = resolve_locate(plan);
   });

@@ -33,7 +33,7 @@ double light_step(double t) { return t < 0 ? 0 : std::exp(-t / 16) - std::exp(-t
 /// The mains, whose frequency wanders by 0.03 Hz about 50, and the pulses of a rectifier on it.
 double mains(double t) {
   const double seconds = t / Simulation::sample_rate;
-  const double cycles = 50 * seconds + 0.1 * std::sin(0.3 * seconds);
+  const double cycles = 0.2 + 50 * seconds + 0.1 * std::sin(0.3 * seconds);
   const double from_pulse = (2 * cycles - std::round(2 * cycles)) / 0.02;
   return microvolt * (15 * std::sin(2 * pi * cycles) -
                       90 * std::exp(-std::min(from_pulse * from_pulse / 2, 50.0)));

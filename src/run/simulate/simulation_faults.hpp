@@ -51,7 +51,7 @@ class Faults {
   /// How much of each signal reaches a channel.
   struct Electrode {
     ChannelState health = ChannelState::good;
-    
+
     float slow = 0;
     float noise = 1;
     float common = 0;
