@@ -38,7 +38,7 @@ class Run:
 
 def run_ours(options: argparse.Namespace, folder: Path, device: str) -> Run:
     out = folder / device
-    command = [options.program, "detect", folder / "recording",  "-o", out, "--overwrite"]
+    command = [options.program, "detect", folder / "recording", "-o", out, "--overwrite"]
     command += ["--quiet", "--device", device, "--threads", str(options.threads)]
     times = []
     for _ in range(3):

@@ -91,18 +91,26 @@ HumTrack<T> HumRule<T, Space>::track_about(Context<Space>& context, Traces<const
   const std::int64_t block_count = circular_size(wide.size() / length_);
   const auto [pilot, blocks] = scratch_arrays<T, HumBlock>(context, pilot_size, block_count);
   const HumTrack<T> track = track_in({pilot, pilot_size}, {blocks, block_count}, false);
-  follow(context, traces, blanked, wide, track);
+  project(context, traces, blanked, wide, track);
+  match(context, wide, track);
   return track;
 }
 
 template <class T, class Space>
-void HumRule<T, Space>::follow(Context<Space>& context, Traces<const T, Space> traces,
-                               BlankMask<Space> blanked, SampleRange samples,
-                               const HumTrack<T>& track) const {
+void HumRule<T, Space>::project(Context<Space>& context, Traces<const T, Space> traces,
+                                BlankMask<Space> blanked, SampleRange samples,
+                                const HumTrack<T>& track) const {
   require_not_moved_from(model_.size() != 0, "a remover of hum");
+  if (samples.empty()) return;
   run(context,
       HumPilotJob<T, Space>{traces, blanked, samples, pilot_channels_.data(), pilot_weights_.data(),
                             static_cast<int>(pilot_weights_.size()), track});
+}
+
+template <class T, class Space>
+void HumRule<T, Space>::match(Context<Space>& context, SampleRange samples,
+                              const HumTrack<T>& track) const {
+  if (samples.empty()) return;
   run(context, HumPhaseJob<T, Space>{samples, model_.data(), static_cast<int>(model_.size() / 2),
                                      model_power_, track});
 }

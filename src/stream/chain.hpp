@@ -8,7 +8,7 @@
 #include "stream/columns.hpp"
 #include "stream/stages/artefact_stages.hpp"
 #include "stream/stages/fir_stage.hpp"
-#include "stream/stages/hum_stage.hpp"
+#include "stream/stages/hum_stages.hpp"
 #include "stream/stages/local_reference_stage.hpp"
 #include "stream/stages/matrix_stage.hpp"
 #include "stream/stages/reference_stage.hpp"
@@ -57,7 +57,10 @@ Stages<T, Space> stages_for(Context<Space>& context, int columns, const Preproce
   check_stages(chosen_channels(columns, options.columns), options);
   Stages<T, Space> stages;
   if (options.hum) {
-    stages.push_back(std::make_unique<HumStage<T, Space>>(context, *options.hum, mask, causal));
+    auto pilot = std::make_unique<HumPilotStage<T, Space>>(context, *options.hum, mask, causal);
+    auto subtraction = std::make_unique<SubtractHumStage<T, Space>>(*pilot);
+    stages.push_back(std::move(pilot));
+    stages.push_back(std::move(subtraction));
   }
   if (!options.delays.empty()) {
     stages.push_back(std::make_unique<FirStage<T, Space>>(context, delay_taps(options.delays)));

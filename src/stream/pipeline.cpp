@@ -17,6 +17,16 @@ PipelineShape checked(const PipelineShape& shape) {
   return shape;
 }
 
+/// The filter needs long slices, but the later stages do not. So a CPU takes a slice through those
+/// in steps that stay in the cache of a core. Threads need longer ones, to be worth waking.
+template <class Space>
+std::int64_t step_for([[maybe_unused]] Context<Space>& context, int channels, bool live) {
+  if constexpr (std::same_as<Space, Host>) {
+    if (!live) return ceil_div(std::int64_t{2 * context.threads() - 1} << 17, channels);
+  }
+  return 2 * longest_chunk;
+}
+
 }  // namespace
 
 template <class In, class Space>
@@ -24,6 +34,7 @@ Pipeline<In, Space>::Pipeline(Context<Space>& context, const PipelineShape& shap
                               const PreprocessOptions& options, Stages<T, Space> more)
     : shape_(checked(shape)),
       head_(context, shape.columns, shape.max_chunk, options, shape.live),
+      step_(step_for(context, head_.channels(), shape.live)),
       stages_(stages_for<T>(context, shape.columns, options, head_.mask(),
                             options.causal || shape.live)),
       position_(context, shape.live ? 1 : 0) {
@@ -38,7 +49,8 @@ Pipeline<In, Space>::Pipeline(Context<Space>& context, const PipelineShape& shap
   make_links(context);
   if (!blanker) return;
   std::int64_t history = latency() + shape.history;
-  for (const Link& link : links_) history += link.reach.before;
+  for (const Link& link : links_)
+    history += link.reach.before + (link.source ? link.source->run_in() : 0);
   blanker->prepare(context, history, shape.max_chunk, clock().position);
 }
 
@@ -64,9 +76,10 @@ void Pipeline<In, Space>::make_links(Context<Space>& context) {
     const std::int64_t history =
         last ? shape_.history : (*next)->reach().before + (*next)->reach().latency();
     const std::int64_t slice = latency + std::min(shape_.max_chunk, head_.slice_length());
-    // On a CPU, room to spare saves moving a long history after every slice.
-    const bool has_slices = !last && head_.slice_length() < shape_.max_chunk;
-    const std::int64_t newest = has_slices ? slice + history : latency + shape_.max_chunk;
+    const std::int64_t at_once = source ? std::min(slice, step_) : slice;
+    // Where a chunk comes in many parts, room to spare saves moving the history after each.
+    const bool has_parts = !last && at_once < latency + shape_.max_chunk;
+    const std::int64_t newest = has_parts ? at_once + history : latency + shape_.max_chunk;
     if (source) source->reserve(context, slice);
     for (Stage<T, Space>* stage : in_place) stage->reserve(context, slice);
     links_.push_back({source,
@@ -96,7 +109,7 @@ template <class In, class Space>
 SampleRange Pipeline<In, Space>::support(SampleRange range) const {
   range = recordable(range);
   for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
-    range = recordable(link->reach.support(link->with_run_in(range)));
+    range = recordable(link->input_for(link->with_run_in(range)));
   }
   return range;
 }
@@ -132,7 +145,7 @@ void Pipeline<In, Space>::restart(Context<Space>& context, SampleRange range,
   }
   for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
     link->wanted = link->with_run_in(recordable(range)).within({first_input, INT64_MAX});
-    range = link->reach.support(link->wanted);
+    range = link->input_for(link->wanted);
     if (!link->source && head_.is_causal()) link->wanted.start = first_input;
     link->window.restart(link->wanted.start);
   }
@@ -154,7 +167,7 @@ void Pipeline<In, Space>::finish(Context<Space>& context, const AfterSlice& afte
   finished_ = true;
   advance(context, time_major<Space, const In>(nullptr, columns(), 0), after_slice);
   if (links_.size() == 1) return;
-  pass_down(context, true);
+  pass_down(context, 1, true);
   if (after_slice) after_slice();
 }
 
@@ -174,20 +187,25 @@ void Pipeline<In, Space>::advance(Context<Space>& context, Chunk<In, Space> chun
   if (!shape_.live) output.window.reserve(context, ready.size() + output.latency - first.latency);
   for (std::int64_t start = ready.start; start < ready.stop; start = first.window.range().stop) {
     extend(context, 0, std::min(first.reach.block_start(start) + head_.slice_length(), ready.stop));
-    pass_down(context, false);
+    pass_down(context, 1, false);
     if (after_slice) after_slice();
   }
   head_.carry(context, {first.window.range().stop, first.wanted.stop});
 }
 
-/// Lets each link after the head take what the one before has made final.
+/// Lets each link from `index` on take what the one before has made final.
 template <class In, class Space>
-void Pipeline<In, Space>::pass_down(Context<Space>& context, bool to_the_end) {
-  for (std::size_t index = 1; index < links_.size(); ++index) {
-    const std::int64_t held = links_[index - 1].window.range().stop;
-    const Link& link = links_[index];
-    extend(context, index, link.wanted.clamp(to_the_end ? held : link.reach.final_until(held)));
+void Pipeline<In, Space>::pass_down(Context<Space>& context, std::size_t index, bool to_the_end) {
+  if (index == links_.size()) return;
+  const std::int64_t held = links_[index - 1].window.range().stop;
+  const Link& link = links_[index];
+  const std::int64_t stop = link.wanted.clamp(to_the_end ? held : link.reach.final_until(held));
+  while (stop - link.window.range().stop > step_) {
+    extend(context, index, link.window.range().stop + step_);
+    pass_down(context, index + 1, false);
   }
+  extend(context, index, stop);
+  pass_down(context, index + 1, to_the_end);
 }
 
 template <class In, class Space>

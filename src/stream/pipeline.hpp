@@ -92,23 +92,31 @@ class Pipeline {
     std::vector<Stage<T, Space>*> in_place;  ///< The stages that follow, on the same window.
     SampleRange wanted;
 
-    /// What the window must be given, for those stages to put out `range` as they would anywhere.
+    /// What the window must have held, for those stages to put out `range` as they would anywhere.
     SampleRange with_run_in(SampleRange range) const {
       if (range.empty()) return range;
       for (const Stage<T, Space>* stage : in_place) range.start -= stage->run_in();
       return recordable(range);
+    }
+
+    /// What must have passed by its source, to give the window `range`.
+    SampleRange input_for(SampleRange range) const {
+      range = reach.support(range);
+      if (source && !range.empty()) range.start -= source->run_in();
+      return range;
     }
   };
 
   void make_links(Context<Space>& context);
   void advance(Context<Space>& context, Chunk<In, Space> chunk, const AfterSlice& after_slice);
   void extend(Context<Space>& context, std::size_t index, std::int64_t stop);
-  void pass_down(Context<Space>& context, bool to_the_end);
+  void pass_down(Context<Space>& context, std::size_t index, bool to_the_end);
   bool starts_with_zero(const Link& link) const;
   void resume_windows(const LivePosition& position);
 
   PipelineShape shape_;
   Head<In, Space> head_;
+  std::int64_t step_;  ///< The most samples that a link after the head takes at once.
   Stages<T, Space> stages_;
   std::vector<Link> links_;
   Buffer<LivePosition, Space> position_;

@@ -46,8 +46,8 @@ class Stage {
   virtual int channels(int input_channels) const { return input_channels; }
   /// Whether input and output may be one view. That needs the default reach and channels.
   virtual bool in_place() const { return false; }
-  /// For a stage that remembers its input: the samples that it must have been given before one, to
-  /// put that out as it would in the whole recording.
+  /// For a stage that goes by what it, or a stage before it, remembers: how many samples before its
+  /// reach must have passed by, though it does not read them.
   virtual std::int64_t run_in() const { return 0; }
   /// Called once, with the most samples that one `apply` is to fill.
   virtual void reserve(Context<Space>& /*context*/, std::int64_t /*samples*/) {}

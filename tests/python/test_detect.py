@@ -62,7 +62,7 @@ def test_every_flag_is_an_option(command: str) -> None:
 
 def test_a_raw_file_with_arrays_for_noise_and_exclude(faulty: Path) -> None:
     Path("raw.bin").write_bytes(b"head" + (faulty / "traces.bin").read_bytes())
-    file = dict(columns=32, rate=30000, dtype=np.int16, header_bytes=4)
+    file = dict(columns=32, rate=30000, dtype=np.int16, header_bytes=4, blank=False)
     first = sf.detect("raw.bin", **file, exclude=[(1, 2.5)], threshold=np.float32(5))
     assert first.blanked.tolist() == [[30000, 75000]] and first.peak_locations is None
     again = sf.detect("raw.bin", **file, exclude=[(1, 2.5)], noise=first.noise, threads=1)
@@ -72,12 +72,12 @@ def test_a_raw_file_with_arrays_for_noise_and_exclude(faulty: Path) -> None:
 
 def test_warnings_point_at_the_caller(faulty: Path) -> None:
     with pytest.warns(sf.RecordingWarning) as caught:
-        result = sf.detect(faulty)
+        result = sf.detect(faulty, per_shank=True)
     assert [str(each.message) for each in caught] == result.warnings
     assert {each.filename for each in caught} == {__file__}
-    assert any("pass `clean`" in text for text in result.warnings)
+    assert any("`per_shank` changes nothing" in text for text in result.warnings)
     with warnings.catch_warnings(action="error"), pytest.raises(sf.RecordingWarning):
-        sf.detect(faulty, output="out")
+        sf.detect(faulty, per_shank=True, output="out")
     assert not files_in("out")
 
 

@@ -68,6 +68,10 @@ def everything(raw: Any, put: Callable[[Any], Any]) -> list[Any]:
         *sf.find_extrema(y, [1, 2], [0, 500], [900, 700]),
         sf.convert(y, "int16", columns=[2, 1], gains=0.5),
         sf.convert(y, "float64"),
+        sf.remove_hum(x, sf.Hum(3000, 50, np.eye(60, CHANNELS), np.ones(CHANNELS))),
+        sf.find_artefacts(
+            x, y, sf.Artefacts(NEIGHBOURS, NEIGHBOURS, *np.ones((2, CHANNELS)), 3, 0)
+        ),
         sf.CausalFilter(rate=30000).apply(raw),
         sf.subtract_local_reference(x, sf.rings_about(POSITIONS, 30, 55)),
         sf.ChannelMatrix(sf.whitening_matrix(covariance.matrix(), POSITIONS)).apply(y),

@@ -202,7 +202,8 @@ Signals whole_without_hum(const Signals& x, const Hum& hum, const Marks& marks, 
   const auto track =
       rule.track_in({pilot.data(), std::ssize(pilot)}, {blocks.data(), std::ssize(blocks)}, causal);
   const auto mask = time_major<Host>(marks.data(), 1, x.samples);
-  rule.follow(host, traces.view(), mask, samples, track);
+  rule.project(host, traces.view(), mask, samples, track);
+  rule.match(host, samples, track);
   rule.subtract(host, traces.view(), traces.view(), mask, track);
   const Signals expected = oracle::without_hum(x, hum, marks, causal);
   Signals y = traces.read();

@@ -254,9 +254,11 @@ class HumRule {
   /// Follows the mains over the `support` of some samples, in the context's scratch memory.
   HumTrack<T> track_about(Context<Space>& context, Traces<const T, Space> traces,
                           BlankMask<Space> blanked, SampleRange samples) const;
-  /// Takes `samples` into a track that has those before them.
-  void follow(Context<Space>& context, Traces<const T, Space> traces, BlankMask<Space> blanked,
-              SampleRange samples, const HumTrack<T>& track) const;
+  /// Adds `samples` to the pilot, as missing where `traces` lacks them.
+  void project(Context<Space>& context, Traces<const T, Space> traces, BlankMask<Space> blanked,
+               SampleRange samples, const HumTrack<T>& track) const;
+  /// Measures the blocks that end within `samples`, which the pilot has.
+  void match(Context<Space>& context, SampleRange samples, const HumTrack<T>& track) const;
   void subtract(Context<Space>& context, Traces<const T, Space> input, Traces<T, Space> output,
                 BlankMask<Space> blanked, const HumTrack<T>& track) const;
 

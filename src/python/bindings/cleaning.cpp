@@ -76,7 +76,7 @@ void find_artefacts(nb::handle caller, const Array& x, const Array& referenced,
         });
     const auto after = traces_of<const T, Space>("referenced", referenced);
     const auto mask = call.template make<std::int16_t>({input.samples});
-    zero(call.context, mask);
+    detail::zero(call.context, mask);
     finder.add_to(call.context, input, after, time_major<Space>(mask.data(), 1, input.samples));
   });
 }

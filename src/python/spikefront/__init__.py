@@ -6,7 +6,16 @@ the traces are, on the current stream, and return arrays of the same library.
 """
 
 from . import _core
-from ._cleaning import Artefacts, Hum, blank, find_artefacts, find_blanked, fit_artefacts, fit_hum, remove_hum
+from ._cleaning import (
+    Artefacts,
+    Hum,
+    blank,
+    find_artefacts,
+    find_blanked,
+    fit_artefacts,
+    fit_hum,
+    remove_hum,
+)
 from ._listener import RecordingWarning
 from ._result import Result
 from ._runs import detect, events, info, merge, preprocess, templates

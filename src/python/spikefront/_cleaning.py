@@ -6,7 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import Integers, Numbers, integers, integers_if_given, numbers, padded, rows_of, sites_of, whole
+from ._arguments import (
+    Integers,
+    Numbers,
+    integers,
+    integers_if_given,
+    numbers,
+    padded,
+    rows_of,
+    sites_of,
+    whole,
+)
 from ._call import Array, begin
 from ._traces import Method
 
@@ -26,7 +36,9 @@ class Hum(NamedTuple):
     def _checked(self) -> tuple[float, float, Numbers, Numbers]:
         cycle, weights = numbers("cycle", self.cycle), numbers("weights", self.weights)
         if cycle.shape[1:] != weights.shape or cycle.ndim != 2:
-            raise ValueError(f"cycle has the shape {cycle.shape}, but needs (points, {weights.size})")
+            raise ValueError(
+                f"cycle has the shape {cycle.shape}, but needs (points, {weights.size})"
+            )
         return float(self.rate), float(self.frequency), cycle, weights
 
     def _as_step(self) -> tuple[Any, ...]:
@@ -81,8 +93,8 @@ def find_blanked(
 
     Saturation is where over 20% of the `columns` reach 96% of `rail`, or over half of one of the
     `shanks` runs straight for `still` samples, unless that is 0. It has `margin` samples to either
-    side. A gap is where all of them run straight for 32 samples, or jump to 0. Straight is to within
-    one `step` of the quantisation: by default 1 for int16, and else 0.
+    side. A gap is where all of them run straight for 32 samples, or jump to 0. Straight is
+    to within one `step` of the quantisation: by default 1 for int16, and else 0.
     """
     call, lent = begin(x)
     rule = rail or 0, whole("margin", margin), bool(gaps), integers_if_given("columns", columns)
@@ -106,7 +118,9 @@ def fit_hum(x: Array, *, rate: float) -> Hum | None:
     return Hum(rate, frequency, np.reshape(cycle, (-1, len(weights))), np.array(weights))
 
 
-def remove_hum(x: Array, hum: Hum, *, blanked: Array | None = None, out: Array | None = None) -> Array:
+def remove_hum(
+    x: Array, hum: Hum, *, blanked: Array | None = None, out: Array | None = None
+) -> Array:
     """Subtracts the hum, at the phase and the size that it has in each 0.1 s. `out` may be `x`.
 
     `blanked` is what the filter was given.
@@ -129,7 +143,9 @@ def fit_artefacts(
     if fitted is None:
         return None
     nearby, distant, noise, referenced_noise, margin, span = fitted
-    return Artefacts(padded(nearby), padded(distant), np.array(noise), np.array(referenced_noise), margin, span)
+    return Artefacts(
+        padded(nearby), padded(distant), np.array(noise), np.array(referenced_noise), margin, span
+    )
 
 
 def find_artefacts(x: Array, referenced: Array, artefacts: Artefacts) -> Array:

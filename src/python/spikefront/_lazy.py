@@ -12,7 +12,6 @@ from ._call import Call
 from ._libraries import HOST, NUMPY
 from ._sources import STEPS, frames_of
 
-
 _VERSION = 2
 
 
@@ -21,7 +20,9 @@ def _read(plan: str) -> tuple[dict[str, Any], dict[str, Any]]:
     settled = json.loads(plan)
     description, fit, version = settled["recording"], settled["fit"], settled.get("version", 1)
     if version not in (1, _VERSION):
-        raise ValueError(f"the stored recording has version {version}, and needs a later spikefront")
+        raise ValueError(
+            f"the stored recording has version {version}, and needs a later spikefront"
+        )
     if version == 1 and "blanking" in fit:  # It knew saturation only by its level.
         fit["blanking"] |= {"still": 0, "steps": [0.0] * len(description["channels"])}
     return description, fit

@@ -63,7 +63,9 @@ def settled(options: dict[str, Any], scratch: Path) -> dict[str, Any]:
         np.savetxt(scratch / "exclude.csv", rows, "%.17g", ",", header="start,stop", comments="")
         given["exclude"] = scratch / "exclude.csv" if rows.size > 0 else ""
     for name, value in given.items():
-        kinds = "iuf" if name in ("bad", "keep", "channels") else "biuf"  # A mask is no list of columns.
+        kinds = (
+            "iuf" if name in ("bad", "keep", "channels") else "biuf"
+        )  # A mask is no list of columns.
         if not is_path(value) and np.asarray(value).dtype.kind not in kinds:
             raise TypeError(f"{name} is {np.asarray(value).dtype}, which it cannot be")
         given[name] = os.fsencode(value) if is_path(value) else np.asarray(value).tolist()

@@ -93,7 +93,12 @@ def info(recording: Source, **options: Any) -> dict[str, Any]:
 
 @takes_options(without=("start", "stop", "device", "chunk_ms", "out_dtype"))
 def preprocess(
-    recording: Recording, *, bad: ArrayLike = (), threads: int | None = None, quiet: bool = False, **options: Any
+    recording: Recording,
+    *,
+    bad: ArrayLike = (),
+    threads: int | None = None,
+    quiet: bool = False,
+    **options: Any,
 ) -> Recording:
     """A lazy recording of SpikeInterface, with the steps of `spikefront preprocess`.
 

@@ -37,6 +37,12 @@ bool is_too_late_for_labels(const io::Recording& recording) {
          (recording.has_applied(Step::reference) && recording.has_applied(Step::filter));
 }
 
+/// An earlier command has looked for them, or whitening has taken out what channels share.
+bool is_too_late_for_artefacts(const io::Recording& recording) {
+  return recording.has_applied(Step::whiten) ||
+         (recording.has_applied(Step::blank) && recording.has_applied(Step::filter));
+}
+
 bool is_any_step_on(const ProcessingOptions& options) {
   return is_on(options, {}) || options.blank == true || options.hum == true ||
          options.drop_bad == true;
@@ -60,34 +66,24 @@ class Cleaner {
   Blanking settle(const Blanking& faults, bool may_drop) {
     faults_ = fit_blanking(cpu_, source_, faults);
     choose_voters();
-    if (!is_any_step_on(options_)) {
-      resolve_reference(recording_, options_, processing_, warn_);
-      return faults_;
-    }
-    unless_all_is_blanked([&] {
-      if (is_filtered_) hum_ = fit_hum(cpu_, source_, as_cleaned());
-      if (may_drop && (is_on(options_, {}) || options_.drop_bad == true) &&
-          !is_too_late_for_labels(recording_))
-        label_channels();
-      if (is_filtered_) plan_.hum_frequency = hum_ ? hum_->frequency : 0;
-    });
+    if (is_any_step_on(options_) && is_filtered_) unless_all_is_blanked([&] { look_for_hum(); });
+    const bool labels = is_on(options_, {}) || options_.drop_bad == true;
+    if (may_drop && labels && !is_too_late_for_labels(recording_))
+      unless_all_is_blanked([&] { label_channels(); });
     resolve_reference(recording_, options_, processing_, warn_);
-    const bool was_searched =
-        recording_.has_applied(Step::blank) && recording_.has_applied(Step::filter);
-    // Each pulse of a buzz would be one.
-    const bool keeps_hum = hum_ && !is_on(options_, options_.hum);
-    if (is_on(options_, options_.blank) && is_filtered_ && !keeps_hum && !was_searched &&
-        !recording_.has_applied(Step::whiten)) {
-      unless_all_is_blanked([&] { look_for_artefacts(); });
-    }
-    if (keeps_hum) {
+
+    if (hum_ && !is_on(options_, options_.hum)) {
+      // Each pulse of a buzz would be an artefact.
       warn_(
           fmt::format("{:.0f} Hz mains hum is left in as asked, so it may make false peaks, and "
                       "artefacts are not blanked",
                       hum_->frequency));
-    } else {
-      processing_.hum = std::move(hum_);
+      return faults_;
     }
+    if (is_on(options_, options_.blank) && is_filtered_ && !is_too_late_for_artefacts(recording_)) {
+      unless_all_is_blanked([&] { look_for_artefacts(); });
+    }
+    processing_.hum = std::move(hum_);
     return faults_;
   }
 
@@ -114,6 +110,11 @@ class Cleaner {
     faults_.shanks.assign(recording_.columns.size(), -1);
     for (const std::int32_t column : processing_.columns)
       faults_.shanks[column] = recording_.columns[column].shank;
+  }
+
+  void look_for_hum() {
+    hum_ = fit_hum(cpu_, source_, as_cleaned());
+    plan_.hum_frequency = hum_ ? hum_->frequency : 0;
   }
 
   void label_channels() {
@@ -145,7 +146,7 @@ class Cleaner {
     choose_voters();
     // Afresh, as a run would that is told the channels by a file of noise levels.
     const bool had_hum = std::exchange(hum_, std::nullopt).has_value();
-    if (had_hum && !processing_.columns.empty()) hum_ = fit_hum(cpu_, source_, as_cleaned());
+    if (had_hum && !processing_.columns.empty()) look_for_hum();
   }
 
   void look_for_artefacts() {

@@ -55,10 +55,8 @@ class MarkArtefactsStage final : public Stage<T, Space> {
       : search_(search), margins_(search.rule().margins()), mask_(mask) {}
 
   bool in_place() const override { return margins_.before == 0; }
-  Reach reach() const override {
-    return in_place() ? Reach{} : Reach{margins_.after, margins_.before};
-  }
-  std::int64_t run_in() const override { return in_place() ? margins_.after : 0; }
+  Reach reach() const override { return {0, margins_.before}; }
+  std::int64_t run_in() const override { return margins_.after; }
 
   void apply(Context<Space>& context, Traces<const T, Space> input, Traces<T, Space> output,
              SampleClock clock) override {
