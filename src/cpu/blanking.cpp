@@ -73,8 +73,11 @@ void run(Context<Host>& context, const StillShanksJob<In, Host>& job) {
       .for_each([&](std::int64_t index, int) {
         const std::int64_t t = job.probe(index);
         if (!job.looks_at(t)) return;
-        for (int shank = 0; shank < job.shanks.count; ++shank)
-          job.flag(shank, t, job.votes(shank, t, 0, 1));
+        for (int shank = 0; shank < job.shanks.count; ++shank) {
+          // The odd columns alone are no majority.
+          if (const int even = job.votes(shank, t, 0, 2); even > 0)
+            job.flag(shank, t, even + job.votes(shank, t, 1, 2));
+        }
       });
 }
 

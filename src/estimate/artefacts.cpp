@@ -43,9 +43,9 @@ std::optional<Artefacts> fit_artefacts(Context<Host>& context, const Source<In>&
   std::vector<std::vector<T>> before;
   std::vector<std::vector<T>> after;
   Buffer<T, Host> room;
+  // This many samples give the noise within a few percent.
+  constexpr std::int64_t enough = 4096;
   const auto measure = [&](const detail::NoiseWindow<T, Host>& window) {
-    // This many samples give the noise within a few percent.
-    constexpr std::int64_t enough = 4096;
     const auto traces = window.traces.slice({window.range.start, window.range.start + enough});
     if (room.size() == 0) room = {context, enough * channels};
     const auto referenced =
@@ -54,7 +54,8 @@ std::optional<Artefacts> fit_artefacts(Context<Host>& context, const Source<In>&
     before.push_back(measure_noise(context, traces));
     after.push_back(reference ? measure_noise(context, referenced) : before.back());
   };
-  detail::for_each_noise_window(context, source, detail::up_to_phase_shift(options), {}, measure);
+  detail::for_each_noise_window(context, source, detail::up_to_phase_shift(options), {}, measure,
+                                {.samples = enough});
   artefacts.noise = typical_noise(before);
   artefacts.referenced_noise = typical_noise(after);
   artefacts.margin = static_cast<int>(std::min(std::round(0.003 * source.sample_rate), 0x1p16));

@@ -209,15 +209,13 @@ class HumFit {
     for (std::size_t i = 0; i < cycle.size(); ++i)
       hum_.cycle[i] += static_cast<float>(share) * (cycle[i] - hum_.cycle[i]);
     for (std::size_t c = 0; c < powers.size(); ++c) powers_[c] += share * (powers[c] - powers_[c]);
-    const int loudest = largest_share(lagged_products(context_, cycle_view(), 0), powers_).first;
+    int loudest = 0;
+    std::tie(loudest, share_) = largest_share(lagged_products(context_, cycle_view(), 0), powers_);
     hum_.weights = pilot_weights(lagged_products(context_, cycle_view(), 0, loudest), powers_);
   }
 
-  std::optional<Hum> result() {
-    if (cycles_ == 0) return std::nullopt;
-    const double share = largest_share(lagged_products(context_, cycle_view(), 0), powers_).second;
-    return share < least_hum_share ? std::nullopt : std::optional(std::move(hum_));
-  }
+  bool has_hum() const { return share_ >= least_hum_share; }
+  Hum take() { return std::move(hum_); }
 
  private:
   View<const float> cycle_view() const {
@@ -275,6 +273,7 @@ class HumFit {
   Context<Host>& context_;
   Hum hum_;
   double cycles_ = 0;
+  double share_ = 0;  ///< Of the power of the channel that has most.
   std::vector<double> frequencies_;
   std::vector<double> powers_;  ///< Of each channel, hum and all.
 };
@@ -284,17 +283,23 @@ class HumFit {
 
 template <Stored In>
 std::optional<Hum> fit_hum(Context<Host>& context, const Source<In>& source,
-                           const PreprocessOptions& options) {
+                           const PreprocessOptions& options, HumWindows windows) {
   detail::windows_of(source, options.band);
   if (source.sample_rate < 1e3 || source.sample_rate > 1e6) return std::nullopt;
   detail::HumFit<Computed<In>> fit(context, source.sample_rate);
-  detail::for_each_noise_window(context, source, detail::up_to_filter(options), {},
-                                [&](const auto& window) { fit.add(window.whole, window.blanked); });
-  return fit.result();
+  bool is_done = false;
+  const auto add = [&](const auto& window) {
+    fit.add(window.whole, window.blanked);
+    is_done = windows == HumWindows::first && fit.has_hum();
+  };
+  detail::for_each_noise_window(context, source, detail::up_to_filter(options), {}, add,
+                                {.is_done = &is_done});
+  return fit.has_hum() ? std::optional(fit.take()) : std::nullopt;
 }
 
-#define SPIKEFRONT_INSTANTIATE(In, Space) \
-  template std::optional<Hum> fit_hum(Context<Space>&, const Source<In>&, const PreprocessOptions&);
+#define SPIKEFRONT_INSTANTIATE(In, Space)                                 \
+  template std::optional<Hum> fit_hum(Context<Space>&, const Source<In>&, \
+                                      const PreprocessOptions&, HumWindows);
 SPIKEFRONT_FOR_EACH_INPUT(SPIKEFRONT_INSTANTIATE, Host)
 #undef SPIKEFRONT_INSTANTIATE
 

@@ -95,7 +95,8 @@ template <class In, class Space>
 void for_each_noise_window(
     Context<Space>& context, const Source<In>& source, const PreprocessOptions& options,
     const std::optional<Matching>& matching,
-    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use) {
+    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use,
+    const Enough& enough) {
   using T = Computed<In>;
   const std::vector<SampleRange> windows = windows_of(source, options.band);
   const std::vector<std::int32_t> columns = columns_or_all(source.columns, options.columns);
@@ -103,9 +104,7 @@ void for_each_noise_window(
   Pipeline<In, Space> pipeline(
       context, {source.columns, longest_read(source), length}, options,
       matching ? scoring_stages<T>(context, *matching) : Stages<T, Space>{});
-  Buffer<T, Space> room;
-  bool any_left = windows.empty();
-  for (const SampleRange range : windows) {
+  const auto preprocess = [&](SampleRange range) {
     SampleRange unread = pipeline.support(range).within({0, source.samples});
     pipeline.restart(context, range, unread.start);
     ColumnRuns<In> runs(columns, source.columns);
@@ -116,8 +115,17 @@ void for_each_noise_window(
       context.wait();
     }
     pipeline.finish(context);
+    return std::pair(std::move(runs), blanked_stretches(context, pipeline.blanked().slice(range)));
+  };
 
-    const auto blanked = blanked_stretches(context, pipeline.blanked().slice(range));
+  Buffer<T, Space> room;
+  bool any_left = windows.empty();
+  for (const SampleRange whole : windows) {
+    if (enough.is_done != nullptr && *enough.is_done) break;
+    SampleRange range = whole.within({0, whole.start + enough.samples});
+    std::optional found = preprocess(range);
+    if (range != whole && !found->second.empty()) found.emplace(preprocess(range = whole));
+    const auto& [runs, blanked] = *found;
     NoiseWindow<T, Space> window{
         range, without_blanks(context, pipeline.output().slice(range), blanked, room)};
     if (!has_enough(window.traces.samples, range)) continue;
@@ -145,7 +153,7 @@ using Use = std::function<void(const NoiseWindow<Computed<In>, Space>&)>;
 #define SPIKEFRONT_INSTANTIATE(In, Space)                                                       \
   template void for_each_noise_window(Context<Space>&, const Source<In>&,                       \
                                       const PreprocessOptions&, const std::optional<Matching>&, \
-                                      const Use<In, Space>&);
+                                      const Use<In, Space>&, const Enough&);
 SPIKEFRONT_FOR_EACH_STREAM(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 

@@ -82,11 +82,20 @@ class AllWindowsBlanked : public Error {
   }
 };
 
+/// Lets a fit that needs little save the reading and filtering of the rest.
+struct Enough {
+  /// A window ends after so many samples, if none of them is blanked.
+  std::int64_t samples = max_sample;
+  /// No more windows follow once what it points to is true.
+  const bool* is_done = nullptr;
+};
+
 /// Calls `use` with each window that has enough left; with a `matching`, as its score. Waits.
 template <class In, class Space>
 void for_each_noise_window(
     Context<Space>& context, const Source<In>& source, const PreprocessOptions& options,
     const std::optional<Matching>& matching,
-    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use);
+    const Given<std::function<void(const NoiseWindow<Computed<In>, Space>&)>>& use,
+    const Enough& enough = {});
 
 }  // namespace spikefront::detail

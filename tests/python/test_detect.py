@@ -43,9 +43,9 @@ def test_files_are_the_programs(faulty: Path, options: dict[str, Any], flags: st
     result = sf.detect(faulty, **options)
     result.save("ours")
     ours, theirs = files_in("ours"), files_in("theirs")
-    # Warnings name options as their caller does.
-    if any("`" in warning for warning in result.warnings):
-        for name in {"report.html", "for_merge/notes.json"} & ours.keys():
+    # Warnings and notes name options as their caller does.
+    for name in ("report.html", "for_merge/notes.json"):
+        if b"`" in ours.get(name, b""):
             assert ours.pop(name) != theirs.pop(name)
     assert ours == theirs
     assert result.run["settings"] == sf.Result("theirs").run["settings"]
@@ -151,7 +151,8 @@ def test_progress_shows_in_a_terminal_or_a_notebook(
 
     monkeypatch.setattr("spikefront._listener._PAUSE", 0)
     assert re.search(r"\[#+\] 100% .* real time.*\r +\r$", shown(Terminal()))
-    assert shown(Terminal(), quiet=True) == shown(io.StringIO()) == ""
+    assert shown(Terminal(), quiet=True) == shown(io.StringIO(), clean=False) == ""
+    assert re.fullmatch(r"Cleaning drops columns .*\.\n", shown(io.StringIO()))
     monkeypatch.setitem(sys.modules, "ipykernel", None)
     assert "100%" in shown(io.StringIO())
 

@@ -193,6 +193,20 @@ TEST_F(CleaningFit, TheHumIsFoundEvenInOneWindowOrOnOneChannel) {
   }
 }
 
+TEST_F(CleaningFit, AQuickFitOfHumReadsUpToTheFirstWindowThatHasAny) {
+  Signals hum_alone = humming(random, random_hum(random, 5, rate, 50), samples);
+  for (int c = 0; c < 5; ++c) std::fill_n(&hum_alone(c, 0), samples * 4 / 10, 0);
+  const Signals x = noise(std::vector<double>(5, 10)) + hum_alone;
+  Source<double> watched = source(x);
+  std::int64_t furthest = 0;
+  watched.read = [&](SampleRange range) {
+    furthest = std::max(furthest, range.stop);
+    return source(x).read(range);
+  };
+  EXPECT_NEAR(fit_hum(host, watched, {}, HumWindows::first).value_or(Hum{}).frequency, 50, 0.06);
+  EXPECT_EQ(furthest, (samples + rate) / 2);
+}
+
 TEST_F(CleaningFit, NeitherNoiseNorARegularNeuronNorASlowerTrainIsHum) {
   for (const auto& [period, jitter] :
        {std::pair(1e9, 0.0), {60, 0.01}, {50, 0.01}, {300, 0}, {120, 0}}) {
@@ -218,6 +232,16 @@ TEST_F(CleaningFit, ArtefactsTakeTheNoiseOnBothSidesOfTheReference) {
   EXPECT_NEAR(artefacts.referenced_noise.at(7), 3, 0.2);
   EXPECT_EQ(std::pair(artefacts.margin, artefacts.span), std::pair(9, 7));
   EXPECT_FALSE(fit_artefacts(host, source(x), options, std::vector<Site>(60)));
+}
+
+TEST_F(CleaningFit, ArtefactsTakeTheNoiseFromLaterInAWindowWhoseStartIsBlanked) {
+  Signals x = noise(std::vector<double>(60, 3));
+  for (int c = 0; c < 60; ++c) std::fill_n(&x(c, 0), 5000, 0);
+  Source<double> one_window = source(x);
+  one_window.sample_rate = 30000;
+  const auto artefacts =
+      fit_artefacts(host, one_window, {.blanking = Blanking{}}, staggered_sites(60));
+  EXPECT_NEAR(artefacts.value_or(Artefacts{}).noise.at(7), 3, 0.2);
 }
 
 }  // namespace

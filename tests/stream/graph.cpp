@@ -45,6 +45,8 @@ struct GraphRig {
         detector(gpu, rig_channels, buffer_samples, std::vector<float>(outputs, 20),
                  {.preprocess = preprocess,
                   .neighbours = channel_rows(line(outputs, 2)),
+                  .before = 30,
+                  .after = 60,
                   .live = true,
                   .noise_samples = 400,
                   .matching = matching},

@@ -66,10 +66,16 @@ class Cleaner {
   Blanking settle(const Blanking& faults, bool may_drop) {
     faults_ = fit_blanking(cpu_, source_, faults);
     choose_voters();
-    if (is_any_step_on(options_) && is_filtered_) unless_all_is_blanked([&] { look_for_hum(); });
+    bool may_hum = is_any_step_on(options_) && is_filtered_;
     const bool labels = is_on(options_, {}) || options_.drop_bad == true;
-    if (may_drop && labels && !is_too_late_for_labels(recording_))
+    if (may_drop && labels && !is_too_late_for_labels(recording_)) {
+      // A rough fit keeps hum from passing for a channel's noise.
+      if (may_hum) look_for_hum(HumWindows::first);
+      may_hum = hum_.has_value();
       unless_all_is_blanked([&] { label_channels(); });
+    }
+    // On the channels that stay, as a run would that is told them by a file of noise levels.
+    if (may_hum) look_for_hum(HumWindows::all);
     resolve_reference(recording_, options_, processing_, warn_);
 
     if (hum_ && !is_on(options_, options_.hum)) {
@@ -112,8 +118,9 @@ class Cleaner {
       faults_.shanks[column] = recording_.columns[column].shank;
   }
 
-  void look_for_hum() {
-    hum_ = fit_hum(cpu_, source_, as_cleaned());
+  void look_for_hum(HumWindows windows) {
+    hum_.reset();
+    unless_all_is_blanked([&] { hum_ = fit_hum(cpu_, source_, as_cleaned(), windows); });
     plan_.hum_frequency = hum_ ? hum_->frequency : 0;
   }
 
@@ -144,9 +151,6 @@ class Cleaner {
     keep_sound(labels, processing_.gains);
     keep_sound(labels, processing_.delays);
     choose_voters();
-    // Afresh, as a run would that is told the channels by a file of noise levels.
-    const bool had_hum = std::exchange(hum_, std::nullopt).has_value();
-    if (had_hum && !processing_.columns.empty()) look_for_hum();
   }
 
   void look_for_artefacts() {
