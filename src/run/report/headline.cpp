@@ -56,12 +56,15 @@ Answer answer_from(const std::vector<Check>& checks) {
     if (grade == Grade::uncleaned)
       answer.advice += "A run with all of the default cleaning would remove that. ";
   }
-  if (const std::string done = listed(findings_at(checks, Grade::cleaned)); !done.empty()) {
+  if (answer.headline.empty()) answer.headline = clean_bill(checks);
+  const std::string done = listed(findings_at(checks, Grade::cleaned));
+  if (done.empty() && answer.grade == Grade::good) {
+    answer.advice = "Nothing had to be dropped, blanked or subtracted.";
+  } else if (answer.headline.ends_with(", which " + done + ".")) {
+    answer.advice = "Nothing had to be dropped or blanked.";
+  } else if (!done.empty()) {
     answer.advice += fmt::format("This run {}.", done);
   }
-  if (answer.headline.empty()) answer.headline = clean_bill(checks);
-  if (answer.advice.empty() && answer.grade == Grade::good)
-    answer.advice = "Nothing had to be dropped, blanked or subtracted.";
   return answer;
 }
 
