@@ -40,7 +40,7 @@ def seconds_for(program: Path, commands: list[Command]) -> float:
 
 
 def cases(recording: Path, seconds: float, threads: int) -> dict[str, list[Command]]:
-    detect = ["detect", str(recording)]
+    detect = ["detect", str(recording), "--no-clean"]
     on_cpu = [*detect, "--device", "cpu", "--threads"]
     bounds = [str(seconds * part / threads) for part in range(threads + 1)]
     parts = [["--start", bounds[part], "--stop", bounds[part + 1]] for part in range(threads)]

@@ -76,6 +76,7 @@ def cat(file: Path) -> float:
 
 def detect(options: argparse.Namespace, file: Path, device: str) -> float:
     command = [options.programs / "spikefront", "detect", file, "-o", f"{file}.out", "--overwrite"]
+    command.append("--no-clean")  # Its fits would hide what reading costs.
     start = time.perf_counter()
     subprocess.run([*command, "--device", device, "--quiet"], check=True)
     return time.perf_counter() - start

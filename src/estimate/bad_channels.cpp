@@ -95,6 +95,7 @@ class Labeller {
     std::vector<double> medians(labels_.size());
     for (const int c : tested_) {
       std::vector<double> values;
+      values.reserve(windows_.size());
       for (const Measures& window : windows_) values.push_back(window[c].*measure);
       medians[c] = median_of(values);
     }
@@ -173,6 +174,7 @@ class Labeller {
     std::vector<double> of_array;
     for (const Measures& window : windows_) {
       std::vector<double> own;
+      own.reserve(tested_.size());
       for (const int c : tested_) own.push_back(window[c].own_noise);
       of_array.push_back(median_of(own));
       if (of_array.back() == 0) return {};
@@ -181,6 +183,7 @@ class Labeller {
     std::vector<double> changes(labels_.size());
     for (const int c : tested_) {
       std::vector<double> shares;
+      shares.reserve(windows_.size());
       for (std::size_t w = 0; w < windows_.size(); ++w)
         shares.push_back(windows_[w][c].own_noise / of_array[w]);
       std::vector<double> sorted = shares;

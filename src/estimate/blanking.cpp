@@ -27,8 +27,8 @@ class SampledBlocks {
       : channels_(static_cast<int>(columns.size())) {
     const std::vector<SampleRange> windows = windows_of(source, {});
     for (const SampleRange window : windows) {
-      const std::int64_t count =
-          std::min<std::int64_t>(5 * in_a_window / std::ssize(windows), window.size() / length);
+      const std::int64_t count = std::min<std::int64_t>(
+          std::int64_t{5} * in_a_window / std::ssize(windows), window.size() / length);
       for (std::int64_t i = 0; i < count; ++i) {
         const std::int64_t start = window.start + i * window.size() / count;
         const auto block = channel_major<Host>(blocks_.emplace_back(columns.size() * length).data(),

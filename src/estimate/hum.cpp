@@ -76,7 +76,7 @@ std::vector<double> pilot_weights(const std::vector<double>& pickups,
   };
   std::vector<int> order(pickups.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, merit);
+  std::ranges::sort(order, {}, [&](int c) { return std::pair(-merit(c), c); });
   order.resize(std::min(order.size(), pilot_channels));
   std::vector<double> weights(pickups.size());
   for (const int c : order) {

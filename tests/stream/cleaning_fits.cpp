@@ -211,9 +211,11 @@ TEST_F(CleaningFit, NeitherNoiseNorARegularNeuronNorASlowerTrainIsHum) {
   for (const auto& [period, jitter] :
        {std::pair(1e9, 0.0), {60, 0.01}, {50, 0.01}, {300, 0}, {120, 0}}) {
     Signals x = noise(std::vector<double>(4, 10));
-    for (double t = 5; t < samples - 3; t += period * (1 + jitter * random.gaussian())) {
+    double t = 5;
+    while (t < samples - 3) {
       for (int i = -2; i <= 2; ++i)
         x(1, std::llround(t) + i) -= 300 * std::exp(-std::pow(std::round(t) + i - t, 2));
+      t += period * (1 + jitter * random.gaussian());
     }
     EXPECT_FALSE(fit_hum(host, source(x))) << period;
   }

@@ -80,8 +80,8 @@ struct Watched {
   }
 
   bool has_jumped(std::int64_t t) const {
-    return t >= 17 && columns.size() >= 4 &&
-           0 < count([&](int c) {
+    if (t < 17 || columns.size() < 4) return false;
+    return 0 < count([&](int c) {
              double sum = 0;
              for (std::int64_t s = t - 16; s < t; ++s) sum += std::abs(x(c, s) - x(c, s - 1));
              return std::abs(x(c, t) - x(c, t - 1)) > 5 * (sum / 16 + given(blanking.steps, c));
