@@ -108,7 +108,20 @@ TEST_F(Merge, TemplatesOfASortingAreMerged) {
   expect_refusal("a b d", "d: cannot be merged with a: they differ in what --sorting gave");
   succeed("merge c a b -o out");
   expect_same_result("out", "whole");
-  EXPECT_EQ(load("out/template_counts.npy"), (Numbers{1, 3, 0}));
+  EXPECT_EQ(load("out/template_counts.npy"), (Numbers{1, 1, 0}));
+}
+
+TEST_F(Merge, TemplatesLeaveOutTheSpikesThatAreBlankedAtAnyChunking) {
+  save_sorting("all", {150, 899, 900, 950, 1079, 1080, 2000}, {0, 0, 0, 0, 0, 0, 0});
+  save_sorting("sound", {150, 899, 1080, 2000}, {0, 0, 0, 0});
+  write_file("pulses.csv", "0.03,0.036\n");
+  const std::string line = "templates --overwrite --exclude pulses.csv" + spiking();
+  succeed(line + "--sorting sound -o right");
+  for (const std::string chunk : {"", "--chunk-ms 1"}) {
+    EXPECT_TRUE(holds(succeed(line + chunk + " --sorting all -o out").err, "3 spikes in blanked"));
+    EXPECT_EQ(load("out/template_counts.npy"), Numbers{4});
+    EXPECT_EQ(load("out/templates.npy"), load("right/templates.npy"));
+  }
 }
 
 TEST_F(Merge, RangesMustHoldEverySampleOnce) {

@@ -80,12 +80,12 @@ struct Watched {
   }
 
   bool has_jumped(std::int64_t t) const {
-    if (t < 17 || columns.size() < 4) return false;
-    return 0 < count([&](int c) {
-             double sum = 0;
-             for (std::int64_t s = t - 16; s < t; ++s) sum += std::abs(x(c, s) - x(c, s - 1));
-             return std::abs(x(c, t) - x(c, t - 1)) > 5 * (sum / 16 + given(blanking.steps, c));
-           });
+    const auto jumps = [&](int c) {
+      double sum = 0;
+      for (std::int64_t s = t - 16; s < t; ++s) sum += std::abs(x(c, s) - x(c, s - 1));
+      return std::abs(x(c, t) - x(c, t - 1)) > 5 * (sum / 16 + given(blanking.steps, c));
+    };
+    return t >= 17 && columns.size() >= 4 && count(jumps) > 0;
   }
 
   bool has_still_shank(std::int64_t t, int samples) const {

@@ -79,7 +79,7 @@ void write_findings(Context<Host>& cpu, const ResultFolder& folder, const RunRec
 std::int64_t count_spikes(const TemplateState<double>& state, std::int64_t blanked,
                           const Warner& warn) {
   if (blanked > 0) {
-    warn(fmt::format("the sorting has {} in blanked intervals, where a waveform counts as zeros",
+    warn(fmt::format("the sorting has {} in blanked intervals, which have no waveform to average",
                      counted(blanked, "spike")));
   }
   if (state.skips.spikes > 0) {
@@ -87,7 +87,7 @@ std::int64_t count_spikes(const TemplateState<double>& state, std::int64_t blank
                      counted(state.skips.spikes, "spike")));
   }
   const std::int64_t added = std::reduce(state.counts.begin(), state.counts.end());
-  if (added == 0) warn("no spikes of the sorting lie in the range, so every template is zero");
+  if (added == 0) warn("no spikes of the sorting are left in the range, so every template is zero");
   return added;
 }
 

@@ -50,6 +50,23 @@ std::int64_t blanked_spikes(const io::Sorting& sorting, const Quality& quality) 
   return count;
 }
 
+/// Announces the spikes of `range` but those that are `blanked`, whose zeros would shrink a mean.
+template <class Space>
+void expect_unblanked(TemplateStream<float, Space>& stream, const io::Sorting& sorting,
+                      SampleRange range, const std::vector<Blanked>& blanked) {
+  const auto expect = [&](std::int64_t start, std::int64_t stop) {
+    const auto& samples = sorting.samples;
+    const auto first = std::ranges::lower_bound(samples, start) - samples.begin();
+    const auto count = std::ranges::lower_bound(samples, stop) - samples.begin() - first;
+    stream.expect({samples.data() + first, count}, {sorting.labels.data() + first, count});
+  };
+  for (const Blanked& stretch : blanked) {
+    expect(range.start, stretch.range.start);
+    range.start = stretch.range.stop;
+  }
+  expect(range.start, range.stop);
+}
+
 struct Averaged {
   TemplateState<double> state;
   Quality quality;
@@ -72,9 +89,11 @@ Averaged accumulate(Session& session, Context<Space>& context, const TemplatesPl
     const auto units = static_cast<int>(plan.sorting.unit_ids.size());
     TemplateStream<float, Space> stream(context, {context, preprocessor.channels(), units, span},
                                         needed.start);
-    stream.expect(plan.sorting.samples, plan.sorting.labels);
+
     if (picker) *picker = ExcerptPicker(plan, plan.preprocess.columns);
     const auto take = [&](Traces<const float, Space> traces) {
+      expect_unblanked(stream, plan.sorting, traces.range(),
+                       blanked_stretches(context, preprocessor.blanked().slice(traces.range())));
       stream.push(context, traces);
       if (picker) picker->take(context, traces);
     };
