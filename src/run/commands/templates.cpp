@@ -164,8 +164,13 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
                            {"skipped_outside", plan.sorting.skipped_outside},
                            {"skipped_at_edges", result.state.skips.spikes}});
   SortedSpikes sorted(folder, plan.recording(), plan.range, result);
-  for (std::size_t i = 0; i < plan.sorting.samples.size(); ++i)
-    sorted.add({plan.sorting.samples[i], plan.sorting.labels[i]});
+  const std::vector<SampleRange> blanked = quality.blanked();
+  for (std::size_t i = 0; i < plan.sorting.samples.size(); ++i) {
+    const std::int64_t sample = plan.sorting.samples[i];
+    const auto next = std::ranges::upper_bound(blanked, sample, {}, &SampleRange::stop);
+    if (next == blanked.end() || !next->contains(sample))
+      sorted.add({sample, plan.sorting.labels[i]});
+  }
   write_findings(session.cpu(), folder, record, session.warner(), notes, result, sorted.close());
   return session.finish(folder, added);
 }
