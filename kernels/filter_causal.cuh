@@ -67,7 +67,10 @@ __global__ void filter_causal(const detail::CausalJob<In, T, Device> job) {
       job.output(channel, first + i) =
           state.step(job.cascade, parked(i), (held >> i & 1) != 0) * scale;
       steps = steps % detail::flush_period + 1;
-      if (steps == detail::flush_period) detail::flush_if_dead(state);
+      if (steps != detail::flush_period) continue;
+      detail::flush_if_dead(state);
+      if (detail::restart_if_non_finite(state))
+        stored(detail::causal_state_rows - 1) = detail::not_a_number<T>;
     }
   }
   for_each_state_value(state, [&](T& value, int i) { stored(i) = value; });

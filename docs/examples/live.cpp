@@ -51,7 +51,6 @@ bool run(sf::Context<Space> context) {
     for (const auto spike : spikes) seen.push_back(spike);  // Your stimulus goes here.
 
     if (detector.next_sample() % noise_samples != 0) continue;
-    if (!detector.spoilt_channels(context).empty()) detector.reset(context, detector.next_sample());
     if (const auto noise = detector.running_noise(context)) {
       detector.set_heights(context, noise->heights(8));
     }

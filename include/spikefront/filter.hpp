@@ -149,7 +149,8 @@ class CausalFilter {
     detail::zero(context, state_.span());
   }
 
-  /// The channels that have met a NaN or an infinity, and put out NaN until a reset. Waits.
+  /// The channels that have met a NaN or an infinity since the last reset. Each starts afresh
+  /// within 64 samples of one. Waits.
   [[nodiscard]] std::vector<std::int32_t> spoilt_channels(Context<Space>& context) const {
     check_not_moved_from();
     return detail::spoilt_channels(download(context, state_), channels_);

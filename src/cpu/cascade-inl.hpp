@@ -93,6 +93,16 @@ class CascadeLanes {
     }
   }
 
+  /// `restart_if_non_finite` for the first `count` lanes. It sets the marks of those to NaN.
+  void restart_non_finite_lanes(T* marks, int count) {
+    for (int lane = 0; lane < count; ++lane) {
+      if (magnitude(output(cascade_.size - 1)[lane]) < infinity<T>) continue;
+      for (int i = 0; i < cascade_.size; ++i)
+        difference(i)[lane] = change(i)[lane] = output(i)[lane] = 0;
+      marks[lane] = not_a_number<T>;
+    }
+  }
+
  private:
   using D = Full<T>;
   using V = hn::Vec<D>;

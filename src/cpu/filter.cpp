@@ -227,7 +227,7 @@ void execute(Context<Host>& context, const ZeroPhaseJob<In, T, Host>& job) {
 template <class In, class T>
 void filter_causal_strip(const CausalJob<In, T, Host>& job, int first) {
   constexpr int width = CascadeLanes<T>::width;
-  static_assert(1 + CascadeLanes<T>::state_rows <= causal_state_rows);
+  static_assert(1 + CascadeLanes<T>::state_rows < causal_state_rows);
   const int channels = job.output.channels;
   const int count = std::min(width, channels - first);
   std::array<T, width> scales{};
@@ -261,7 +261,10 @@ void filter_causal_strip(const CausalJob<In, T, Host>& job, int first) {
     }
     copy_tile(read_only(tile), channels_of(job.output.slice(range), first, count));
     place = place % flush_period + range.size();
-    if (place == flush_period) cascade.flush_dead_lanes();
+    if (place != flush_period) continue;
+    cascade.flush_dead_lanes();
+    cascade.restart_non_finite_lanes(
+        job.state + std::ptrdiff_t{causal_state_rows - 1} * channels + first, count);
   }
   copy_tile(read_only(state), saved);
   std::fill_n(job.state + first, count, static_cast<T>(place));

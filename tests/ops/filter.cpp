@@ -189,6 +189,11 @@ TEST_P(FilterTest, AwkwardValuesStayOnTheirChannel) {
     const Signals expected = plainly_filtered(clean, {pass});
     EXPECT_TRUE(same(actual, plainly_filtered(x, {pass}))) << pass;
     EXPECT_TRUE(std::isnan(actual(1, 2500)));
+    if (pass == Pass::causal) {
+      EXPECT_TRUE(std::isnan(actual(1, 2559)));
+      EXPECT_TRUE(std::isfinite(actual(1, 2560)));
+      EXPECT_NEAR(actual(1, 3000), expected(1, 3000), 0.1);
+    }
     for (const int c : {0, 2, 4}) EXPECT_TRUE(same(actual.channel(c), expected.channel(c))) << pass;
   }
 }

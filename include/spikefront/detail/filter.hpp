@@ -154,11 +154,22 @@ SPIKEFRONT_HD void flush_if_dead(CascadeState<T, Size>& state) {
   for (int i = 0; i < Size; ++i) state.change[i] = state.output[i] = 0;
 }
 
-/// Values of state per channel: a `CascadeState`, and the place in the flush period.
-inline constexpr int causal_state_rows = 2 + 3 * max_filter_order;
+/// A NaN or an infinity would stay in the state for good, so at those samples the filter also
+/// starts afresh if its last output was one. Returns whether it did.
+template <class T, int Size>
+SPIKEFRONT_HD bool restart_if_non_finite(CascadeState<T, Size>& state) {
+  if (magnitude(state.output[Size - 1]) < infinity<T>) return false;
+  state = state.resting_at(state.input);
+  return true;
+}
+
+/// Values of state per channel: a `CascadeState`, the place in the flush period, and last a NaN
+/// once the channel has been restarted.
+inline constexpr int causal_state_rows = 3 + 3 * max_filter_order;
 
 /// A channel whose state is all zeros rests at its first sample. Each sample is one step,
-/// multiplied by `scale`; `flush_if_dead` follows every `flush_period`-th since that first one.
+/// multiplied by `scale`; `flush_if_dead` and `restart_if_non_finite` follow every
+/// `flush_period`-th since that first one.
 template <class In, class T, class Space>
 struct CausalJob : FilterArguments<In, T, Space> {
   T* state;  ///< `[causal_state_rows, channels]`, with the rows in the back end's own order.

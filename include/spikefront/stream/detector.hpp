@@ -113,8 +113,8 @@ class Detector {
   /// Starts a new stream at the start of `input_range()`. Waits.
   void reset(Context<Space>& context) { reset(context, input_range().start); }
 
-  /// The channels on which a causal filter has met a NaN or an infinity. Until a `reset` they yield
-  /// no spikes, and nor does any channel that shares a reference with one. Waits.
+  /// The channels on which a causal filter has met a NaN or an infinity since the last `reset`. For
+  /// up to 64 samples after each, they and those that share their reference yield no spikes. Waits.
   [[nodiscard]] std::vector<std::int32_t> spoilt_channels(Context<Space>& context) const;
 
   /// Live mode: the noise of the latest `noise_samples` preprocessed samples, for `set_heights`; or
