@@ -287,13 +287,10 @@ std::optional<Hum> fit_hum(Context<Host>& context, const Source<In>& source,
   detail::windows_of(source, options.band);
   if (source.sample_rate < 1e3 || source.sample_rate > 1e6) return std::nullopt;
   detail::HumFit<Computed<In>> fit(context, source.sample_rate);
-  bool is_done = false;
-  const auto add = [&](const auto& window) {
-    fit.add(window.whole, window.blanked);
-    is_done = windows == HumWindows::first && fit.has_hum();
-  };
+  const auto add = [&](const auto& window) { fit.add(window.whole, window.blanked); };
+  const auto is_done = [&] { return windows == HumWindows::first && fit.has_hum(); };
   detail::for_each_noise_window(context, source, detail::up_to_filter(options), {}, add,
-                                {.is_done = &is_done});
+                                {.is_done = is_done});
   return fit.has_hum() ? std::optional(fit.take()) : std::nullopt;
 }
 

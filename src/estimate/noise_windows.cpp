@@ -121,7 +121,7 @@ void for_each_noise_window(
   Buffer<T, Space> room;
   bool any_left = windows.empty();
   for (const SampleRange whole : windows) {
-    if (enough.is_done != nullptr && *enough.is_done) break;
+    if (enough.is_done && enough.is_done()) break;
     SampleRange range = whole.within({0, whole.start + enough.samples});
     std::optional found = preprocess(range);
     if (range != whole && !found->second.empty()) found.emplace(preprocess(range = whole));

@@ -86,8 +86,8 @@ class AllWindowsBlanked : public Error {
 struct Enough {
   /// A window ends after so many samples, if none of them is blanked.
   std::int64_t samples = max_sample;
-  /// No more windows follow once what it points to is true.
-  const bool* is_done = nullptr;
+  /// No more windows follow once it returns true.
+  std::function<bool()> is_done{};
 };
 
 /// Calls `use` with each window that has enough left; with a `matching`, as its score. Waits.

@@ -20,8 +20,9 @@ add_library(spikefront_io
   intervals/events.cpp intervals/intervals.cpp intervals/table.cpp
   open/join.cpp open/recording.cpp open/series.cpp open/stream.cpp open/stream_choice.cpp
   open/timing.cpp
-  parse/literals.cpp parse/npy_array.cpp parse/npy_header.cpp parse/npy_writer.cpp parse/table.cpp
-  probe/geometry.cpp probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/sites.cpp
+  parse/header.cpp parse/literals.cpp parse/npy_array.cpp parse/npy_header.cpp parse/npy_writer.cpp
+  parse/table.cpp
+  probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/sites.cpp
   probe/table.cpp probe/table_header.cpp
   sorting/sorting.cpp)
 add_library(spikefront::io ALIAS spikefront_io)

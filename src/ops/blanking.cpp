@@ -48,6 +48,12 @@ void check(const Blanking& blanking, int columns) {
   for (const std::int64_t join : blanking.joins) {
     require(join < INT64_MAX, "blanking: joins holds {}, which is no sample", join);
   }
+  for (const std::int32_t column : blanking.status_columns) {
+    require(column >= 0 && column < columns, "blanking: status_columns holds {}, of {} columns",
+            column, columns);
+  }
+  require(blanking.missed_bit >= 0 && blanking.missed_bit <= 15,
+          "blanking: missed_bit is {}, but must be 0 to 15", blanking.missed_bit);
   const int still = blanking.still.value_or(0);
   require(still == 0 || (still >= 4 && still <= widest_margin),
           "blanking: still is {}, but must be 0, or 4 to {}", still, widest_margin);
@@ -144,7 +150,9 @@ BlankRule<In, Space>::BlankRule(Context<Space>& context, int columns, const Blan
               max_channels),
       fewest_votes_(std::min(fewest_voters, static_cast<int>(deciding_.size()))),
       reach_(reach_of(blanking, still_, static_cast<int>(deciding_.size()), causal)),
-      excluded_(upload(context, merged(blanking.excluded))) {
+      excluded_(upload(context, merged(blanking.excluded))),
+      status_columns_(upload(context, blanking.status_columns)),
+      missed_bit_(blanking.missed_bit) {
   if (blanking.rail > 0) {
     std::vector<In> lowest(columns, bottom<In>);
     std::vector<In> highest(columns, top<In>);
@@ -174,7 +182,9 @@ void BlankRule<In, Space>::flag(Context<Space>& context, Traces<const In, Space>
                                         data_if_given(lowest_.span()),
                                         data_if_given(highest_.span()),
                                         static_cast<int>(deciding_.size() / 5),
-                                        {deciding_.data(), gaps_ ? deciding_.size() : 0}});
+                                        {deciding_.data(), gaps_ ? deciding_.size() : 0},
+                                        status_columns_.span(),
+                                        missed_bit_});
   if (still_ == 0 || shanks.count == 0) return;
   run(context,
       StillShanksJob<In, Space>{stillness, flags, still_, deciding_.data(), shanks, fewest_votes_});

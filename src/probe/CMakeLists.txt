@@ -1,2 +1,2 @@
 target_sources(spikefront PRIVATE
-  matrices.cpp nearby.cpp neighbours.cpp product.cpp whitening.cpp)
+  matrices.cpp nearby.cpp neighbours.cpp plausibility.cpp product.cpp whitening.cpp)

@@ -118,7 +118,7 @@ class Head {
     Blanking blanking = options.blanking.value_or(Blanking{.gaps = false, .still = 0});
     if (blanking.columns.empty()) blanking.columns = options.columns;
     if (!blanking.margin) blanking.margin = options.samples_in(3, 90);
-    if (!blanking.still) blanking.still = std::max(options.samples_in(2, 60), shortest_gap);
+    blanking.still = options.still_samples();
     return std::make_unique<Blanker<In, Space>>(context, columns, blanking, options.causal || live);
   }
 

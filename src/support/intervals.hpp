@@ -20,4 +20,10 @@ inline std::vector<SampleRange> merged(std::vector<SampleRange> intervals, std::
   return apart;
 }
 
+/// Whether any of the intervals, which are ascending and apart, has a sample of `range`.
+inline bool meets(const std::vector<SampleRange>& intervals, SampleRange range) {
+  const auto next = std::ranges::upper_bound(intervals, range.start, {}, &SampleRange::stop);
+  return next != intervals.end() && next->start < range.stop;
+}
+
 }  // namespace spikefront::detail

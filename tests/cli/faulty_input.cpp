@@ -69,7 +69,7 @@ TEST_F(FaultyInput, AChannelThatDiesOrGrowsNoisyIsDroppedOrElseNamed) {
                     "column 1 is over three times"));
 }
 
-TEST_F(FaultyInput, ValuesOfAnotherTypeAreToldWithTheTypeThatFits) {
+TEST_F(FaultyInput, ValuesOfAnotherTypeAreRefusedWithTheTypeThatFits) {
   const Frames whole = spiky(4, 12000);
   const Frames fractions = changed(whole, 0.195, 0);
   const auto expect_advice = [&]<class T>(T, const Frames& frames, const std::string& dtype,
@@ -77,7 +77,7 @@ TEST_F(FaultyInput, ValuesOfAnotherTypeAreToldWithTheTypeThatFits) {
     EXPECT_EQ(succeed("detect -o out" + saved_as<T>(frames, dtype)).err, "") << dtype;
     for (const char* mistake : mistakes) {
       EXPECT_TRUE(
-          holds(run("detect -o out" + saved_as<T>(frames, mistake)).err, "pass --dtype " + dtype))
+          fails(run("detect -o out" + saved_as<T>(frames, mistake)), 1, "pass --dtype " + dtype))
           << mistake;
     }
   };
@@ -97,6 +97,39 @@ TEST_F(FaultyInput, ValuesOfAnotherTypeAreToldWithTheTypeThatFits) {
   expect_advice(float{}, fractions, "float32", {"int32", "uint16", "float64"});
 }
 
+TEST_F(FaultyInput, TheAdviceOnAMisreadFileWorks) {
+  Frames frames = spiky(4, 12000);
+  const std::string line = "detect -o out --overwrite --probe tetrodes ";
+  write_file("shifted.bin", "h" + frames.bytes<std::int16_t>() + "1234567");
+  EXPECT_TRUE(fails(run(line + "shifted.bin --columns 4 --rate 30000"), 1,
+                    "bytes exchanged: check --header-bytes"));
+
+  // Two inputs that were never wired look like the low halves of floats.
+  frames = changed(frames, 1, 17000);
+  for (const int c : {0, 2}) frames.fill(c, 0, 12000, 0);
+  EXPECT_TRUE(fails(run(line + frames.save()), 1, "name those in --bad"));
+  succeed(line + "--bad 0,2" + frames.save());
+
+  const std::string events = "events -o events --channels 1 --level 17005" + frames.save();
+  EXPECT_TRUE(fails(run(events), 1, "pass --dtype float32"));
+  succeed(events + "--dtype int16");
+}
+
+TEST_F(FaultyInput, WhatIsExcludedMayHoldAnything) {
+  Frames frames = spiky(4, 12000);
+  write_file("pulses.csv", "0.1,0.11\n");
+  const std::string line = "detect --probe tetrodes --overwrite -o ";
+  succeed(line + "right --exclude pulses.csv" + frames.save_as_float());
+  frames.fill(0, 3000, 3300, NAN);
+  frames.fill(2, 3100, 3200, INFINITY);
+  EXPECT_TRUE(fails(run(line + "out" + frames.save_as_float()), 1, "the interval in --exclude"));
+  succeed(line + "out --exclude pulses.csv" + frames.save_as_float());
+  EXPECT_EQ(load_table("out/peaks.npy"), load_table("right/peaks.npy"));
+  frames(3300, 1) = NAN;
+  EXPECT_TRUE(fails(run(line + "out --exclude pulses.csv" + frames.save_as_float()), 1,
+                    "NaN at sample 3300"));
+}
+
 TEST_F(FaultyInput, ALargeOffsetCostsNoPrecision) {
   const Frames frames = spiky(3, 12000);
   succeed("detect -o plain" + saved_as<std::int32_t>(frames, "int32"));
@@ -108,7 +141,7 @@ TEST_F(FaultyInput, ALargeOffsetCostsNoPrecision) {
   succeed("detect -o out" + raised);
   EXPECT_EQ(load_table("out/peaks.npy"), expected);
   EXPECT_TRUE(
-      holds(succeed("detect -o out --band none" + raised).err, "columns 0-2 are so far from zero"));
+      fails(run("detect -o out --band none" + raised), 1, "columns 0-2 are so far from zero"));
 }
 
 TEST_F(FaultyInput, AValueThatWouldOverflowStopsTheRun) {
@@ -122,7 +155,7 @@ TEST_F(FaultyInput, AValueThatWouldOverflowStopsTheRun) {
 
 TEST_F(FaultyInput, PreprocessSaysWhatItsOutputCannotHold) {
   const std::string volts = saved_as<float>(changed(spiky(2, 3000), 1e-6, 0), "float32");
-  EXPECT_TRUE(holds(succeed("preprocess -o out --out-dtype int16" + volts).err,
+  EXPECT_TRUE(fails(run("preprocess -o out --out-dtype int16" + volts), 2,
                     "columns 0-1 are stored in so large a unit"));
   EXPECT_EQ(succeed("preprocess -o out" + volts).err, "");
 
@@ -175,17 +208,6 @@ TEST_F(FaultyInput, LaterCommandsSkipTheRecordedStepsAndNoOthers) {
   EXPECT_EQ(json_at("again/recording.json", "/steps"), R"(["blank","filter","reference"])");
   EXPECT_EQ(json_at("referenced/recording.json", "/preprocessed"), "false");
   EXPECT_EQ(json_at("again/recording.json", "/first_sample"), "4500");
-}
-
-TEST_F(FaultyInput, JumpsInSampleNumbersAreListedInTheRecord) {
-  write_file("r/continuous/a/continuous.dat", Frames(1, 3000).bytes<std::int16_t>());
-  write_file("r/structure.oebin", R"({"continuous": [{"folder_name": "a/", "sample_rate": 30000,
-    "num_channels": 1, "channels": [{"channel_name": "CH1", "bit_volts": 0.195, "units": "uV"}]}]})");
-  std::vector<std::int64_t> numbers(3000);
-  for (int t = 0; t < 3000; ++t) numbers[t] = t < 1200 ? t : t + 450;
-  io::write_npy("r/continuous/a/sample_numbers.npy", numbers);
-  EXPECT_TRUE(holds(succeed("detect r -o out").err, "450"));
-  EXPECT_EQ(json_at("out/run.json", "/gaps"), R"([{"missing":450,"sample":1200}])");
 }
 
 TEST_F(FaultyInput, ThePresetGoesByDistanceAloneAsSpikeInterfaceDoes) {

@@ -78,18 +78,18 @@ TEST_F(Joined, OffsetsThatDifferGiveNoFalsePeak) {
   }
 }
 
-TEST_F(Joined, PreprocessWritesOneFileAndWarnsIfItKeepsTheSteps) {
+TEST_F(Joined, PreprocessWritesOneFileThatKnowsItsJoins) {
   const std::string files = with_offsets();
-  EXPECT_FALSE(holds(succeed("preprocess" + files + "-o filtered").err, "ring"));
+  succeed("preprocess" + files + "-o filtered");
   EXPECT_EQ(json_at("filtered/recording.json", "/format_version"), "2");
   EXPECT_EQ(json_at("filtered/recording.json", "/steps"), R"(["blank","filter","reference"])");
   succeed("detect filtered --threshold 7 -o found");
   EXPECT_EQ(places_of_peaks("found"), (Table{{12000, 5}}));
 
-  const Outcome copied =
-      succeed("preprocess" + files + "--band none --reference none --out-dtype int16 -o copied");
-  EXPECT_TRUE(holds(copied.err, "a later filter will ring"));
+  succeed("preprocess" + files + "--band none --reference none --out-dtype int16 -o copied");
   EXPECT_EQ(read_file("copied/traces.bin"), read_file("raw.bin"));
+  succeed("detect copied --threshold 7 -o later");
+  EXPECT_EQ(places_of_peaks("later"), (Table{{12000, 5}}));
 }
 
 TEST_F(Joined, InfoListsThePartsAndItsJsonOpensThemAgain) {

@@ -112,8 +112,8 @@ TEST_F(Merge, TemplatesOfASortingAreMerged) {
 }
 
 TEST_F(Merge, TemplatesLeaveOutTheSpikesThatAreBlankedAtAnyChunking) {
-  save_sorting("all", {150, 899, 900, 950, 1079, 1080, 2000}, {0, 0, 0, 0, 0, 0, 0});
-  save_sorting("sound", {150, 899, 1080, 2000}, {0, 0, 0, 0});
+  save_sorting("all", {150, 840, 841, 950, 1109, 1110, 2000}, {0, 0, 0, 0, 0, 0, 0});
+  save_sorting("sound", {150, 840, 1110, 2000}, {0, 0, 0, 0});
   write_file("pulses.csv", "0.03,0.036\n");
   const std::string line = "templates --overwrite --exclude pulses.csv" + spiking();
   succeed(line + "--sorting sound -o right");

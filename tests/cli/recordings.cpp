@@ -125,7 +125,14 @@ void expect_known_peaks(const std::string& device) {
       "--probe data/np1_openephys/geom.csv" +
           on_device,
       "data/np1_openephys/expected");
-  expect_answers("data/np1_openephys" + on_device, "data/np1_openephys/expected");
+  // The folder's metadata tells the reference site too.
+  succeed("detect data/np1_openephys --no-clean -o folder" + on_device);
+  succeed(
+      "detect data/np1_openephys --no-clean -o raw --columns 385 --rate 30000 --probe "
+      "data/np1_openephys/geom.csv --bad 191" +
+      on_device);
+  EXPECT_TRUE(std::isnan(load("folder/noise.npy")[191]));
+  EXPECT_EQ(read_file("folder/peaks.npy"), read_file("raw/peaks.npy"));
 }
 
 }  // namespace spikefront::test

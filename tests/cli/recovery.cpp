@@ -110,7 +110,7 @@ TEST_F(Recovery, AKilledRunDoesNotKeepAnotherUserOutOfASharedFolder) {
 TEST_F(Recovery, ASecondInterruptEndsTheRunAtOnce) {
   // With nobody to read its long warning of flat columns, the program is stuck in a write.
   Frames frames(60000, 2, 0);
-  for (int column = 1; column < frames.columns; column += 2) frames(1, column) = 1;
+  for (int column = 0; column < frames.columns; ++column) frames.fill(column, column % 2, 2, 1);
   Process process("detect --device cpu -o wide" + frames.save());
   process.read_errors_until("warning");
   // Two signals that are pending together count as one.

@@ -142,7 +142,7 @@ TEST_F(Limits, WhatCannotFitInMemoryIsRefusedWithItsSize) {
   fs::resize_file("wide.bin", std::uintmax_t{1} << 42);
   save_noise("noise.npy", Numbers(65536, 1));
   const std::string line = "detect wide.bin --columns 65536 --rate 30000 --noise noise.npy -o out ";
-  EXPECT_TRUE(fails(run(line + "--probe linear:1 --radius 1e6"), 1, "TiB of memory"));
+  EXPECT_TRUE(fails(run(line + "--probe linear:2 --radius 1e6"), 1, "TiB of memory"));
   EXPECT_TRUE(fails(run(line + "--after-ms 100000"), 1, "TiB of memory"));
   EXPECT_TRUE(fails(run(line + "--chunk-ms 1e9 --no-clean"), 1, "--chunk-ms"));
   EXPECT_FALSE(fs::exists("out"));

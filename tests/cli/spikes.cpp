@@ -89,7 +89,11 @@ TEST_F(DescribedSpikes, TheUsersOwnPositionsAndMotionAreReplacedOnlyOnRequest) {
   write_file("out/peak_locations.npy", "mine");
   const Contents mine = contents_of("out");
   EXPECT_TRUE(fails(run("detect made -o out"), 1, "peak_locations.npy"));
+  EXPECT_TRUE(fails(run("detect made/traces.bin --columns 16 --rate 30000 -o out"), 1,
+                    "remove peak_locations.npy"));
   EXPECT_EQ(contents_of("out"), mine);
+  write_file("other/motion/displacement_seg1.npy", "mine");
+  EXPECT_TRUE(fails(run("detect made -o other"), 1, "motion: already exists"));
   succeed("detect made -o out --locate none");
   EXPECT_EQ(read_file("out/peak_locations.npy"), "mine");
   EXPECT_EQ(read_file("out/motion/spatial_bins_um.npy"), "mine");

@@ -118,7 +118,9 @@ struct PlainFilter {
     State state = State::resting_at(values.front());
     for (std::size_t i = 0; i < values.size(); ++i) {
       values[i] = state.step(cascade, values[i]) * cascade.gain;
-      if (flushes && (i + 1) % detail::flush_period == 0) detail::flush_if_dead(state);
+      if (!flushes || (i + 1) % detail::flush_period != 0) continue;
+      detail::flush_if_dead(state);
+      detail::restart_if_non_finite(state);
     }
   }
 

@@ -14,7 +14,7 @@ void check_sample_numbers(std::string_view input) {
     return write_scratch("node/continuous/a/continuous.dat", std::string(80, '\0'));
   }();
   write_scratch("node/continuous/a/sample_numbers.npy", input);
-  const io::Recording recording = io::open_recording(binary);
+  const io::Recording recording = io::open_recording(binary, {.columns = 1});
   std::int64_t previous = 0;
   for (const io::Gap& gap : recording.gaps) {
     check(gap.sample > previous && gap.sample < recording.samples && gap.missing != 0,

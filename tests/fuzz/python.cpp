@@ -13,10 +13,17 @@ bool spikefront::fuzz::accepts(std::string_view input) {
     return times.parent_path();
   }();
   write_scratch("params.py", input);
-  const io::Sorting sorting = io::read_sorting(
-      folder, {.file = "run.bin", .sample_rate = 1, .samples = 2, .columns = {io::Column{}}});
-  check(sorting.samples.size() == 1, "no params.py keeps a sorting from being read");
-  const bool has_other_rate =
-      !sorting.warnings.empty() && sorting.warnings[0].find("Hz") != std::string::npos;
-  return check_probe(write_scratch("probe.prb", input)) || has_other_rate;
+  bool is_of_another_recording = false;
+  try {
+    const io::Sorting sorting = io::read_sorting(
+        folder, {.file = "run.bin", .sample_rate = 1, .samples = 2, .columns = {io::Column{}}});
+    check(sorting.samples.size() == 1, "a params.py changes no spike");
+  } catch (const io::FileError& refusal) {
+    is_of_another_recording = true;
+    const std::string message = refusal.what();
+    check(message.find("sample_rate") != message.npos ||
+              message.find("n_channels_dat") != message.npos,
+          "only another rate or width keeps a sorting from being read");
+  }
+  return check_probe(write_scratch("probe.prb", input)) || is_of_another_recording;
 }

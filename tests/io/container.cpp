@@ -42,9 +42,8 @@ TEST_F(Containers, ATimeMajorNpyFileIsRead) {
   const fs::path cut = write("cut.npy", npy("'<i2'", "(4, 2)", six_values + "\1"));
   EXPECT_TRUE(warns(open_recording(cut, {.sample_rate = 1}).warnings, "holds 3 samples, not 4"));
   EXPECT_TRUE(is_misuse([&] { open_recording(cut); }, "needs --rate HZ"));
-  EXPECT_TRUE(
-      warns(open_recording(write("b.npy", six_values), {.columns = 2, .sample_rate = 1}).warnings,
-            "has no .npy header"));
+  EXPECT_EQ(open_recording(write("b.npy", six_values), {.columns = 2, .sample_rate = 1}).samples,
+            3);
 }
 
 TEST_F(Containers, OtherNpyFilesAreRefused) {

@@ -62,11 +62,11 @@ TEST_F(Joined, TriggersAndGatesComeInTheOrderRecorded) {
   const Recording joined = open_recording(folder, {.join = true});
   EXPECT_EQ(layout_of(joined),
             "a_g0/a_g0_t2.nidq.bin@0 a_g0/a_g0_t3.nidq.bin@10+0 a_g0/a_g0_t10.nidq.bin@20+5 "
-            "a_g1/a_g1_t0.nidq.bin@30-2");
-  EXPECT_EQ(joined.samples, 40);
+            "a_g1/a_g1_t0.nidq.bin@30+0");
+  EXPECT_EQ(joined.samples, 38);
   EXPECT_EQ(joined.file, first);
-  EXPECT_TRUE(warns(joined.warnings, "5 samples (0.0002 s) are missing before a_g0/a_g0_t10"));
-  EXPECT_TRUE(warns(joined.warnings, "2 samples (8e-05 s) overlap"));
+  EXPECT_EQ(discontinuities(joined), (std::vector<Gap>{{20, 5}}));
+  EXPECT_TRUE(warns(joined.warnings, "first at sample 20, where time skips 5 samples"));
   EXPECT_EQ(open_recording(folder, {.stream = "a_g0", .join = true}).samples, 30);
   EXPECT_TRUE(warns(open_recording(first, {.join = true}).warnings, "name its folder"));
 
@@ -79,6 +79,55 @@ TEST_F(Joined, TriggersAndGatesComeInTheOrderRecorded) {
   EXPECT_TRUE(fails([&] { open_recording(folder / "a_g0", {.join = true}); }, "binary is missing"));
 }
 
+TEST_F(Joined, AnOverlapIsLeftOutOnlyIfTheSamplesAgreeAndStaysSoInTheJson) {
+  std::vector<std::int16_t> values(32);
+  std::iota(values.begin(), values.end(), 0);
+  const auto save = [&](int trigger, std::int64_t first, std::int64_t first_frame) {
+    write(add_trigger(fmt::format("a_g0_t{}.nidq", trigger), first),
+          bytes_of(values).substr(4 * first_frame, 40));
+  };
+  save(0, 100, 0);
+  save(1, 106, 6);
+  const Recording joined = open_recording(folder, {.join = true});
+  const std::string text = to_json(joined);
+  for (const Recording& recording : {joined, open_recording(write("new/recording.json", text))}) {
+    std::vector<std::int16_t> read(32);
+    FrameReader(recording).read(0, 16, read);
+    EXPECT_EQ(read, values);
+  }
+
+  // As release 1.1 numbered it.
+  std::string old = replaced(replaced(text, R"("missing": 0, "skipped": 4)", R"("missing": -4)"),
+                             "\"samples\": 6", "\"samples\": 10");
+  old = replaced(old, "\"samples\": 16", "\"samples\": 20");
+  EXPECT_EQ(discontinuities(open_recording(write("old/recording.json", old))),
+            (std::vector<Gap>{{10, -4}}));
+
+  save(1, 106, 2);
+  EXPECT_EQ(layout_of(open_recording(folder, {.join = true})),
+            "a_g0_t0.nidq.bin@0 a_g0_t1.nidq.bin@10");
+  EXPECT_EQ(open_recording(folder, {.join = true}).samples, 20);
+}
+
+TEST_F(Joined, AFileThatHasLostItsMetadataIsNotPassedOver) {
+  for (int lost = 0; lost < 3; ++lost) {
+    for (int i = 0; i < 3; ++i) {
+      add_trigger(fmt::format("glx/a_g0_t{}.nidq", i), std::int64_t{10} * i);
+      add_recording(fmt::format("oe/experiment1/recording{}", i), std::int64_t{10} * i);
+    }
+    write("glx/notes_t1.bin", "");
+    EXPECT_EQ(open_recording(folder / "glx", {.join = true}).samples, 30);
+    const auto refuses = [&](const char* root, const std::string& message) {
+      return fails([&] { open_recording(folder / root, {.join = true}); }, message);
+    };
+    fs::remove(folder / fmt::format("glx/a_g0_t{}.nidq.meta", lost));
+    EXPECT_TRUE(refuses("glx", fmt::format("a_g0_t{}.nidq.bin: has no .meta", lost)));
+    write(fmt::format("oe/experiment1/recording{}/structure.oebin", lost), "{");
+    EXPECT_TRUE(
+        refuses("oe", fmt::format("recording{}/continuous/A/continuous.dat: has no", lost)));
+  }
+}
+
 TEST_F(Joined, TimeIsUnknownWhereTheCounterStartsAgain) {
   add_recording("experiment1/recording2", 50);
   add_recording("experiment1/recording10", 67);
@@ -88,7 +137,7 @@ TEST_F(Joined, TimeIsUnknownWhereTheCounterStartsAgain) {
                               "/continuous/A/continuous.dat@1", "@1"),
                      "/continuous/A/continuous.dat@2", "@2"),
             "experiment1/recording2@0 experiment1/recording10@10+7 experiment2/recording1@20");
-  EXPECT_TRUE(warns(joined.warnings, "an unknown time is missing before experiment2/"));
+  EXPECT_TRUE(warns(joined.warnings, "do not follow on in 2 places"));
 
   add_trigger("run/a_g0_t0.nidq", 0, "fileCreateTime=2020-01-31T23:59:00");
   add_trigger("run/a_g1_t0.nidq", 20, "fileCreateTime=2020-02-01T00:09:00");
@@ -104,7 +153,7 @@ TEST_F(Joined, PartsThatDifferAreRefusedByName) {
   EXPECT_TRUE(refuses({.dtype = Dtype::uint16}, "2 columns of uint16"));
   EXPECT_TRUE(refuses({.sample_rate = 10011}, "a rate of 10011 Hz"));
   EXPECT_TRUE(refuses({.gain = 2}, "a gain of 2 uV in column 0"));
-  EXPECT_TRUE(refuses({.probe = "linear:20"}, "the position (0, 0)"));
+  EXPECT_TRUE(refuses({.probe = "linear:20"}, "the position (0, 0, 0)"));
   EXPECT_TRUE(fails([&] { join({first, raw("b"), first}); }, "twice"));
   Recording filtered = raw("b");
   filtered.steps = {Step::filter, Step::reference};

@@ -232,12 +232,14 @@ TEST_F(Sortings, AreCheckedAgainstTheirParams) {
                             "dat_path = r'D:\\copy.dat'\r\nn_channels_dat=3 # no sync\r\n"}) {
     EXPECT_TRUE(warnings(sound).empty()) << sound;
   }
-  const auto other = warnings(
+  const std::string other =
       "import os\ndat_path = os.path.join('a',\n  'b.bin')\nn_channels_dat = np.int64(385)\n"
-      "name = 'C:\\'\noffset = 0; sample_rate = 2e4\n");
-  EXPECT_TRUE(warns(other, "sample_rate of 20000 Hz, but the recording has 30000.39 Hz"));
-  EXPECT_TRUE(warns(other, "385 columns (n_channels_dat), but the recording has 4"));
-  EXPECT_TRUE(warns(warnings("dat_path = ['D:\\\\run.bin']\nn_channels_dat = 3"), "has 3 columns"));
+      "name = 'C:\\'\noffset = 0; ";
+  EXPECT_TRUE(fails([&] { warnings(other + "sample_rate = 2e4\n"); },
+                    "sample_rate of 20000 Hz, but the recording has 30000.39 Hz"));
+  EXPECT_TRUE(warns(warnings(other), "385 columns (n_channels_dat), and the recording has 4"));
+  EXPECT_TRUE(fails([&] { warnings("dat_path = ['D:\\\\run.bin']\nn_channels_dat = 3"); },
+                    "Pass --columns 3"));
   for (const char* code :
        {"sample_rate = 30000 / 2", "sample_rate = 3e4\nif x:\n sample_rate = 3e4"}) {
     EXPECT_TRUE(warns(warnings(code), "sample_rate in the sorting's params.py is not a plain"));
@@ -246,8 +248,8 @@ TEST_F(Sortings, AreCheckedAgainstTheirParams) {
 }
 
 TEST_F(PublicSortings, GiveWhatNumPyReads) {
-  const auto summary = [&](const fs::path& path) {
-    const Sorting sorting = read_sorting(data / path, {.samples = INT64_MAX});
+  const auto summary = [&](const fs::path& path, double rate = 30000) {
+    const Sorting sorting = read_sorting(data / path, {.sample_rate = rate, .samples = INT64_MAX});
     EXPECT_TRUE(std::ranges::is_sorted(sorting.samples));
     std::int64_t checksum = 0;
     for (std::size_t i = 0; i < sorting.samples.size(); ++i) {
@@ -256,8 +258,8 @@ TEST_F(PublicSortings, GiveWhatNumPyReads) {
     return fmt::format("{} spikes, {} units, {}", sorting.samples.size(), sorting.unit_ids.size(),
                        checksum);
   };
-  EXPECT_EQ(summary("sortings/phy_template_ks1"), "314 spikes, 62 units, 1416450390");
-  EXPECT_EQ(summary("sortings/yass_phy"), "60161 spikes, 29 units, 464504472534");
+  EXPECT_EQ(summary("sortings/phy_template_ks1", 25000), "314 spikes, 62 units, 1416450390");
+  EXPECT_EQ(summary("sortings/yass_phy", 20000), "60161 spikes, 29 units, 464504472534");
   EXPECT_EQ(summary("recordings/simulated_64ch/truth"), "593 spikes, 30 units, 282215988");
 }
 

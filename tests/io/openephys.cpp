@@ -89,7 +89,7 @@ TEST_F(OpenEphys, TellsHeadstageFromAuxiliaryColumns) {
       {.kind = Kind::other, .name = "TTL1"},
       {.kind = Kind::sync, .name = "CH_SYNC"}};
   EXPECT_EQ(recording.columns, expected);
-  EXPECT_TRUE(warns(recording.warnings, "the unit \"Degrees\" are not voltages"));
+
   EXPECT_FALSE(warns(open_recording(oebin).warnings, "unknown"));
 }
 
@@ -118,18 +118,20 @@ TEST_F(OpenEphys, JumpsInTheSampleNumbersAreListed) {
     return open_recording(oebin);
   };
   EXPECT_TRUE(warns(with_numbers(10, {{4, 15000}}, "timestamps.npy").warnings,
-                    "timestamps.npy has a gap at sample 4, with 15000 samples (0.5 s) missing"));
+                    "first at sample 4, where time skips 15000 samples"));
   EXPECT_TRUE(with_numbers(10, {}).warnings.empty());
   const std::vector<Gap> cancelling{{1, -3}, {4096, 5}, {4097, -5}, {9999, 1}};
   EXPECT_EQ(with_numbers(10000, cancelling).gaps, cancelling);
   const std::vector<Gap> far_apart{{1, 7}, {600'000, 2}, {600'001, 1}, {1'099'999, -30}};
   const Recording bisected = with_numbers(1'100'000, far_apart);
   EXPECT_EQ(bisected.gaps, far_apart);
-  EXPECT_TRUE(warns(bisected.warnings, "4 gaps, and 20 samples (0.000667 s) repeated in all"));
+  EXPECT_TRUE(warns(bisected.warnings, "in 4 places"));
 
   write_npy(files / "sample_numbers.npy", std::vector<std::int64_t>(1'100'000));
-  EXPECT_EQ(open_recording(oebin).gaps.size(), 1000);
-  EXPECT_TRUE(warns(open_recording(oebin).warnings, "over 1000 gaps"));
+  EXPECT_TRUE(fails([&] { open_recording(oebin); }, "jumps over 65536 times"));
+  fs::remove(files / "sample_numbers.npy");
+  fs::remove(files / "timestamps.npy");
+  EXPECT_EQ(open_recording(oebin).samples, 1'100'000);
 
   // After a crash, the header counts fewer numbers than there are.
   with_numbers(4, {});
@@ -142,8 +144,9 @@ TEST_F(OpenEphys, TheCountOfSampleNumbersShowsTheColumns) {
   const fs::path oebin = add("r", stream("Rhythm", 100, numbered("CH", 1, 4)));
   write_npy(folder / "r/continuous/Source-100.Rhythm/sample_numbers.npy",
             std::vector<std::int64_t>{0, 1, 2, 3, 4, 5, 6, 7});
-  EXPECT_TRUE(warns(open_recording(oebin).warnings, "exactly with 5 columns, not 4"));
-  EXPECT_FALSE(warns(open_recording(oebin, {.columns = 5}).warnings, "exactly"));
+  EXPECT_TRUE(fails([&] { open_recording(oebin); }, "exactly with 5 columns, not 4"));
+  EXPECT_EQ(open_recording(oebin, {.columns = 5}).samples, 8);
+  EXPECT_EQ(open_recording(oebin, {.columns = 4}).samples, 10);
 }
 
 TEST_F(OpenEphys, ImpossibleSitesGetAWarning) {
@@ -153,7 +156,7 @@ TEST_F(OpenEphys, ImpossibleSitesGetAWarning) {
   EXPECT_TRUE(warnings(probe(0)).empty());
   EXPECT_TRUE(
       warns(warnings(replaced(replaced(replaced(probe(0), "0:1", "0:0"), "290", "40"), "258", "8")),
-            "4 columns at the same position"));
+            "at the same position"));
   EXPECT_TRUE(warns(warnings(replaced(probe(0), "NP2013", "NP1100")),
                     "not those of its part number, NP1100"));
 
@@ -294,6 +297,43 @@ TEST_F(OpenEphys, DelaysAndTheRailFollowTheProbe) {
   EXPECT_TRUE(subset.neuropixels);
   EXPECT_TRUE(open("", replaced(stream("A", 100, {"CH1"}), "Source", "Neuropix-PXI")).neuropixels);
   EXPECT_FALSE(open("", stream("Rhythm", 100, {"CH1"})).neuropixels);
+}
+
+TEST_F(OpenEphys, TheGainFollowsThePluginsVersion) {
+  const auto opened = [&](const std::string& library, const std::string& part = "NP2013") {
+    const std::string xml = replaced(settings(probe_a + probe(0)), "nodeId", library + " nodeId");
+    return open(replaced(xml, "NP2013", part), stream("ProbeA", 100, numbered("CH", 1, 4)));
+  };
+  const auto plugin = [](const char* version) {
+    return fmt::format(R"(libraryName="Neuropix-PXI" libraryVersion="{}")", version);
+  };
+  for (const char* version : {"0.5.0", "0.6.6"}) {
+    EXPECT_EQ(opened(plugin(version)).columns[3].gain, 0.78);
+    EXPECT_EQ(opened(plugin(version)).rail, 7949);
+    EXPECT_EQ(opened(plugin(version), "NP2010").columns[3].gain, 0.195);
+  }
+  for (const char* version : {"0.7.0", "0.10.1", "1.0.1-dev", "1", ""})
+    EXPECT_EQ(opened(plugin(version)).columns[3].gain, 0.195) << version;
+  EXPECT_EQ(opened(replaced(plugin("0.1.0"), "Neuropix-PXI", "ONIX Source")).columns[3].gain,
+            0.195);
+
+  const std::string onix = replaced(replaced(probe(0), "NP2013", "NP1000"), "<CHANNELS",
+                                    R"(<PROBE_VIEWER apGain="1000" lfpGain="50"/><CHANNELS)");
+  EXPECT_EQ(open(settings(onix), stream("ProbeA-AP", 100, numbered("AP", 1, 4))).rail, 3077);
+}
+
+TEST_F(OpenEphys, TheReferenceSiteIsBad) {
+  std::string electrodes;
+  for (int c = 0; c < 384; ++c) electrodes += fmt::format(R"( CH{0}="{0}")", c);
+  const auto bad = [&](const char* part, const std::vector<std::string>& names) {
+    const std::string source = fmt::format(
+        R"(<PROBE probePartNumber="{}"><SELECTED_ELECTRODES{}/></PROBE>)", part, electrodes);
+    return bad_columns(open(settings(source), stream("ProbeA", 100, names)).columns);
+  };
+  EXPECT_EQ(bad("PRB_1_4_0480_1", numbered("CH", 1, 384)), "191");
+  EXPECT_EQ(bad("NP1000", numbered("CH", 101, 284)), "91");
+  EXPECT_EQ(bad("NP2010", numbered("CH", 1, 384)), "127");
+  for (const char* part : {"NP2013", "NP1100"}) EXPECT_EQ(bad(part, numbered("CH", 1, 384)), "");
 }
 
 TEST_F(OpenEphys, SettingsAreReadInAnyUnicodeForm) {

@@ -52,6 +52,8 @@ TEST_F(Probes, TablesReadTheSameHoweverTheyWereSaved) {
                                 ",x_um,y_um\n0,-1.5,0\n1,16,1200\n",
                                 "channel|note|x|y\nCH1|tip|-1.5|0\nCH2||16|1200\n",
                                 "across,along\n-1.5,0\n16,1200\n",
+                                "x_error,x,y,shank_width\n2,-1.5,0,70\n3,16,1200,70\n",
+                                "xMm,yMm\n-0.0015,0\n0.016,1.2\n",
                                 ",-1.5,,0\n,16,,1200\n",
                                 "x,y\nmm,mm\n-0.0015,0\n0.016,1.2\n",
                                 "ch,x,y\n0.0,-1.5,0\n1.0,16,1200\n",
@@ -84,7 +86,10 @@ TEST_F(Probes, TablesInDoubtAreRefusedWithTheReason) {
   EXPECT_TRUE(refuses(utf16(u"0,0\n\xD800", true), 1, "not valid UTF-16"));
   EXPECT_TRUE(refuses(utf16(u"0,0\n", false) + "0", 1, "not valid UTF-16"));
   EXPECT_TRUE(refuses("0,1e300\n", 1, "no position"));
-  EXPECT_TRUE(warns(parse("0,1\n16,0\n48,0\n", 3).warnings, "if it is a header"));
+  EXPECT_TRUE(refuses("0,1\n16,0\n48,0\n", 3, "may be a header as pandas writes"));
+  EXPECT_TRUE(refuses("ccf_x,probe_x,y\n0,0,0\n", 1, "could be the x; name the right one just x"));
+  EXPECT_TRUE(refuses("channel,x,y\n32,0,0\n33,0,20\n", 64, "do not begin with the first"));
+  EXPECT_EQ(sites_of(parse("x,y\n0,1\n16,0\n", 2).columns), "0:0,1 0:16,0");
 }
 
 TEST_F(Probes, AStatedUnitIsConverted) {
@@ -104,11 +109,12 @@ TEST_F(Probes, AStatedUnitIsConverted) {
     EXPECT_NEAR(probe.columns[1].position->y, 25, 1e-9);
     EXPECT_TRUE(probe.warnings.empty());
   }
-  const Probe doubtful = parse("# depth in mm: 3\n0 0\n0 25", 2);
-  EXPECT_EQ(sites_of(doubtful.columns), "0:0,0 0:0,25");
-  EXPECT_TRUE(warns(doubtful.warnings, "would put sites 25000 µm apart"));
-  EXPECT_TRUE(warns(parse("x (px),y (px)\n0,0\n0,25", 2).warnings, "in pixels"));
-  EXPECT_TRUE(warns(parse("x,y,unit\n0,0,furlong", 1).warnings, "\"furlong\" is no known unit"));
+  EXPECT_TRUE(refuses("# depth in mm: 3\n0 0\n0 25", 2, "would put sites 25000 µm apart"));
+  EXPECT_EQ(sites_of(parse("# depth in mm: 3\nx (um) y (um)\n0 0\n0 25", 2).columns),
+            "0:0,0 0:0,25");
+  for (const std::string header : {"x_px,y_px", "x (steps),y (steps)"})
+    EXPECT_TRUE(refuses(header + "\n0,0\n0,25", 2, "is no known length"));
+  EXPECT_TRUE(refuses("x,y,unit\n0,0,furlong", 1, "\"furlong\" is no known unit"));
   EXPECT_TRUE(parse("x,y,unit\n0,0,uV", 1).warnings.empty());
 }
 
@@ -116,9 +122,9 @@ TEST_F(Probes, ImpossibleSitesGetAWarning) {
   EXPECT_TRUE(warns(parse("0 0\n0 0.1\n0 0.2", 3).warnings, "puts sites 0.1 µm apart"));
   EXPECT_TRUE(warns(read_probe("linear:1", 3).warnings, "puts sites 1 µm apart"));
   EXPECT_TRUE(read_probe("linear:3", 3).warnings.empty());
-  EXPECT_TRUE(warns(parse(repeated("0 0\n", 8), 8).warnings, "8 columns at the same position"));
-  EXPECT_TRUE(warns(parse(repeated("0 0\n0 15\n", 4), 8).warnings, "such as columns 0,2,4,6"));
-  EXPECT_TRUE(warns(parse("0 0\n0 0\n0 20\n0 20\n", 4).warnings, "no tetrodes"));
+  EXPECT_TRUE(warns(parse(repeated("0 0\n", 8), 8).warnings, "columns 0-7 at the same position"));
+  EXPECT_TRUE(warns(parse(repeated("0 0\n0 15\n", 4), 8).warnings, "columns 0,2,4,6"));
+  EXPECT_TRUE(warns(parse("0 0\n0 0\n0 20\n0 20\n", 4).warnings, "no tetrode"));
   for (const std::string& tetrodes :
        {repeated("0 0\n", 4) + repeated("0 25\n", 4), repeated("0 0\n0 200\n", 4),
         "x y shank\n" + repeated("0 0 0\n0 0 1\n", 4),
@@ -140,8 +146,8 @@ TEST_F(Probes, UnconnectedChannelsNeedNoShankOrPosition) {
   const Probe probe =
       parse(R"({"chanMap": [0, 1, 2], "xc": [0, 8], "yc": [0, 20], "connected": [1, 0, 1]})", 3);
   EXPECT_EQ(sites_of(probe.columns), "0:0,0 - 0:8,20");
-  EXPECT_TRUE(warns(parse("x,y,connected\n0,0,maybe", 1).warnings,
-                    "line 2: \"maybe\" is taken as connected"));
+  EXPECT_TRUE(refuses("x,y,connected\n0,0,maybe", 1, "line 2: \"maybe\" does not say whether"));
+  EXPECT_EQ(bad_columns(parse("x,y,connected_to,site_connected\n0,0,5,0", 1).columns), "0");
 }
 
 TEST_F(Probes, ProbeinterfaceHonoursWiringUnitsAndShanks) {
@@ -159,7 +165,7 @@ TEST_F(Probes, ProbeinterfaceHonoursWiringUnitsAndShanks) {
   EXPECT_TRUE(refuses(replaced(text, "mm", "pixel"), 4, "probes[0].si_units"));
   EXPECT_TRUE(refuses(replaced(text, "-1, ", ""), 4, "each of the 3 contacts"));
 
-  EXPECT_TRUE(warns(parse(replaced(text, "mm", ""), 4).warnings, "taken as µm"));
+  EXPECT_EQ(sites_of(parse(replaced(text, "mm", ""), 4).columns), "1:0.25,3 2:5,6 - 0:0,1");
 
   const Probe unwired = parse(replaced(text, "device_channel_indices", "unused"), 4);
   EXPECT_EQ(sites_of(unwired.columns), "0:0,1000 0:0,2000 1:250,3000 2:5,6");
@@ -176,7 +182,9 @@ TEST_F(Probes, KilosortJsonIsZeroBased) {
 
   const std::string one_based = replaced(text, "[2, 0, 1]", "[3, 1, 2]");
   EXPECT_TRUE(refuses(one_based, 3, "the map looks one-based"));
-  EXPECT_TRUE(warns(parse(one_based, 4).warnings, "may be one-based"));
+  EXPECT_TRUE(refuses(one_based, 4, "may be one-based"));
+  EXPECT_TRUE(refuses(replaced(text, "[2, 0, 1]", "[4, 1, 2]"), 5, "may be one-based"));
+  EXPECT_EQ(sites_of(read_probe(write("p.json", one_based), 4, true).columns), "- 0:2,5 - 1:1,4");
   EXPECT_TRUE(refuses(replaced(text, "false]", "true]"), 3, "no position for column 1"));
   EXPECT_TRUE(refuses(replaced(text, "[2,", "[1.5,"), 3, "names column 1.5"));
 }

@@ -120,8 +120,28 @@ TEST_F(SpikeGlx, WhatCatGtHasShiftedIsNotShiftedAgain) {
   EXPECT_EQ(after(unshifted + replaced(plain, "line0", "line1")), "0 0 0 -, delay, reference");
   EXPECT_EQ(after("catGTCmdline0=<CatGT -aphipass=300>\n"), "0 1 1 -");
   EXPECT_EQ(after("catGTCmdline0=<CatGT -aphipass=300 -tshift>\n"), "0 0 0 -, delay");
+  EXPECT_EQ(after("catGTCmdline0=<CatGT -apfilter=butter,12,300,9000>\n"),
+            "0 0 0 -, filter, delay");
+  for (const std::string mild : {"butter,12,1,9000", "biquad,2,300,0", "butter"})
+    EXPECT_EQ(after("catGTCmdline0=<CatGT -apfilter=" + mild + ">\n"), "0 0 0 -, delay");
   EXPECT_EQ(after(joined), "- - - -");
   EXPECT_EQ(after(joined + plain), "0 0 0 -, delay");
+}
+
+TEST_F(SpikeGlx, OnlyEarlyNxtFilesThatCatGtHasNotTurnedOverHaveTheWrongSign) {
+  const auto is_inverted = [&](const char* type, const std::string& more) {
+    return open(replaced(replaced(imec, "NP1000", ""), "type=0", type) + more).columns[0].gain < 0;
+  };
+  const std::string early = "imDatApi=3.70.3\n";
+  const std::string pass = "catGTCmdline0=<CatGT -ap>\n";
+  EXPECT_TRUE(is_inverted("type=3010", early));
+  EXPECT_TRUE(is_inverted("type=3020", "imDatApi=4.0.1\n"));
+  EXPECT_TRUE(is_inverted("type=3010", early + pass + replaced(pass, "line0", "line1")));
+  EXPECT_FALSE(is_inverted("type=2013", early));
+  for (const std::string& sound :
+       {early + pass, early + "catGTCmdline=<CatGT -supercat={a,b}>\n",
+        std::string("imDatApi=4.0.2\n"), std::string("imDatApi=10.1\n"), std::string()})
+    EXPECT_FALSE(is_inverted("type=3010", sound)) << sound;
 }
 
 TEST_F(SpikeGlx, ReadsTheSameHoweverItWasSaved) {
@@ -192,9 +212,10 @@ TEST_F(SpikeGlx, ThePartNumberCorrectsOrDoubtsTheMap) {
 
 TEST_F(SpikeGlx, TellsASurveyAndAnLfFileMadeByCatGt) {
   EXPECT_TRUE(open(imec + "imIsSvyRun=false\n").warnings.empty());
-  EXPECT_TRUE(warns(open(imec + "imIsSvyRun=true\n").warnings, "survey"));
-  EXPECT_TRUE(warns(open(imec + "~svySBTT=(1 0 0 0)(1 1 4 5)(2 0 7 8)\n").warnings,
-                    "bank or shank 2 times, first at sample 4"));
+  EXPECT_EQ(open(imec + "imIsSvyRun=true\n~svySBTT=(1 0 0 0)\n").objection, "");
+  EXPECT_TRUE(
+      warns({open(replaced(imec, "fileSizeBytes=80", "imIsSvyRun=true")).objection}, "survey"));
+  EXPECT_TRUE(warns({open(imec + "~svySBTT=(1 0 0 0)(1 1 4 5)\n").objection}, "survey"));
 
   const std::string slow = replaced(imec, "30000.5", "2500");
   const Recording renamed = open(replaced(slow, "(AP", "(LF"));

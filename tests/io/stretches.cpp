@@ -30,6 +30,8 @@ class Stretches : public Files {
 TEST_F(Stretches, AreSortedMergedAndClipped) {
   EXPECT_EQ(list("9.5,10.5\n2,2.5\n-0.5,0.25\n2.1,2.2\n2.5,3\n5,5.0001\n"),
             "0-500 4000-6000 10000-10001 19000-20000");
+  EXPECT_EQ(list("-inf,1\n9,Inf"), "0-2000 18000-20000");
+  EXPECT_EQ(list("start (h),stop (h)\n0.001,0.002"), "7200-14400");
 }
 
 TEST_F(Stretches, ReadTheSameHoweverTheyWereSaved) {
@@ -41,6 +43,12 @@ TEST_F(Stretches, ReadTheSameHoweverTheyWereSaved) {
            "onset\tduration\ttrial\n1.5\t0.75\t1\n4\t0.5\t2",
            "start,stop\nms,ms\n1500,2250\n4000,4500",
            "start_sample,end_sample\n3000,4500\n8000,9000", "time,width (ms)\n1.5,750\n4,500",
+           "laser_on,start,stop\n1,1.5,2.25\n1,4,4.5",
+           "start,time_to_reward,duration\n1.5,9,0.75\n4,9,0.5",
+           "on,offset,start,stop\n1,7,1.5,2.25\n1,7,4,4.5", "laserOn,laserOff\n1.5,2.25\n4,4.5",
+           "StartMs,StopMs\n1500,2250\n4000,4500", "startms,endms\n1500,2250\n4000,4500",
+           "start [min],duration [s]\n0.025,0.75\n0.0666667,0.5",
+           "Pulses of 10 ms\nstart (s),stop (s)\n1.5,2.25\n4,4.5",
            utf16(u"1.5\t2.25\n4\t4.5", false)}) {
     EXPECT_EQ(list(text), "3000-4500 8000-9000") << text;
   }
@@ -49,7 +57,15 @@ TEST_F(Stretches, ReadTheSameHoweverTheyWereSaved) {
 TEST_F(Stretches, AFaultyRowIsNamed) {
   for (const auto& [text, message] : std::vector<std::pair<const char*, const char*>>{
            {"1,2\n4,0.5", "line 2 stops at 0.5 s, before it starts at 4 s; if that is a duration"},
-           {"1,2\n3,inf", "line 2: \"inf\" is not a finite number"},
+           {"1,2\ninf,3", "line 2 stops at 3 s"},
+           {"start (ticks),stop (ticks)\n1,2", "the unit of \"start (ticks)\" is not known"},
+           {"startTicks,stopTicks\n1,2", "the unit of \"startTicks\" is not known"},
+           {"startticks,endticks\n1,2", "leaves the unit of the times in doubt"},
+           {"# times in ms\n1,2", "leaves the unit of the times in doubt"},
+           {"cue_on,laser_on,laser_off\n1,2,3",
+            "both \"cue_on\" and \"laser_on\" could be the start"},
+           {"0,1\n2.5,3", "as pandas writes one"},
+           {"1,2\n1500,2250\n4000,4500", "2 of the 3 rows do not fit"},
            {"nan,nan\n1,2", "line 1: \"nan\" is not a finite number"},
            {"1,2O\n3,4", "line 1: \"2O\" is not"},
            {"start,stop\n1,2\n3", "line 3: value 2 is missing"},
@@ -69,9 +85,8 @@ TEST_F(Stretches, WhatIsSuspiciousIsAWarningOrAnError) {
            {"8,500", "runs from 8 to 500 s"},
            {"1,9", "covers 80%"},
            {"start,stop\n", "lists no interval"},
-           {"1,2\n3,3", "line 2 stops as it starts"},
-           {"# times in ms\n1,2", "line 1 speaks of ms"},
-           {"0,1\n2.5,3", "as pandas writes"}}) {
+           {"start (s),stop (s)\n1,2\n15,22\n40,45", "2 of the 3 rows do not fit"},
+           {"1,2\n3,3", "line 2 stops as it starts"}}) {
     EXPECT_TRUE(warns({list(text)}, message));
     EXPECT_TRUE(fails([&] { read_stretches(folder / "stretches.csv", recording); }, message));
   }

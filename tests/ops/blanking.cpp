@@ -80,6 +80,22 @@ TEST_P(BlankingOf, ALineOf32SamplesIsAGapAndSoAreZerosThatAreJumpedTo) {
   EXPECT_EQ(marks_of(x, {.steps = std::vector(4, 0.195e-6)}), expected);
 }
 
+TEST_P(BlankingOf, AStatusWordMarksWhatWasMissedWhateverItHolds) {
+  Signals x = random.recording(7, 600);
+  for (int t = 0; t < 600; ++t) x(5, t) = x(6, t) = t % 50 < 25 ? 64 : -4096;
+  x(5, 0) = x(6, 299) = x(5, 300) = x(6, 599) = 2048 + 64;
+  Marks expected(600);
+  expected[0] = expected[299] = expected[300] = expected[599] = Blanked::gap;
+  Blanking blanking{.columns = {0, 1, 2, 3, 4}, .status_columns = {5, 6}};
+  for (const Placement& placement : placements()) {
+    for (const bool as_int16 : {false, true})
+      EXPECT_EQ(marks_of(x, blanking, placement, as_int16), expected) << placement;
+  }
+  blanking.gaps = false;
+  EXPECT_EQ(marks_of(x, blanking), Marks(600));
+  EXPECT_THROW(marks_of(x, {.status_columns = {7}}), std::invalid_argument);
+}
+
 TEST_P(BlankingOf, AnySizeAndPlacementFollowsTheOracle) {
   int causes_seen = 0;
   for (const int channels : {1, 5, 33, 70}) {

@@ -48,8 +48,9 @@ struct Rig {
 
 class Misuse : public StreamTest {};
 
-TEST_P(Misuse, ANaNIsToldAndAResetGivesWhatANewDetectorWould) {
+TEST_P(Misuse, ANaNIsToldAndPassesAndAResetGivesWhatANewDetectorWould) {
   Signals x = random.recording(channels, 6000);
+  const Signals sound = x;
   x(4, 1020) = nan;
   on_back_end([&]<class Space>(Context<Space>& context) {
     const DetectorOptions options{.preprocess = usual_preprocessing(), .live = true};
@@ -58,7 +59,12 @@ TEST_P(Misuse, ANaNIsToldAndAResetGivesWhatANewDetectorWould) {
       EXPECT_FALSE(rig.push({0, 1000}).empty());
       EXPECT_TRUE(rig.detector.spoilt_channels(context).empty());
       (void)rig.push({1000, 1200});
-      EXPECT_TRUE(rig.push({1200, 2500}).empty());
+      (void)rig.push({1200, 2000});
+      Rig spared(context, sound, options, shifts);
+      (void)spared.push({0, 2000});
+      const auto later = std::ssize(spared.push({2000, 3000}));
+      EXPECT_GT(later, 3);
+      EXPECT_EQ(std::ssize(rig.push({2000, 3000})), later);
       EXPECT_EQ(rig.detector.spoilt_channels(context), std::vector<std::int32_t>{4});
 
       rig.detector.reset(context, 3001);

@@ -11,7 +11,8 @@ namespace spikefront {
 /// Which intervals of a recording are no signal. `fit_blanking` suits it to a recording.
 ///
 /// A column runs *straight* where its second difference is within one quantisation step, as that of
-/// no live electrode is for long. Each array is empty, or has a value per column of the input.
+/// no live electrode is for long. Each array of values is empty, or has one per column of the
+/// input.
 struct Blanking {
   /// The stored value at which the ADC saturates, or 0 if that is not known. A sample is saturated
   /// if over 20% of the columns are at 96% of it or more, with either sign.
@@ -26,8 +27,8 @@ struct Blanking {
   /// Those that decide on saturation and gaps. By default a stream's chosen columns, or all.
   std::vector<std::int32_t> columns{};
   std::vector<double> offsets{};  ///< What the caller has taken off the stored values.
-  /// Samples at which another file begins. None is blanked, but the filter takes the jump to each
-  /// for no change, as it does at the edge of a blanked interval.
+  /// Samples that do not follow on, as where another file begins. None is blanked, but the filter
+  /// takes the jump to each for no change, as it does at the edge of a blanked interval.
   std::vector<std::int64_t> joins{};
   /// Over half of a shank that runs straight for so many samples is saturated, at whatever level.
   /// It is 0 not to look for that. By default 2 ms in a stream that has a band, and else 60.
@@ -37,6 +38,10 @@ struct Blanking {
   /// A column that stands still within `spreads` of `centres` is not saturated.
   std::vector<double> centres{};
   std::vector<double> spreads{};
+  /// With `gaps`, a sample is one too if any of these columns has `missed_bit` set, as a status
+  /// word of SpikeGLX has.
+  std::vector<std::int32_t> status_columns{};
+  int missed_bit = 11;
 
   friend bool operator==(const Blanking&, const Blanking&) = default;
 };

@@ -4,6 +4,7 @@
 
 #include "spikefront/core/buffer.hpp"
 #include "spikefront/core/context.hpp"
+#include "spikefront/detail/convert.hpp"
 #include "spikefront/detail/mask.hpp"
 #include "spikefront/detail/row_table.hpp"
 #include "spikefront/detail/stillness.hpp"
@@ -15,8 +16,8 @@ inline constexpr int shortest_gap = 32;
 /// What is true of a frame, given the frames before it.
 struct FrameFlag {
   static constexpr int clipped = 1;   ///< Too many columns are at the saturation level.
-  static constexpr int zero = 2;      ///< Every column is.
-  static constexpr int jump = 4;      ///< It is `zero`, and a column has jumped there.
+  static constexpr int zero = 2;      ///< Every column is, or the frame is marked as missed.
+  static constexpr int jump = 4;      ///< A column has jumped to `zero`, or it is marked so.
   static constexpr int straight = 8;  ///< In every column, with the two frames before it.
   static constexpr int still = 16;    ///< A shank is saturated.
 };
@@ -35,6 +36,8 @@ struct FlagFramesJob {
   const In* highest;
   int most_clipped;  ///< The columns that a sound frame may have there.
   Span<const StillColumn<In>, Space> gap_columns;  ///< Empty, not to look for gaps.
+  Span<const std::int32_t, Space> status_columns;
+  int missed_bit;
 
   SPIKEFRONT_HD void flag(std::int64_t t, int clipped) const {
     flags[t - frames.first_sample] =
@@ -54,6 +57,12 @@ struct FlagFramesJob {
 
   SPIKEFRONT_HD int gap_flags(std::int64_t t) const {
     using Column = StillColumn<In>;
+    for (std::int64_t i = 0; i < status_columns.size(); ++i) {
+      const int word =
+          narrowed<std::int16_t>(static_cast<float>(frames(status_columns.data()[i], t)));
+      if ((word >> missed_bit & 1) != 0) return FrameFlag::zero | FrameFlag::jump;
+    }
+
     const auto are_zero = [&](std::int64_t sample) {
       return all([&](const Column& c) { return stillness.value(c, sample) == c.zero; });
     };
@@ -200,8 +209,8 @@ struct MarkJob {
 
   SPIKEFRONT_HD bool is_among_zeros(std::int64_t sample) const {
     const SampleRange zeros = run_of(FrameFlag::zero, sample, sample);
-    return !zeros.empty() &&
-           (zeros.size() >= reach.zero_length || (flags(0, zeros.start) & FrameFlag::jump) != 0);
+    return !zeros.empty() && (zeros.size() >= reach.zero_length ||
+                              ((flags(0, zeros.start) | flags(0, sample)) & FrameFlag::jump) != 0);
   }
 
   /// The first two frames of a line have no flag yet.
@@ -261,6 +270,8 @@ class BlankRule {
   Buffer<In, Space> highest_;
   Buffer<SampleRange, Space> excluded_;
   Buffer<SampleRange, Space> joins_;
+  Buffer<std::int32_t, Space> status_columns_;
+  int missed_bit_;
 };
 
 }  // namespace spikefront::detail

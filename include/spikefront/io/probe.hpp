@@ -19,8 +19,10 @@ struct Probe {
 /// or the path of a table with a row of `x y` per column, of a probeinterface or Kilosort 4 JSON
 /// file, of a Kilosort `.mat` file, or of a `.prb` file that holds only data.
 ///
-/// Throws `FileError` for a probe that names a column twice, or one that the recording lacks.
-Probe read_probe(const std::string& source, int columns);
+/// Throws `FileError` for a probe that names a column twice, or one that the recording lacks. A map
+/// that may count from 1 by mistake is refused too, unless `first_is_bad` says that column 0 is no
+/// site. Sites that no probe has get a warning here, and a run refuses them.
+Probe read_probe(const std::string& source, int columns, bool first_is_bad = false);
 
 /// Whether this build reads `.mat` probes, which needs matio.
 bool reads_mat_probes();

@@ -38,10 +38,11 @@ constexpr int size_of(Dtype dtype) {
   return dtype == Dtype::float64 ? 8 : 4;
 }
 
-/// A jump in the sample numbers that the acquisition stored beside the samples.
+/// A place within a file at which one sample does not follow on from the last.
 struct Gap {
-  std::int64_t sample = 0;   ///< The first stored sample after the jump.
-  std::int64_t missing = 0;  ///< How many samples were lost there. Negative if the numbers go back.
+  std::int64_t sample = 0;  ///< The first stored sample after the jump.
+  /// How many samples were lost there. Negative if their numbers go back, and 0 if it is unknown.
+  std::int64_t missing = 0;
 
   bool operator==(const Gap&) const = default;
 };
@@ -52,9 +53,11 @@ struct Part {
   std::int64_t start = 0;        ///< Its first sample, as the joined recording counts.
   std::int64_t samples = 0;
   std::int64_t header_bytes = 0;
-  /// The samples that went unrecorded since the part before, if the metadata tells. Negative if the
-  /// two overlap.
+  /// The samples that went unrecorded since the part before, if the metadata tells. Negative if it
+  /// goes back in time.
   std::optional<std::int64_t> missing{};
+  /// Samples at the start of the file that repeat the part before, and are not among `samples`.
+  std::int64_t skipped = 0;
 
   bool operator==(const Part&) const = default;
 };
@@ -73,7 +76,7 @@ struct Recording {
   std::vector<std::filesystem::path> metadata_files{};  ///< Those read, the probe's included.
   std::vector<std::string> warnings{};                  ///< For the user. Nothing here prints.
 
-  std::vector<Gap> gaps{};  ///< In order, and at most the first 1,000. Only Open Ephys shows them.
+  std::vector<Gap> gaps{};  ///< In order.
   /// What the metadata says has been applied to the samples, by this library or by another program.
   std::vector<Step> steps{};
   std::int64_t first_sample = 0;  ///< The sample of the acquisition at which the file starts.
@@ -83,6 +86,12 @@ struct Recording {
 
   /// Empty; or two or more, end to end, of which `file` and `header_bytes` are the first's.
   std::vector<Part> parts{};
+
+  /// The bit that a sync column has set where the acquisition missed a sample, if it missed any.
+  std::optional<int> missed_bit{};
+  /// Why the metadata cannot be trusted for spikes, and what settles that; or empty. It is among
+  /// the `warnings` too, and runs that would find or process spikes refuse the recording.
+  std::string objection{};
 
   bool has_applied(Step step) const;
 
@@ -116,8 +125,12 @@ struct OpenOptions {
 /// `std::invalid_argument` for options that are missing or impossible, and else `FileError`.
 Recording open_recording(const std::filesystem::path& path, const OpenOptions& options = {});
 
-/// The recordings end to end, in the order given. Throws `FileError` for one that differs from the
-/// first in columns, gains or geometry, or in rate by over 0.1%.
+/// The `gaps`, and the joins between parts that are not known to follow on, in order.
+std::vector<Gap> discontinuities(const Recording& recording);
+
+/// The recordings end to end, in the order given, with what they repeat only once. Throws
+/// `FileError` for one that differs from the first in columns, gains or geometry, or in rate by
+/// over 0.1%.
 Recording join(const std::vector<Recording>& recordings);
 
 /// The columns in which spikes are to be looked for, for `PreprocessOptions::columns`. Throws

@@ -26,8 +26,8 @@ struct Sorting {
 /// else `spike_templates.npy`. They may be of any integer type, of shape `(N,)` or `(N, 1)`, and in
 /// any order. Throws `FileError`.
 ///
-/// It warns if the folder's `params.py`, which is never run, has another rate or another number of
-/// columns.
+/// The folder's `params.py` is never run. The sorting is refused if that has another rate, or
+/// another number of columns for a file of the recording's name.
 Sorting read_sorting(const std::filesystem::path& folder, const Recording& recording);
 
 }  // namespace spikefront::io

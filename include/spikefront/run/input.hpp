@@ -34,6 +34,11 @@ struct Input {
   std::shared_ptr<const FrameSource> frames{};  ///< By default they come from the recording's file.
   /// Recordings that are opened as `path` is, and joined to it in this order.
   std::vector<std::filesystem::path> later_paths{};
+  /// What another program's clock reads, in seconds, 0, 1, 2, ... seconds of samples into the
+  /// recording. It runs on evenly after the last. If it is given, `motion/` is on that clock.
+  std::vector<double> clock{};
+  /// For `run.json`, if the caller knows the columns by numbers of its own rather than by names.
+  std::vector<std::int64_t> channel_ids{};
 };
 
 /// The input's `recording`, or else that at its paths, joined if there are several.

@@ -90,6 +90,8 @@ struct Plan {
   std::shared_ptr<const Plan> as_planned{};  ///< For the library's own use.
   /// Of the mains hum that was found, in Hz, or 0 for none; nothing if it was not looked for.
   std::optional<double> hum_frequency{};
+  /// The intervals of `exclude`, ascending and apart. A value that is no number is let pass there.
+  std::vector<SampleRange> excluded{};
 
   const io::Recording& recording() const { return input.recording.value(); }
 };

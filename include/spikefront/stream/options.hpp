@@ -44,6 +44,8 @@ struct PreprocessOptions {
 
   /// A time in samples, at the band's rate. With no band there is no rate, and it is `otherwise`.
   int samples_in(double milliseconds, int otherwise) const;
+  /// `blanking->still`, or its default; 0 with no `blanking`.
+  int still_samples() const;
 
   friend bool operator==(const PreprocessOptions&, const PreprocessOptions&) = default;
 };

@@ -80,6 +80,14 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   return parse<std::int64_t>(text);
 }
 
+bool is_earlier_version(std::string_view text, const std::vector<std::int64_t>& other) {
+  std::vector<std::int64_t> numbers;
+  for (const std::string_view part : split(text, ".-")) {
+    if (const auto number = parse_integer(part)) numbers.push_back(*number);
+  }
+  return !numbers.empty() && numbers < other;
+}
+
 std::optional<int> trailing_number(std::string_view name) {
   return parse<int>(name.substr(name.find_last_not_of(digits) + 1));
 }

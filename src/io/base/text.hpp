@@ -39,6 +39,9 @@ std::optional<double> parse_number(std::string_view text);
 
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
+/// Whether a text like "3.70.3" is a version, and comes before `other`.
+bool is_earlier_version(std::string_view text, const std::vector<std::int64_t>& other);
+
 /// The number that ends a name: 12 for "CH12".
 std::optional<int> trailing_number(std::string_view name);
 

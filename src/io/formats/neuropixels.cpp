@@ -10,9 +10,10 @@
 namespace spikefront::io::internal {
 namespace {
 
-constexpr Amplifier np1{Amplifier::Gain::per_channel, 0, 512, 0.6};
+constexpr Amplifier np1{Amplifier::Gain::per_channel, 0, 512, 0.6, 191};
+constexpr Amplifier np1_passive{Amplifier::Gain::per_channel, 0, 512, 0.6};
 constexpr Amplifier np1_switched{Amplifier::Gain::per_probe, 0, 512, 0.6};
-constexpr Amplifier np2_prototype{Amplifier::Gain::fixed, 80, 8192, 0.5};
+constexpr Amplifier np2_prototype{Amplifier::Gain::fixed, 80, 8192, 0.5, 127};
 constexpr Amplifier np2{Amplifier::Gain::fixed, 100, 2048, 0.62};
 constexpr Amplifier nxt{Amplifier::Gain::fixed, 100, 2048, 0.67};
 
@@ -30,13 +31,13 @@ constexpr auto catalogue = std::to_array<Entry>({
     {"NP1022", {}, {np1, {11, 11, 103, 20, 2, 1248}}},
     {"NP1030 NP1031", 1030, {np1, {27, 11, 87, 20, 2, 2208}}},
     {"NP1032 NP1033 NP1040 NP1041 NP1042 NP1050 NP1051", {}, {np1, {11, 11, 103, 20, 2, 2208}}},
-    {"NP1100", 1100, {np1, {14, 14, 6, 6, 8, 48}}},
+    {"NP1100", 1100, {np1_passive, {14, 14, 6, 6, 8, 48}}},
     {"NP1110", 1110, {np1_switched, {15.5, 15.5, 6, 6, 8, 768}}},
-    {"NP1120", 1120, {np1, {6.75, 6.75, 4.5, 4.5, 2, 192}}},
-    {"NP1121", 1121, {np1, {6.25, 6.25, 0, 3, 1, 384}}},
-    {"NP1122", 1122, {np1, {12.5, 12.5, 3, 3, 16, 24}}},
-    {"NP1123", 1123, {np1, {10.25, 10.25, 4.5, 4.5, 12, 32}}},
-    {"NP1200 NP1210", 1200, {np1, {56.5, 36.5, 32, 31, 2, 64}}},
+    {"NP1120", 1120, {np1_passive, {6.75, 6.75, 4.5, 4.5, 2, 192}}},
+    {"NP1121", 1121, {np1_passive, {6.25, 6.25, 0, 3, 1, 384}}},
+    {"NP1122", 1122, {np1_passive, {12.5, 12.5, 3, 3, 16, 24}}},
+    {"NP1123", 1123, {np1_passive, {10.25, 10.25, 4.5, 4.5, 12, 32}}},
+    {"NP1200 NP1210", 1200, {np1_passive, {56.5, 36.5, 32, 31, 2, 64}}},
     {"NP1300 NP1400", 1300, {np1, {11, 11, 48, 20, 2, 480}}},
     {"NP2000 PRB2_1_2_0640_0", 21, {np2_prototype, {27, 27, 32, 15, 2, 640}}},
     {"NP2003 NP2004 NP2005", 2003, {np2, {27, 27, 32, 15, 2, 640}}},
@@ -46,7 +47,7 @@ constexpr auto catalogue = std::to_array<Entry>({
     {"NP2020 NP2021", 2020, {np2, {27, 27, 32, 15, 2, 640, 250}}},
     {"NP2022", {}, {np2, {27, 11, 20, 15, 2, 640, 2141.45}}},
     {"NP2300", {}, {np2, {11, 11, 48, 15, 2, 640}}},
-    {"NP3000", {}, {np1, {59, 59, 0, 15, 1, 128}}},
+    {"NP3000", {}, {np1_passive, {59, 59, 0, 15, 1, 128}}},
     {"NP3010 NP3011 NP3012", 3010, {nxt, {27, 27, 32, 15, 2, 640}}},
     {"NP3020 NP3021 NP3022 NP3023 NP3024", 3020, {nxt, {27, 27, 32, 15, 2, 640, 250}}},
 });

@@ -24,8 +24,9 @@ struct Amplifier {
 
   Gain gain;
   int fixed_gain;
-  int max_count;     ///< The count at the top of the converter's range.
-  double max_volts;  ///< What that count stands for, after the gain.
+  int max_count;               ///< The count at the top of the converter's range.
+  double max_volts;            ///< What that count stands for, after the gain.
+  int reference_channel = -1;  ///< The one that is wired to reference sites, if any is.
 
   bool has_lf_band() const { return gain != Gain::fixed; }
 };

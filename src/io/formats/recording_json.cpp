@@ -10,7 +10,6 @@
 #include "io/base/json.hpp"
 #include "io/base/text.hpp"
 #include "io/formats/mtscomp/names.hpp"
-#include "io/open/parts.hpp"
 #include "io/open/stream.hpp"
 
 namespace spikefront::io {
@@ -75,7 +74,8 @@ Written write_part(const Part& part) {
           {"start", part.start},
           {"samples", part.samples},
           {"header_bytes", part.header_bytes},
-          {"missing", part.missing ? Written(*part.missing) : Written()}};
+          {"missing", part.missing ? Written(*part.missing) : Written()},
+          {"skipped", part.skipped}};
 }
 
 /// Indented, but with one line for each object in a list, so that people can read and edit the
@@ -187,6 +187,8 @@ void read_parts(const Json& root, const fs::path& json_file, Recording& recordin
     if (entry.has("missing")) {
       part.missing = entry["missing"].integer(-2 * largest_count, largest_count);
     }
+    if (entry.has("skipped") && start > 0)
+      part.skipped = entry["skipped"].integer(0, largest_count);
     start += part.samples;
     recording.parts.push_back(std::move(part));
   }
@@ -244,6 +246,12 @@ Description describe_json(const Json& root, const fs::path& json_file) {
     recording.rail = root["rail"].number();
     if (*recording.rail <= 0) root["rail"].reject("positive, in stored counts");
   }
+  if (root.has("missed_bit"))
+    recording.missed_bit = static_cast<int>(root["missed_bit"].integer(0, 14));
+  for (const Json& gap : root.has("gaps") ? root["gaps"].elements() : std::vector<Json>{}) {
+    recording.gaps.push_back({gap["sample"].integer(0, largest_count),
+                              gap["missing"].integer(-largest_count, largest_count)});
+  }
   recording.columns = read_columns(root["channels"]);
   recording.metadata_files = {json_file};
   return description;
@@ -268,6 +276,9 @@ std::string to_json(const Recording& recording) {
   if (recording.lf_band) root["lf_band"] = true;
   if (recording.neuropixels) root["neuropixels"] = true;
   if (recording.rail) root["rail"] = number(*recording.rail);
+  if (recording.missed_bit) root["missed_bit"] = *recording.missed_bit;
+  for (const auto [sample, missing] : recording.gaps)
+    root["gaps"].push_back({{"sample", sample}, {"missing", missing}});
   if (!recording.parts.empty()) {
     for (const Part& part : parts_of(recording)) root["parts"].push_back(write_part(part));
   }

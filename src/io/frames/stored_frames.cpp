@@ -4,9 +4,16 @@
 #include <optional>
 
 #include "io/formats/mtscomp/names.hpp"
-#include "io/open/parts.hpp"
+#include "io/open/stream.hpp"
 
 namespace spikefront::io::internal {
+
+namespace {
+
+/// The number that the file's first frame has, or would have were it not skipped.
+std::int64_t origin_of(const Part& part) { return part.start - part.skipped; }
+
+}  // namespace
 
 struct StoredFrames::OpenPart {
   File file;
@@ -15,8 +22,8 @@ struct StoredFrames::OpenPart {
   OpenPart(const Recording& recording, const Part& part) : file(part.file) {
     if (!is_archive(part.file)) return;
     index.emplace(file).require_layout(recording, part.header_bytes);
-    if (index->bounds.back() < part.samples) {
-      fail(part.file, "holds {} samples, where {} are needed", index->bounds.back(), part.samples);
+    if (const std::int64_t needed = part.skipped + part.samples; index->bounds.back() < needed) {
+      fail(part.file, "holds {} samples, where {} are needed", index->bounds.back(), needed);
     }
   }
 };
@@ -27,6 +34,7 @@ StoredFrames::StoredFrames(const Recording& recording)
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     const auto opened = open(part);
     if (opened->index) chunk_frames_ = std::max(chunk_frames_, opened->index->bounds[1]);
+    stored_before_.push_back(stored_before_.back() + parts_[part].skipped + parts_[part].samples);
   }
 }
 
@@ -42,11 +50,12 @@ void StoredFrames::read(std::int64_t first, std::span<std::byte> out) const {
   while (!out.empty()) {
     const std::size_t number = part_with(first);
     const Part& part = parts_[number];
-    const std::int64_t within = first - part.start;
-    const std::int64_t count = std::min(std::ssize(out) / frame_bytes, part.samples - within);
+    const std::int64_t within = first - origin_of(part);
+    const std::int64_t count =
+        std::min(std::ssize(out) / frame_bytes, part.start + part.samples - first);
     const std::span piece = out.first(count * frame_bytes);
     if (const auto opened = open(number); opened->index) {
-      chunks_.read({opened->file, *opened->index, part.start}, within, piece);
+      chunks_.read({opened->file, *opened->index, stored_before_[number]}, within, piece);
     } else {
       opened->file.read(part.header_bytes + within * frame_bytes, piece);
     }
@@ -61,24 +70,26 @@ std::vector<SampleRange> StoredFrames::chunks_of(SampleRange frames) const {
   while (chunk_frames_ > 0 && !frames.empty()) {
     const std::size_t number = part_with(frames.start);
     const Part& part = parts_[number];
-    std::int64_t stop = part.samples;
+    const std::int64_t origin = origin_of(part);
+    SampleRange chunk{part.start, part.start + part.samples};
     if (const auto opened = open(number); opened->index) {
-      const auto bound = std::ranges::upper_bound(opened->index->bounds, frames.start - part.start);
-      stop = std::min(*bound, stop);
-      chunks.push_back({part.start + bound[-1], part.start + stop});
+      const auto bound = std::ranges::upper_bound(opened->index->bounds, frames.start - origin);
+      chunk = SampleRange{origin + bound[-1], origin + *bound}.within(chunk);
+      chunks.push_back(chunk);
     }
-    frames.start = frames.clamp(part.start + stop);
+    frames.start = frames.clamp(chunk.stop);
   }
   return chunks;
 }
 
 std::shared_ptr<const void> StoredFrames::hold(SampleRange chunk) const {
   const std::size_t number = part_with(chunk.start);
-  const std::int64_t start = parts_[number].start;
+
   const auto opened = open(number);
   const ArchiveIndex& index = opened->index.value();
-  const auto bound = std::ranges::upper_bound(index.bounds, chunk.start - start) - 1;
-  return chunks_.hold({opened->file, index, start}, bound - index.bounds.begin());
+  const auto bound =
+      std::ranges::upper_bound(index.bounds, chunk.start - origin_of(parts_[number])) - 1;
+  return chunks_.hold({opened->file, index, stored_before_[number]}, bound - index.bounds.begin());
 }
 
 std::size_t StoredFrames::part_with(std::int64_t frame) const {

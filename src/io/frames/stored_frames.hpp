@@ -45,6 +45,7 @@ class StoredFrames {
 
   Recording recording_;
   std::vector<Part> parts_;
+  std::vector<std::int64_t> stored_before_{0};  ///< For each part, skipped frames included.
   std::int64_t chunk_frames_ = 0;
   mutable Chunks chunks_;
   mutable std::mutex mutex_;

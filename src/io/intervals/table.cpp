@@ -6,13 +6,13 @@
 
 #include "io/base/text.hpp"
 #include "io/intervals/formats.hpp"
+#include "io/parse/header.hpp"
 
 namespace spikefront::io::internal {
 namespace {
 
-constexpr std::string_view start_words = "start starts starttime tstart onset onsets begin from on";
-constexpr std::string_view stop_words =
-    "stop stops stoptime tstop end ends endtime tend offset offsets to off";
+constexpr std::string_view start_words = "start onset tstart begin from on";
+constexpr std::string_view stop_words = "stop end offset tstop tend to off";
 
 struct TimeUnit {
   std::string_view names;
@@ -23,7 +23,9 @@ constexpr auto time_units = std::to_array<TimeUnit>({
     {"s sec secs second seconds", 1},
     {"ms msec millisecond milliseconds", 1e-3},
     {"us µs μs usec microsecond microseconds", 1e-6},
+    {"ns nsec nanosecond nanoseconds", 1e-9},
     {"min mins minute minutes", 60},
+    {"h hr hrs hour hours", 3600},
     {"sample samples frame frames index idx", 0},
 });
 
@@ -32,6 +34,10 @@ const TimeUnit* unit_in(std::string_view text) {
     if (!first_word(text, unit.names).empty()) return &unit;
   }
   return nullptr;
+}
+
+bool is_qualifier(std::string_view word) {
+  return unit_in(word) != nullptr || !first_word(word, "t time times timestamp in").empty();
 }
 
 struct TimeField {
@@ -47,28 +53,49 @@ struct Layout {
   std::optional<std::size_t> fields{};  ///< How many the header names, if there is one.
 };
 
-/// Understands names like "start", "Stop (ms)", "onset_s", "end_time" and "duration".
-std::optional<Layout> layout_in(const Row& row) {
-  const auto names = rejoin_units(row.fields);
-  const auto find = [&](std::string_view words) -> std::optional<TimeField> {
-    for (std::size_t field = 0; field < names.size(); ++field) {
-      if (!first_word(names[field], words).empty()) return TimeField{field, unit_in(names[field])};
+struct TimeColumns {
+  std::vector<NamedColumn> start;
+  std::vector<NamedColumn> end;
+  bool ends_by_duration;
+};
+
+/// Understands names like "start", "Stop (ms)", "onset_s", "laserOff" and "duration".
+TimeColumns time_columns(const Header& header) {
+  auto start = header.find(start_words, is_qualifier);
+  const auto stop = header.find(stop_words, is_qualifier);
+  const auto duration = header.find("duration dur length width", is_qualifier);
+  if (start.empty() && stop.empty()) start = header.find("time t", is_qualifier);
+  const bool by_duration =
+      stop.empty() || (!stop[0].is_exact && !duration.empty() && duration[0].is_exact);
+  return {start, by_duration ? duration : stop, by_duration};
+}
+
+Layout layout_of(const Header& header, const fs::path& file) {
+  const auto time_field = [&](const std::vector<NamedColumn>& found, std::string_view name) {
+    const auto [field, before, after, is_exact] = header.only(found, name, file).value();
+    const TimeUnit* unit = unit_in(before + after);
+    if (unit == nullptr && !std::ranges::all_of(split(after, word_separators), is_qualifier)) {
+      fail(file,
+           "line {}: the unit of {} is not known; write it as {} (s), or with ms, us, ns, min, h "
+           "or samples",
+           header.line, excerpt(header.names[field]), name);
     }
-    return std::nullopt;
+    return TimeField{field, unit};
   };
-  auto start = find(start_words);
-  const auto stop = find(stop_words);
-  auto end = stop ? stop : find("duration durations dur length width");
-  if (!start && !stop) start = find("time times t");
-  if (!start || !end || start->field == end->field) return std::nullopt;
+  const auto [starts, ends, by_duration] = time_columns(header);
+  TimeField start = time_field(starts, "start");
+  TimeField end = time_field(ends, by_duration ? "duration" : "stop");
   // A unit beside one of two times is that of both. A duration often has a smaller one of its own.
-  if (stop && start->unit == nullptr) start->unit = end->unit;
-  if (end->unit == nullptr) end->unit = start->unit;
-  return Layout{*start, *end, !stop, names.size()};
+  if (!by_duration && start.unit == nullptr) start.unit = end.unit;
+  if (end.unit == nullptr) end.unit = start.unit;
+  return {start, end, by_duration, header.names.size()};
 }
 
 bool has_two_numbers(const Row& row) {
-  return !row.is_comment && std::ranges::count_if(row.fields, is_number) >= 2;
+  const auto is_time = [](const std::string& field) {
+    return is_number(field) || lowercase(field) == "inf" || lowercase(field) == "-inf";
+  };
+  return !row.is_comment && std::ranges::count_if(row.fields, is_time) >= 2;
 }
 
 /// A first row with a slip in it must not pass for a title: its interval would be lost.
@@ -80,7 +107,7 @@ bool may_be_data(const Row& row) {
 }
 
 /// Drops titles, comments and the header from `rows`, and says what the rest hold.
-Layout take_header(std::vector<Row>& rows, const fs::path& file, std::vector<std::string>& doubts) {
+Layout take_header(std::vector<Row>& rows, const fs::path& file) {
   const auto is_unit = [](std::string_view word) {
     return split(word, word_separators).size() == 1 && unit_in(word) != nullptr;
   };
@@ -89,9 +116,9 @@ Layout take_header(std::vector<Row>& rows, const fs::path& file, std::vector<std
       fail(file, "is an events.csv, which counts samples; give the events.npy beside it");
     }
     // Prose such as "start and stop of each pulse" is no header for rows of two.
-    const auto layout = layout_in(row);
-    return layout && has_two_numbers(data) &&
-           std::max(layout->start.field, layout->end.field) < data.fields.size();
+    const auto [start, end, by_duration] = time_columns(Header(row));
+    return !start.empty() && !end.empty() && start[0].field != end[0].field &&
+           has_two_numbers(data) && std::max(start[0].field, end[0].field) < data.fields.size();
   };
   auto [titles, header] = take_heading(rows, {is_unit, has_two_numbers, is_header});
   if (rows.empty()) {
@@ -108,28 +135,23 @@ Layout take_header(std::vector<Row>& rows, const fs::path& file, std::vector<std
     }
     return {};
   }
-  const std::optional<Layout> named = header ? layout_in(*header) : std::nullopt;
-  for (; !named && !titles.empty() && may_be_data(titles.back()); titles.pop_back()) {
+  const Layout layout = header ? layout_of(Header(*header), file) : Layout{};
+  for (; !header && !titles.empty() && may_be_data(titles.back()); titles.pop_back()) {
     rows.insert(rows.begin(), titles.back());
   }
-
-  const bool states_unit = named && named->start.unit != nullptr;
-  for (auto row = titles.begin(); row != titles.end() && !states_unit; ++row) {
-    const TimeUnit* unit = unit_in(text_of(*row));
-    if (unit == nullptr || unit->seconds == 1) continue;
-    doubts.push_back(fmt::format(
-        "line {0} speaks of {1}, but the times are read as seconds; to settle it, name their unit "
-        "in a header: start (s),stop (s) or start ({1}),stop ({1})",
-        row->line, split(unit->names, " ")[0]));
-    break;
+  if (!header) refuse_pandas_header(rows, "start,stop", file);
+  for (const Row& row : titles) {
+    const TimeUnit* unit = unit_in(text_of(row));
+    const bool may_be_header = !header && !row.is_comment &&
+                               row.fields.size() == rows[0].fields.size() &&
+                               !Header(row).find(start_words, is_qualifier).empty();
+    if (layout.start.unit != nullptr || !(may_be_header || (unit && unit->seconds != 1))) continue;
+    fail(file,
+         "line {}, {}, leaves the unit of the times in doubt; name it in a header, as in start "
+         "(s),stop (s) or start (ms),stop (ms)",
+         row.line, excerpt(text_of(row)));
   }
-  if (!named && rows.size() > 1 && rows[0].fields == std::vector<std::string>{"0", "1"} &&
-      contains(rows[1].fields[0], ".")) {
-    doubts.emplace_back(
-        "its first row, 0 and 1, is read as an interval; if it is a header, as "
-        "pandas writes one, change it to start,stop");
-  }
-  return named.value_or(Layout{});
+  return layout;
 }
 
 struct Times {
@@ -149,13 +171,15 @@ Times read_row(const Row& row, const Layout& layout, char decimal_mark, double r
          row.line, row.fields.size());
   }
   const auto seconds = [&](const TimeField& time) {
+    const std::string word = lowercase(text_in(row, time.field, file));
+    if (word == "inf" || word == "-inf") return word == "inf" ? HUGE_VAL : -HUGE_VAL;
     const double value = number_in(row, time.field, decimal_mark, file);
     if (time.unit == nullptr) return value;
     return time.unit->seconds == 0 ? value / rate : value * time.unit->seconds;
   };
   const double start = seconds(layout.start);
   const double stop = seconds(layout.end) + (layout.ends_by_duration ? start : 0);
-  if (!std::isfinite(start) || !std::isfinite(stop)) fail(file, "line {} is too large", row.line);
+  if (std::isnan(stop)) fail(file, "line {} has no stop", row.line);
   if (stop < start) {
     fail(file, "line {} stops at {:g} s, before it starts at {:g} s{}", row.line, stop, start,
          layout.fields ? "" : "; if that is a duration, add the header start,duration");
@@ -163,25 +187,24 @@ Times read_row(const Row& row, const Layout& layout, char decimal_mark, double r
   return {row.line, start, stop};
 }
 
-/// Tells of rows that lie outside the recording, which is what times in ms or samples do.
-void check_extent(const std::vector<Times>& rows, const Recording& recording, const fs::path& file,
-                  std::vector<std::string>& doubts) {
-  constexpr double margin_seconds = 1;
-  const double length = static_cast<double>(recording.samples) / recording.sample_rate;
+/// Times in ms or samples that are read as seconds leave most rows outside the recording.
+void check_extent(const std::vector<Times>& rows, bool states_unit, double length,
+                  const fs::path& file, std::vector<std::string>& doubts) {
   const auto is_outside = [&](const Times& row) { return row.start >= length || row.stop < 0; };
   const auto overshoots = [&](const Times& row) {
-    return is_outside(row) || row.stop > length + margin_seconds || row.start < -margin_seconds;
+    return is_outside(row) || (std::isfinite(row.stop) && row.stop > length + 1);
   };
   const auto first = std::ranges::find_if(rows, overshoots);
   if (first == rows.end()) return;
   const std::string problem = fmt::format(
-      "line {} runs from {:g} to {:g} s, but the recording from 0 to {:g} s{}. Times are seconds "
-      "from the start of the file, unless a header says start (ms) or start (samples)",
-      first->line, first->start, first->stop, length,
-      rows.size() == 1 ? ""
-                       : fmt::format(", and {} of the {} rows do not fit in it",
-                                     std::ranges::count_if(rows, overshoots), rows.size()));
-  if (std::ranges::all_of(rows, is_outside)) throw FileError(file, problem);
+      "line {} runs from {:g} to {:g} s, but the recording from 0 to {:g} s, and {} of the {} rows "
+      "do not fit in it. Times count from the start of the file, and a header names their unit: "
+      "start (s), start (ms) or start (samples)",
+      first->line, first->start, first->stop, length, std::ranges::count_if(rows, overshoots),
+      rows.size());
+  const auto outside = std::ranges::count_if(rows, is_outside);
+  if (outside == std::ssize(rows) || (!states_unit && 2 * outside > std::ssize(rows)))
+    throw FileError(file, problem);
   doubts.push_back(problem);
 }
 
@@ -190,14 +213,15 @@ void check_extent(const std::vector<Times>& rows, const Recording& recording, co
 std::vector<SampleRange> read_interval_table(const fs::path& file, const Recording& recording,
                                              std::vector<std::string>& doubts) {
   Table table = parse_table(read_metadata_text(file), file);
-  const Layout layout = take_header(table.rows, file, doubts);
+  const Layout layout = take_header(table.rows, file);
   const char decimal_mark = find_decimal_mark(table, {layout.start.field, layout.end.field}, file);
   std::vector<Times> rows;
   rows.reserve(table.rows.size());
   for (const Row& row : table.rows) {
     rows.push_back(read_row(row, layout, decimal_mark, recording.sample_rate, file));
   }
-  check_extent(rows, recording, file, doubts);
+  check_extent(rows, layout.start.unit != nullptr,
+               static_cast<double>(recording.samples) / recording.sample_rate, file, doubts);
   const auto empty = std::ranges::find_if(rows, [](const Times& t) { return t.start == t.stop; });
   if (empty != rows.end()) {
     doubts.push_back(

@@ -1,12 +1,12 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
-#include <map>
+
 #include <set>
-#include <spikefront/io/recording.hpp>
+#include <spikefront/io/frame_reader.hpp>
 
 #include "io/base/text.hpp"
-#include "io/formats/openephys/sample_numbers.hpp"
-#include "io/open/parts.hpp"
 #include "io/open/stream.hpp"
 #include "io/open/timing.hpp"
 
@@ -16,83 +16,51 @@ using namespace internal;
 
 namespace {
 
-/// What one recording has, and what the first has instead.
-struct Difference {
-  std::string what;
-  std::string instead;
-};
-
-/// Metadata states one number to more or fewer digits.
-bool nearly_equal(double a, double b) { return std::abs(a - b) <= 1e-6 * std::abs(b); }
-
-std::string gain_text(const Column& column) {
-  if (column.unit == Unit::counts && column.gain == 1) return "no gain";
-  return fmt::format("a gain of {} {}", column.gain, to_string(column.unit));
-}
-
-std::string site_text(const Column& column) {
-  if (!column.position) return fmt::format("no position, on shank {}", column.shank);
-  const auto [x, y, z] = *column.position;
-  return fmt::format("the position ({}, {}{}) on shank {}", x, y,
-                     z == 0 ? "" : fmt::format(", {}", z), column.shank);
-}
-
-std::string delay_text(const Column& column) {
-  return column.delay ? fmt::format("a delay of {:.6g}", *column.delay) : "an unknown delay";
-}
-
-std::optional<Difference> column_difference(const Column& column, const Column& first) {
-  const auto by = [&](auto text) { return Difference{text(column), text(first)}; };
-  if (column.kind != first.kind) {
-    return by([](const Column& c) { return fmt::format("the kind {}", to_string(c.kind)); });
-  }
-  if (column.unit != first.unit || !nearly_equal(column.gain, first.gain)) return by(gain_text);
-  if (column.position != first.position || column.shank != first.shank) return by(site_text);
-  if (delay_text(column) != delay_text(first)) return by(delay_text);
-  // With no positions, only the names can show that other channels were saved.
-  if (column.kind == Kind::neural && !column.position && !column.name.empty() &&
-      !first.name.empty() && column.name != first.name) {
-    return by([](const Column& c) { return "the name " + excerpt(c.name); });
-  }
-  return std::nullopt;
-}
-
-std::string history_text(const Recording& recording) {
-  std::string steps;
+/// What files must agree in to be joined, as it would follow "has". Metadata states one number to
+/// more or fewer digits, so those are rounded.
+std::vector<std::string> facts_of(const Recording& recording) {
+  std::vector<std::string_view> steps;
   for (const Step step : all_steps) {
-    if (!recording.has_applied(step)) continue;
-    steps += fmt::format("{}{}", steps.empty() ? "the steps " : ", ", to_string(step));
+    if (recording.has_applied(step)) steps.push_back(to_string(step));
   }
-  return (steps.empty() ? "no steps" : steps) + " applied";
-}
-
-std::optional<Difference> difference(const Recording& recording, const Recording& first) {
-  const auto by = [&](auto text) { return Difference{text(recording), text(first)}; };
-  if (recording.column_count() != first.column_count() || recording.dtype != first.dtype) {
-    return by([](const Recording& r) {
-      return fmt::format("{} columns of {}", r.column_count(), to_string(r.dtype));
-    });
-  }
-  if (!(std::abs(recording.sample_rate - first.sample_rate) <= 1e-3 * first.sample_rate)) {
-    return by([](const Recording& r) { return fmt::format("a rate of {} Hz", r.sample_rate); });
-  }
-  if (recording.lf_band != first.lf_band) {
-    return by([](const Recording& r) { return r.lf_band ? "the LF band" : "the band of spikes"; });
-  }
-  if (history_text(recording) != history_text(first)) return by(history_text);
-  for (int c = 0; c < first.column_count(); ++c) {
-    if (recording.columns[c] == first.columns[c]) continue;
-    if (auto found = column_difference(recording.columns[c], first.columns[c])) {
-      found->what += fmt::format(" in column {}", c);
-      return found;
+  std::vector<std::string> facts{
+      fmt::format("{} columns of {}", recording.column_count(), to_string(recording.dtype)),
+      recording.lf_band ? "the LF band" : "the band of spikes",
+      steps.empty() ? "no steps applied"
+                    : fmt::format("the steps {} applied", fmt::join(steps, ", "))};
+  for (int c = 0; const Column& column : recording.columns) {
+    const auto [x, y, z] = column.position.value_or(Position{});
+    // With no positions, only the names can show that other channels were saved.
+    const std::string site = column.position ? fmt::format("the position ({}, {}, {})", x, y, z)
+                             : column.kind == Kind::neural
+                                 ? "no position, and the name " + excerpt(column.name) + ","
+                                 : "no position";
+    for (const std::string& fact :
+         {fmt::format("the kind {}", to_string(column.kind)),
+          fmt::format("a gain of {:.5g} {}", column.gain, to_string(column.unit)),
+          fmt::format("{} on shank {}", site, column.shank),
+          column.delay ? fmt::format("a delay of {:.5g}", *column.delay) : "an unknown delay"}) {
+      facts.push_back(fmt::format("{} in column {}", fact, c));
     }
+    ++c;
   }
-  return std::nullopt;
+  return facts;
 }
 
-void refuse_repeated_files(const std::vector<Part>& parts) {
-  std::set<fs::path> seen;
-  for (const Part& part : parts) {
+void refuse_unlike(const Recording& next, const Recording& first) {
+  std::vector<std::string> own = facts_of(next);
+  std::vector<std::string> wanted = facts_of(first);
+  if (!(std::abs(next.sample_rate - first.sample_rate) <= 1e-3 * first.sample_rate)) {
+    own.push_back(fmt::format("a rate of {} Hz", next.sample_rate));
+    wanted.push_back(fmt::format("a rate of {} Hz", first.sample_rate));
+  }
+  if (const auto [has, instead] = std::ranges::mismatch(own, wanted); has != own.end())
+    fail(next.file, "has {}, so it cannot be joined to {}, which has {}", *has, first.file.string(),
+         *instead);
+}
+
+void refuse_repeated_files(const Recording& next, std::set<fs::path>& seen) {
+  for (const Part& part : parts_of(next)) {
     std::error_code error;
     const fs::path real = fs::canonical(part.file, error);
     if (!seen.insert(error ? part.file : real).second) {
@@ -101,94 +69,79 @@ void refuse_repeated_files(const std::vector<Part>& parts) {
   }
 }
 
+std::vector<std::byte> frame_of(Recording layout, const Part& part, std::int64_t sample) {
+  layout.parts.clear();
+  layout.file = part.file;
+  layout.header_bytes = part.header_bytes;
+  layout.samples = part.skipped + part.samples;
+  std::vector<std::byte> frame(layout.frame_bytes());
+  FrameReader(layout).read_bytes(sample, 1, frame);
+  return frame;
+}
+
+/// Triggers with margins record some samples twice. A counter that was restarted looks the same, so
+/// nothing is left out unless the samples agree.
+void skip_repeated_samples(const Recording& layout, const Part& before, Part& after) {
+  const std::int64_t overlap = -after.missing.value_or(0);
+  const std::int64_t length = before.skipped + before.samples;
+  if (overlap <= 0 || overlap > length) return;
+  const std::int64_t repeated = std::min(overlap, after.samples);
+  after.missing.reset();
+  if (frame_of(layout, after, repeated / 2) !=
+      frame_of(layout, before, length - overlap + repeated / 2))
+    return;
+  after.missing = 0;
+  after.skipped = repeated;
+  after.samples -= repeated;
+}
+
 void append_samples(Recording& joined, const Recording& next) {
   std::vector<Part> parts = parts_of(next);
   if (!joined.parts.empty() && joined.format != Format::raw) {
     parts[0].missing = missing_between(joined.parts.back(), parts[0], joined.sample_rate);
+    skip_repeated_samples(next, joined.parts.back(), parts[0]);
+  }
+  const std::int64_t skipped = parts[0].skipped;
+  for (const auto [sample, missing] : next.gaps) {
+    if (sample > skipped) joined.gaps.push_back({joined.samples + sample - skipped, missing});
   }
   for (Part& part : parts) {
-    part.start += joined.samples;
-    joined.parts.push_back(std::move(part));
-  }
-  for (const Gap& gap : next.gaps) {
-    if (joined.gaps.size() == most_gaps) break;
-    joined.gaps.push_back({gap.sample + joined.samples, gap.missing});
-  }
-  joined.samples += next.samples;
-}
-
-/// A column is good only if it is good throughout, and the lowest rail holds.
-void take_the_stricter(Recording& joined, const std::vector<const Recording*>& recordings) {
-  std::set<int> sometimes_bad;
-  std::set<double> rails;
-  for (const Recording* recording : recordings) {
-    for (int c = 0; c < joined.column_count(); ++c) {
-      if (recording->columns[c].good != recordings[0]->columns[c].good) sometimes_bad.insert(c);
-    }
-    if (recording->rail) rails.insert(*recording->rail);
-    joined.neuropixels = joined.neuropixels || recording->neuropixels;
-  }
-  for (const int c : sometimes_bad) joined.columns[c].good = false;
-  if (!sometimes_bad.empty()) {
-    joined.warnings.push_back(
-        fmt::format("only some of the joined files mark {} as bad, which now holds for all",
-                    name_columns({sometimes_bad.begin(), sometimes_bad.end()})));
-  }
-  if (!rails.empty()) joined.rail = *rails.begin();
-  if (rails.size() > 1) {
-    joined.warnings.push_back(
-        fmt::format("the joined files have rails from {0} to {1} counts, and {0} holds for all",
-                    *rails.begin(), *rails.rbegin()));
+    part.start = joined.samples;
+    joined.samples += part.samples;
+    if (part.samples > 0) joined.parts.push_back(std::move(part));
   }
 }
 
-/// Each warning once. One that only some files have names the first of them.
-std::vector<std::string> merged_warnings(const Recording& joined,
-                                         const std::vector<Recording>& recordings) {
-  constexpr int most_of_some_files = 10;
-  std::vector<std::string> in_order;
-  std::map<std::string, std::vector<const Recording*>> holders;
+/// A column is good only if it is good throughout, and the lowest saturation level holds.
+void take_the_stricter(Recording& joined, const Recording& next) {
+  for (int c = 0; c < joined.column_count(); ++c) joined.columns[c].good &= next.columns[c].good;
+  if (next.rail) joined.rail = std::min(*next.rail, joined.rail.value_or(*next.rail));
+  joined.neuropixels = joined.neuropixels || next.neuropixels;
+  if (next.missed_bit) joined.missed_bit = next.missed_bit;
+  if (!next.objection.empty()) joined.objection = next.objection;
+}
+
+/// Each warning once, and only the first few. One that a later file brings names that file.
+std::vector<std::string> merged_warnings(const std::vector<Recording>& recordings) {
+  constexpr std::size_t most = 20;
+  std::vector<std::string> warnings;
+  std::set<std::string> seen;
   for (const Recording& recording : recordings) {
     std::vector<std::string> own = recording.warnings;
-    if (recording.samples == 0) {
-      own.push_back(part_name(joined, recording.file) + " holds no samples, and is left out");
-    }
+    if (recording.samples == 0) own.push_back(recording.file.string() + " holds no samples");
     for (const std::string& warning : own) {
-      if (is_warning_of_missing_time(warning) || warning.ends_with(joins_nothing)) continue;
-      auto& those = holders[warning];
-      if (those.empty()) in_order.push_back(warning);
-      if (those.empty() || those.back() != &recording) those.push_back(&recording);
+      if (warning.ends_with(joins_nothing) || !seen.insert(warning).second || seen.size() > most)
+        continue;
+      const std::string name = recording.file.string();
+      const bool is_clear = &recording == recordings.data() || contains(warning, name);
+      warnings.push_back(is_clear ? warning : fmt::format("in {}: {}", name, warning));
     }
   }
-  std::vector<std::string> warnings;
-  int of_some_files = 0;
-  for (const std::string& warning : in_order) {
-    const auto& those = holders[warning];
-    if (those.size() == recordings.size()) {
-      warnings.push_back(warning);
-    } else if (++of_some_files <= most_of_some_files) {
-      const std::string name = part_name(joined, those[0]->file);
-      const std::string others =
-          those.size() > 1 ? fmt::format(" and {} more", those.size() - 1) : "";
-      const bool is_named = contains(warning, name) || !those[0]->parts.empty();
-      warnings.push_back(is_named ? warning : fmt::format("in {}{}: {}", name, others, warning));
-    }
-  }
-  if (of_some_files > most_of_some_files) {
+  if (seen.size() > most) {
     warnings.push_back(fmt::format("the joined files have {} more warnings; open each to see them",
-                                   of_some_files - most_of_some_files));
+                                   seen.size() - most));
   }
   return warnings;
-}
-
-std::vector<fs::path> merged_metadata_files(const std::vector<Recording>& recordings) {
-  std::vector<fs::path> files;
-  std::set<fs::path> seen;
-  for (const Recording& recording : recordings) {
-    std::ranges::copy_if(recording.metadata_files, std::back_inserter(files),
-                         [&](const fs::path& file) { return seen.insert(file).second; });
-  }
-  return files;
 }
 
 }  // namespace
@@ -210,6 +163,15 @@ std::vector<Part> internal::parts_of(const Recording& recording) {
   return parts;
 }
 
+std::vector<Gap> discontinuities(const Recording& recording) {
+  std::vector<Gap> all = recording.gaps;
+  for (const Part& part : recording.parts) {
+    if (part.start > 0 && part.missing != 0) all.push_back({part.start, part.missing.value_or(0)});
+  }
+  std::ranges::sort(all, {}, &Gap::sample);
+  return all;
+}
+
 Recording join(const std::vector<Recording>& recordings) {
   detail::require(!recordings.empty(), "there are no recordings to join");
   std::vector<const Recording*> filled;
@@ -223,17 +185,20 @@ Recording join(const std::vector<Recording>& recordings) {
   joined.samples = 0;
   joined.parts.clear();
   joined.gaps.clear();
+  std::set<fs::path> files;
   for (const Recording* next : filled) {
-    if (const auto found = difference(*next, first)) {
-      fail(next->file, "has {}, so it cannot be joined to {}, which has {}", found->what,
-           first.file.string(), found->instead);
-    }
+    refuse_unlike(*next, first);
+    refuse_repeated_files(*next, files);
     append_samples(joined, *next);
+    take_the_stricter(joined, *next);
   }
-  refuse_repeated_files(joined.parts);
-  joined.metadata_files = merged_metadata_files(recordings);
-  joined.warnings = merged_warnings(joined, recordings);
-  take_the_stricter(joined, filled);
+  joined.metadata_files.clear();
+  for (const Recording& recording : recordings) {
+    std::ranges::copy_if(recording.metadata_files, std::back_inserter(joined.metadata_files),
+                         [&](const fs::path& file) { return files.insert(file).second; });
+  }
+  joined.warnings = merged_warnings(recordings);
+
   warn_of_missing_time(joined);
   if (joined.parts.size() == 1) joined.parts.clear();
   return joined;

@@ -11,12 +11,10 @@
 #include "io/formats/mtscomp/index.hpp"
 #include "io/formats/mtscomp/names.hpp"
 #include "io/formats/openephys/sample_numbers.hpp"
-#include "io/open/parts.hpp"
 #include "io/open/stream.hpp"
 #include "io/open/timing.hpp"
 #include "io/parse/npy_header.hpp"
 #include "io/probe/formats.hpp"
-#include "io/probe/geometry.hpp"
 
 namespace spikefront::io {
 
@@ -61,11 +59,6 @@ Description describe_alone(const fs::path& path, const OpenOptions& options) {
     }
     refuse_by_content(file);
     refuse_by_extension(path);
-    if (extension_of(path) == ".npy") {  // As numpy.memmap leaves them.
-      description.recording.warnings.push_back(
-          fmt::format("{} has no .npy header, so it is read as a raw file; pass {} 0 if it is one",
-                      path.filename().string(), "header_bytes"_option));
-    }
   }
   detail::require(options.columns && options.sample_rate,
                   "{} has no metadata beside it (a .meta, structure.oebin or recording.json), so "
@@ -115,7 +108,7 @@ void apply_probe(Recording& recording, const std::string& source) {
   for (Column& column : recording.columns) {
     if (!neural_only || column.kind == Kind::neural) targets.push_back(&column);
   }
-  Probe probe = read_probe(source, static_cast<int>(targets.size()));
+  Probe probe = read_probe(source, static_cast<int>(targets.size()), !targets[0]->is_good_neural());
   for (std::size_t i = 0; i < targets.size(); ++i) {
     Column& column = *targets[i];
     const Column& site = probe.columns[i];
@@ -163,15 +156,6 @@ void apply_gain(Recording& recording, double microvolts) {
        "columns"_option, "dtype"_option, "header_bytes"_option);
 }
 
-void explain_missing_binary(const Recording& recording) {
-  std::error_code ignored;
-  if (recording.metadata_files.empty() || fs::exists(recording.file, ignored)) return;
-  fail(recording.metadata_files[0],
-       "only describes a recording, whose binary is missing: {}. Copy or link the binary to that "
-       "path",
-       recording.file.string());
-}
-
 /// The size of the binary; for an archive, of the file that was compressed.
 std::int64_t plain_size(Recording& recording) {
   const File file(recording.file);
@@ -182,8 +166,18 @@ std::int64_t plain_size(Recording& recording) {
   return index.bounds.back() * recording.frame_bytes();
 }
 
-void measure(Description& description, bool has_metadata) {
+void open_binary(Description& description, const OpenOptions& options) {
   Recording& recording = description.recording;
+  const bool has_metadata = !recording.metadata_files.empty();
+  if (std::error_code ignored; has_metadata && !fs::exists(recording.file, ignored)) {
+    fail(recording.metadata_files[0],
+         "only describes a recording, whose binary is missing: {}. Copy or link the binary to that "
+         "path",
+         recording.file.string());
+  }
+  if (has_metadata && !options.header_bytes && !description.states_header &&
+      !is_archive(recording.file))
+    refuse_by_content(File(recording.file));
   const std::int64_t file_bytes = plain_size(recording);
   const std::int64_t bytes = file_bytes - recording.header_bytes;
   if (bytes < 0) {
@@ -205,19 +199,8 @@ void measure(Description& description, bool has_metadata) {
         recording.samples, stated));
   }
   if (!description.sample_numbers.empty()) {
-    check_sample_numbers(description.sample_numbers, bytes, recording);
+    check_sample_numbers(description.sample_numbers, bytes, options.columns.has_value(), recording);
   }
-}
-
-void open_binary(Description& description, const OpenOptions& options, bool has_metadata) {
-  if (has_metadata) {
-    explain_missing_binary(description.recording);
-    if (!options.header_bytes && !description.states_header &&
-        !is_archive(description.recording.file)) {
-      refuse_by_content(File(description.recording.file));
-    }
-  }
-  measure(description, has_metadata);
 }
 
 /// Unlike one file, a part cannot be read as it is: all that follows it would move.
@@ -227,53 +210,56 @@ void open_parts(Recording& joined, const OpenOptions& options) {
     part.header_bytes = options.header_bytes.value_or(part.header_bytes);
     one.recording.file = part.file;
     one.recording.header_bytes = part.header_bytes;
-    open_binary(one, options, true);
-    if (one.recording.samples != part.samples) {
+    open_binary(one, options);
+    if (one.recording.samples != part.skipped + part.samples) {
       fail(part.file,
            "holds {} samples, but {} has it as a part of {}, so later samples would move. Restore "
            "the file, or join the files anew",
-           one.recording.samples, joined.metadata_files[0].string(), part.samples);
+           one.recording.samples, joined.metadata_files[0].string(), part.skipped + part.samples);
     }
   }
   joined.metadata_files = std::move(one.recording.metadata_files);
   joined.warnings = std::move(one.recording.warnings);
-  warn_of_missing_time(joined);
 }
 
 /// Applies the options, and sets the description against the binary.
-Recording complete(Description description, const OpenOptions& options, bool has_metadata) {
+Recording complete(Description description, const OpenOptions& options) {
   Recording& recording = description.recording;
   override_layout(recording, options);
   if (recording.parts.empty()) {
-    open_binary(description, options, has_metadata);
+    open_binary(description, options);
   } else {
     open_parts(recording, options);
-  }
-  if (!options.probe.empty()) {
-    apply_probe(recording, options.probe);
-  } else if (!description.unknown_geometry.empty()) {
-    recording.warnings.push_back(fmt::format("the geometry is unknown: {}. Pass {} FILE",
-                                             description.unknown_geometry, "probe"_option));
-  } else if (!description.doubtful_geometry.empty()) {
-    recording.warnings.push_back(
-        fmt::format("{}. The positions are used as they stand, so neighbours may be wrong, and "
-                    "spikes counted twice or lost. Pass {} FILE",
-                    description.doubtful_geometry, "probe"_option));
-  } else {
-    check_geometry(recording.columns, "the metadata", recording.warnings);
-  }
-  if (options.gain) {
-    apply_gain(recording, *options.gain);
-  } else if (!description.unknown_gain.empty()) {
-    recording.warnings.push_back(
-        fmt::format("the gain is unknown, so values stay in counts: {}. Pass {} UV_PER_COUNT",
-                    description.unknown_gain, "gain"_option));
   }
   for (const int column : options.bad) {
     detail::require(column >= 0 && column < recording.column_count(),
                     "{} names column {}, but the recording has columns 0 to {}", "bad"_option,
                     column, recording.column_count() - 1);
     recording.columns[column].good = false;
+  }
+  // Flags that would describe a raw file whole describe this one as they would that.
+  const bool is_as_raw = options.columns && options.sample_rate && !options.probe.empty();
+  if (const int c = description.reference_column;
+      !is_as_raw && c >= 0 && c < recording.column_count())
+    recording.columns[c].good = false;
+  if (!options.probe.empty()) apply_probe(recording, options.probe);
+  if (options.probe.empty() && !description.doubtful_geometry.empty()) {
+    recording.objection = fmt::format("{}. Pass {}", description.doubtful_geometry, "probe"_option);
+  } else if (const auto problem = impossible_geometry(recording.columns); !problem.empty()) {
+    recording.objection = (options.probe.empty() ? "the metadata" : options.probe) + " " + problem;
+  } else if (options.probe.empty() && !description.unknown_geometry.empty()) {
+    recording.warnings.push_back(fmt::format("the geometry is unknown: {}. Pass {} FILE",
+                                             description.unknown_geometry, "probe"_option));
+  }
+  if (!recording.objection.empty() &&
+      std::ranges::count(recording.warnings, recording.objection) == 0)
+    recording.warnings.push_back(recording.objection);
+  if (options.gain) {
+    apply_gain(recording, *options.gain);
+  } else if (!description.unknown_gain.empty()) {
+    recording.warnings.push_back(
+        fmt::format("the gain is unknown, so values stay in counts: {}. Pass {} UV_PER_COUNT",
+                    description.unknown_gain, "gain"_option));
   }
   return std::move(recording);
 }
@@ -314,10 +300,11 @@ Recording open_recording(const std::filesystem::path& path, const OpenOptions& o
   std::vector<std::string> warnings;
   std::vector<Recording> files;
   for (Description& description : describe_path(absolute, options, warnings)) {
-    files.push_back(complete(std::move(description), options, true));
+    files.push_back(complete(std::move(description), options));
   }
-  if (files.empty()) files.push_back(complete(describe_alone(absolute, options), options, false));
+  if (files.empty()) files.push_back(complete(describe_alone(absolute, options), options));
   Recording recording = join(files);
+  warn_of_missing_time(recording);
   recording.warnings.insert(recording.warnings.begin(), warnings.begin(), warnings.end());
   if (options.join && recording.parts.empty() && !fs::is_directory(absolute)) {
     recording.warnings.push_back(fmt::format("{}{}", "join"_option, joins_nothing));

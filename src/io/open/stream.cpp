@@ -1,11 +1,11 @@
 #include "io/open/stream.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "io/base/text.hpp"
 #include "io/formats/mtscomp/names.hpp"
-#include "io/open/parts.hpp"
 
 namespace spikefront::io::internal {
 namespace {
@@ -65,26 +65,20 @@ std::vector<Stream> openephys_streams_or_damage(const fs::path& oebin) {
 }
 
 [[noreturn]] void explain_empty_folder(const fs::path& folder, const std::vector<fs::path>& files) {
+  constexpr std::string_view lack =
+      "no recording.json, SpikeGLX .meta or Open Ephys structure.oebin";
   for (const fs::path& file : files) {
     const std::string extension = extension_of(file);
-    if (extension == ".continuous" || extension == ".nwb") {
+    const std::string name = file.lexically_relative(folder).string();
+    if (extension == ".continuous" || extension == ".nwb")
       fail(folder, "holds {} files, but only the binary format of Open Ephys is read", extension);
-    }
-    if (is_archive(file)) {
-      fail(folder,
-           "has no recording.json, SpikeGLX .meta or Open Ephys structure.oebin; to open {} by "
-           "itself, name it",
-           file.lexically_relative(folder).string());
-    }
+    if (is_archive(file)) fail(folder, "has {}; to open {} by itself, name it", lack, name);
     if (extension == ".bin" || extension == ".dat" || extension == ".raw") {
-      fail(folder,
-           "has no recording.json, SpikeGLX .meta or Open Ephys structure.oebin; to open {} as a "
-           "raw file, name it and pass {} and {}",
-           file.lexically_relative(folder).string(), "columns"_option, "rate"_option);
+      fail(folder, "has {}; to open {} as a raw file, name it and pass {} and {}", lack, name,
+           "columns"_option, "rate"_option);
     }
   }
-  fail(folder,
-       "holds no recording: no recording.json, SpikeGLX .meta or Open Ephys structure.oebin");
+  fail(folder, "holds no recording: {}", lack);
 }
 
 /// Passes over an empty one, which the shell makes before `info --json > recording.json` starts.
@@ -94,6 +88,27 @@ std::optional<fs::path> find_json(const fs::path& folder, std::vector<std::strin
   if (!json || fs::file_size(*json, ignored) != 0) return json;
   warnings.push_back(fmt::format("{} is empty, so it is not used", json->string()));
   return std::nullopt;
+}
+
+/// Passing over a file of a series whose metadata is lost would move every later sample.
+void add_undescribed_binaries(const std::vector<fs::path>& files, std::vector<Stream>& streams) {
+  std::map<fs::path, std::set<std::vector<std::int64_t>>> series;
+  for (const Stream& stream : streams) series[stream.place.pattern].insert(stream.place.numbers);
+  for (const fs::path& file : files) {
+    if (extension_of(file) != ".bin" && extension_of(file) != ".dat" && !is_archive(file)) continue;
+    const bool is_openephys = file.stem() == "continuous";
+    const fs::path location = is_openephys ? file.parent_path() : bare_path(file);
+    const SeriesPlace place = is_openephys ? openephys_place(location) : spikeglx_place(location);
+    const auto known = series.find(place.pattern);
+    if (known == series.end() || !known->second.insert(place.numbers).second) continue;
+    const auto refuse = [=]() -> Description {
+      fail(file,
+           "has no {} that can be read, so it cannot be joined. Restore that, or name the "
+           "files to join",
+           is_openephys ? "structure.oebin" : ".meta");
+    };
+    streams.push_back({location.filename().string(), location, file, refuse, place});
+  }
 }
 
 std::vector<Stream> streams_in_folder(const fs::path& folder, const OpenOptions& options,
@@ -120,6 +135,7 @@ std::vector<Stream> streams_in_folder(const fs::path& folder, const OpenOptions&
       described_by_json.push_back(json_stream(file));
     }
   }
+  if (options.join) add_undescribed_binaries(files, streams);
   if (json_comes_first && !can_join(streams)) return {json_stream(*json)};
   if (streams.empty()) streams = openephys_streams_within(folder);
   // Last, so that results written into a recording's folder do not make that folder ambiguous.
@@ -149,7 +165,8 @@ std::vector<Stream> streams_of_binary(const fs::path& file, bool has_raw_flags,
         recording.parts.clear();
         recording.file = part.file;
         recording.header_bytes = part.header_bytes;
-        description.stated_samples = part.samples;
+        description.stated_samples = part.skipped + part.samples;
+        recording.gaps.clear();
       }
       stream.describe = [description] { return description; };
       return {std::move(stream)};

@@ -18,6 +18,14 @@ inline constexpr std::int64_t largest_count = std::int64_t{1} << 53;  ///< Of sa
 inline constexpr std::array all_steps{Step::blank,     Step::filter,      Step::delay,
                                       Step::reference, Step::interpolate, Step::whiten};
 
+/// Follows the name of the option.
+inline constexpr std::string_view joins_nothing =
+    " joins nothing to a file that is named alone; name its folder, or each of the files";
+
+/// A recording's parts, or its one file as a part. Throws `std::invalid_argument` unless they lie
+/// end to end, start with its `file` and add up to its `samples`.
+std::vector<Part> parts_of(const Recording& recording);
+
 /// What metadata says of a binary, before any override and before the binary is measured.
 struct Description {
   Recording recording;
@@ -27,6 +35,7 @@ struct Description {
   std::string unknown_gain;       ///< Why there is no gain, if the metadata should have given one.
   std::string unknown_geometry;   ///< Why there are no positions, if it should have given them.
   std::string doubtful_geometry;  ///< Why the positions may be wrong, if the metadata shows that.
+  int reference_column = -1;      ///< By the part number, where no map marks it.
 };
 
 /// A binary that some metadata file names. Describing it waits until it is wanted, so that damage

@@ -41,7 +41,7 @@ std::string pattern_below(const Stream& stream, const fs::path& root) {
   return below.string();
 }
 
-/// A stream as its first file is described, or why that cannot be.
+/// A stream as its first sound file is described, or why none can be.
 struct Candidate {
   const Series* series;
   std::string label;  ///< Its location, relative to what was opened.
@@ -52,10 +52,12 @@ struct Candidate {
       : series(&files),
         label(files.size() > 1 ? pattern_below(files[0], root)
                                : files[0].location.lexically_relative(root).string()) {
-    try {
-      description = files[0].describe();
-    } catch (const FileError& error) {
-      problem = error.what();
+    for (auto file = files.begin(); file != files.end() && !description; ++file) {
+      try {
+        description = file->describe();
+      } catch (const FileError& error) {
+        problem = error.what();
+      }
     }
   }
 

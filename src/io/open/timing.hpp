@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <spikefront/io/recording.hpp>
-#include <string>
 
 #include "io/base/file.hpp"
 
@@ -24,12 +21,7 @@ std::optional<Timing> openephys_timing(const Part& part);
 /// The samples that went unrecorded between two files, if their metadata tells.
 std::optional<std::int64_t> missing_between(const Part& before, const Part& after, double rate);
 
-/// The path that tells a part from the others: from the folder that holds them all.
-std::string part_name(const Recording& joined, const fs::path& file);
-
-/// Adds one warning if the parts are known or likely not to follow on from each other.
-void warn_of_missing_time(Recording& joined);
-
-bool is_warning_of_missing_time(const std::string& warning);
+/// Leaves the recording with one warning of all its gaps and joins, if it is likely to lack time.
+void warn_of_missing_time(Recording& recording);
 
 }  // namespace spikefront::io::internal

@@ -159,18 +159,6 @@ Table parse_table(std::string_view text, const fs::path& file) {
   return table;
 }
 
-std::vector<std::string> rejoin_units(const std::vector<std::string>& fields) {
-  std::vector<std::string> names;
-  for (const std::string& field : fields) {
-    if (!names.empty() && field.find_first_of("([") == 0) {
-      names.back() += field;
-    } else {
-      names.push_back(field);
-    }
-  }
-  return names;
-}
-
 Heading take_heading(std::vector<Row>& rows, const RowKinds& kinds) {
   merge_units_row(rows, kinds.is_unit);
   const auto data = std::ranges::find_if(rows, kinds.is_data);
@@ -185,6 +173,15 @@ Heading take_heading(std::vector<Row>& rows, const RowKinds& kinds) {
   rows.erase(rows.begin(), has_header ? below : data);
   std::erase_if(rows, [](const Row& row) { return row.is_comment; });
   return heading;
+}
+
+void refuse_pandas_header(const std::vector<Row>& rows, std::string_view names,
+                          const fs::path& file) {
+  if (rows.size() < 2 || rows[0].fields != std::vector<std::string>{"0", "1"}) return;
+  fail(file,
+       "line {0}, 0 and 1, may be a header as pandas writes one. If so, change it to {1}; if "
+       "not, put {1} above it",
+       rows[0].line, names);
 }
 
 std::string text_of(const Row& row) { return fmt::to_string(fmt::join(row.fields, " ")); }

@@ -25,9 +25,6 @@ struct Table {
 /// Splits at whichever of comma, semicolon, tab, bar and blanks yields the most numbers.
 Table parse_table(std::string_view text, const fs::path& file);
 
-/// The names in a header. With blanks for a delimiter, "x (um) y (um)" has come apart into four.
-std::vector<std::string> rejoin_units(const std::vector<std::string>& fields);
-
 /// What stands above the data of a table.
 struct Heading {
   std::vector<Row> titles;
@@ -45,6 +42,10 @@ struct RowKinds {
 /// Leaves only what follows the header in `rows`, less comments. The header is the last above the
 /// first row of data. Without one, all above that row are titles, and without data all rows.
 Heading take_heading(std::vector<Row>& rows, const RowKinds& kinds);
+
+/// For a table that has no header, and should have one of these `names`.
+void refuse_pandas_header(const std::vector<Row>& rows, std::string_view names,
+                          const fs::path& file);
 
 /// The fields, with blanks between.
 std::string text_of(const Row& row);

@@ -45,6 +45,12 @@ ContactList parse_probe_json(std::string_view text, const fs::path& file);
 ContactList parse_probe_prb(std::string_view text, const fs::path& file);
 ContactList read_probe_mat(const fs::path& file);
 
+/// The size of a unit of length in µm, for names like "mm", "µm" and "Millimetres".
+std::optional<double> micrometres_per(std::string_view unit);
+
+/// What is wrong with sites that no probe has, as it would follow the name of their source; or "".
+std::string impossible_geometry(const std::vector<Column>& columns);
+
 /// Whether `source` is a rule, such as `tetrodes`, rather than a file.
 bool is_probe_rule(std::string_view source);
 

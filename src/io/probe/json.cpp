@@ -5,7 +5,6 @@
 #include "io/base/json.hpp"
 #include "io/base/text.hpp"
 #include "io/probe/formats.hpp"
-#include "io/probe/geometry.hpp"
 
 namespace spikefront::io::internal {
 namespace {
@@ -99,10 +98,6 @@ ContactList parse_probeinterface(const std::vector<Json>& probes, const fs::path
   int shank_count = 0;
   std::size_t wired = 0;
   for (const Json& probe : probes) wired += add_probe(probe, list.contacts, shank_count) ? 1 : 0;
-  if (std::ranges::any_of(probes, [](const Json& p) { return unit_key(p) == nullptr; })) {
-    list.warnings.push_back(
-        fmt::format("{} has no si_units, so its positions are taken as µm", file.string()));
-  }
   if (wired == 0) {
     double next = 0;
     for (Contact& contact : list.contacts) contact.channel = next++;

@@ -6,7 +6,6 @@
 
 #include "io/base/text.hpp"
 #include "io/probe/formats.hpp"
-#include "io/probe/geometry.hpp"
 
 namespace spikefront::io {
 
@@ -64,7 +63,7 @@ ContactList read_contacts(const fs::path& file, int columns) {
 }
 
 /// Names the cause where a map counts from the wrong number, which shifts every site by a column.
-void check_origin(ContactList& list, const fs::path& file, int columns) {
+void check_origin(const ContactList& list, const fs::path& file, int columns, bool first_is_bad) {
   std::vector<double> channels;
   for (const Contact& contact : list.contacts) {
     if (!contact.channel) continue;
@@ -85,11 +84,13 @@ void check_origin(ContactList& list, const fs::path& file, int columns) {
          "one-based, and must be zero-based; subtract 1 from every entry",
          columns, columns - 1);
   }
-  if (highest == static_cast<double>(channels.size())) {
-    list.warnings.push_back(fmt::format(
-        "{} names columns 1 to {} and not column 0, so it may be one-based. It is read as "
-        "zero-based; if that is wrong, subtract 1 from every entry",
-        file.string(), highest));
+  if (!first_is_bad &&
+      (highest == static_cast<double>(channels.size()) || highest == columns - 1)) {
+    fail(
+        file,
+        "names columns 1 to {} and not column 0, so the map may be one-based. If it is, subtract 1 "
+        "from every entry; if column 0 is no site, pass {} 0",
+        highest, "bad"_option);
   }
 }
 
@@ -103,8 +104,8 @@ std::map<double, int> number_shanks(const std::vector<Contact>& contacts) {
   return numbers;
 }
 
-Probe wire(ContactList list, const fs::path& file, int columns) {
-  check_origin(list, file, columns);
+Probe wire(ContactList list, const fs::path& file, int columns, bool first_is_bad) {
+  check_origin(list, file, columns, first_is_bad);
   const auto shanks = number_shanks(list.contacts);
   Probe probe{std::vector<Column>(columns, {.kind = Kind::other}), std::move(list.warnings)};
   std::vector<bool> named(columns);
@@ -178,19 +179,35 @@ ContactList internal::to_contacts(KilosortMap map, const fs::path& file) {
   return list;
 }
 
+std::optional<double> internal::micrometres_per(std::string_view unit) {
+  std::string name = lowercase(trim(unit));
+  if (name.size() > 5 && name.ends_with('s') && name != "inches") name.pop_back();
+  for (const auto& [names, micrometres] :
+       {std::pair("nm nanometer nanometre", 1e-3),
+        {"um \u00B5m \u03BCm \xB5m micron micrometer micrometre", 1},
+        {"mm millimeter millimetre", 1e3},
+        {"cm centimeter centimetre", 1e4},
+        {"inch inches", 25400},
+        {"m meter metre", 1e6}}) {
+    if (!first_word(name, names, "").empty()) return micrometres;
+  }
+  return std::nullopt;
+}
+
 bool internal::is_probe_rule(std::string_view source) {
   const std::string rule = lowercase(source);
   return rule == "tetrodes" || rule == "linear" || rule.starts_with(linear_prefix);
 }
 
-Probe read_probe(const std::string& source, int columns) {
+Probe read_probe(const std::string& source, int columns, bool first_is_bad) {
   detail::require(columns >= 1 && columns <= max_channels, "columns must be from 1 to {}, not {}",
                   max_channels, columns);
   if (lowercase(source) == "tetrodes") return tetrodes(columns);
   Probe probe = is_probe_rule(source)
                     ? linear(source.substr(std::min(source.size(), linear_prefix.size())), columns)
-                    : wire(read_contacts(source, columns), source, columns);
-  check_geometry(probe.columns, source, probe.warnings);
+                    : wire(read_contacts(source, columns), source, columns, first_is_bad);
+  const std::string problem = impossible_geometry(probe.columns);
+  if (!problem.empty()) probe.warnings.push_back(fmt::format("{} {}", source, problem));
   return probe;
 }
 

@@ -1,6 +1,9 @@
 #include <spikefront/io/recording.hpp>
 
 #include "io/base/file.hpp"
+#include "io/base/text.hpp"
+#include "io/probe/formats.hpp"
+#include "probe/plausibility.hpp"
 #include "support/columns.hpp"
 
 namespace spikefront::io {
@@ -30,6 +33,22 @@ std::vector<Site> sites_of(const Recording& recording, std::vector<std::int32_t>
     sites.push_back({x, y, z, column.position ? column.shank : apart, column.is_good_neural()});
   }
   return sites;
+}
+
+std::string internal::impossible_geometry(const std::vector<Column>& columns) {
+  const std::vector<Site> sites = sites_of({.columns = columns}, {}, Unplaced::alone);
+  if (const double pitch = detail::typical_pitch(sites).value_or(2); pitch <= 1 + 1e-6) {
+    return fmt::format(
+        "puts sites {:.3g} µm apart, so its unit cannot be µm. Pass {}, in µm or with "
+        "the unit stated, as in a header x (mm),y (mm)",
+        pitch, "probe"_option);
+  }
+  const std::vector<int> crowded = detail::crowded_channels(sites);
+  return crowded.empty() ? ""
+                         : fmt::format(
+                               "puts {} at the same position and shank, and they are no "
+                               "tetrode. Pass {}, with the true positions and shanks",
+                               name_columns(crowded), "probe"_option);
 }
 
 }  // namespace spikefront::io

@@ -1,11 +1,12 @@
+#include <cmath>
 #include <map>
 #include <numeric>
 
 #include "io/base/text.hpp"
 #include "io/parse/table.hpp"
 #include "io/probe/formats.hpp"
-#include "io/probe/geometry.hpp"
 #include "io/probe/table_header.hpp"
+#include "probe/plausibility.hpp"
 
 namespace spikefront::io::internal {
 namespace {
@@ -57,8 +58,13 @@ class RowReader {
     }
   }
 
-  /// A warning of the first value that was read past, or "".
-  const std::string& first_doubt() const { return first_doubt_; }
+  void check_starts_the_file(const Row& first) const {
+    if (!layout_.channel || channel(text_in(first, *layout_.channel, file_)) <= 1) return;
+    fail(file_,
+         "line {}: the channels do not begin with the first, but rows stand for the columns in "
+         "order; add the others with connected 0, or give the wiring in a JSON probe",
+         first.line);
+  }
 
  private:
   static bool is_blank(const Row& row, std::size_t field) {
@@ -66,32 +72,27 @@ class RowReader {
            is_missing_value(row.fields[field]);
   }
 
-  bool is_connected(const Row& row) {
+  bool is_connected(const Row& row) const {
     if (!layout_.connected) return true;
     const std::size_t field = *layout_.connected;
     const std::string word = is_blank(row, field) ? "" : lowercase(row.fields[field]);
     const auto value = parse_decimal(word, contains(word, ",") ? ',' : '.');
     if (value == 1 || word == "true" || word == "yes" || word == "y" || word == "t") return true;
     if (value == 0 || word == "false" || word == "no" || word == "n" || word == "f") return false;
-    doubt(row, excerpt(word) + " is taken as connected; write 1 or 0");
-    return true;
+    fail(file_, "line {}: {} does not say whether the site is connected; write 1 or 0", row.line,
+         excerpt(word));
   }
 
   /// In µm. A column named "unit" can also hold a neuron's number, or the unit of the samples.
-  double unit(const Row& row) {
+  double unit(const Row& row) const {
     if (!layout_.unit || is_blank(row, *layout_.unit)) return 1;
     const std::string& name = row.fields[*layout_.unit];
     const auto micrometres = micrometres_per(name);
     if (!micrometres && !is_number(name) && !lowercase(name).ends_with('v')) {
-      doubt(row,
-            excerpt(name) + " is no known unit of length, so it is read as µm; write um or mm");
+      fail(file_, "line {}: {} is no known unit of length; write um or mm", row.line,
+           excerpt(name));
     }
     return micrometres.value_or(1);
-  }
-
-  void doubt(const Row& row, const std::string& problem) {
-    if (!first_doubt_.empty()) return;
-    first_doubt_ = fmt::format("{}: line {}: {}", file_.string(), row.line, problem);
   }
 
   /// From "7", "7.0" or "CH7".
@@ -110,39 +111,28 @@ class RowReader {
   const TableLayout& layout_;
   const fs::path& file_;
   char decimal_mark_;
-  std::string first_doubt_;
   std::map<std::string, double> named_shanks_;
 };
 
-/// A title may speak of something else, such as the depth of an implant, so its unit is applied
+/// A title may speak of something else, such as the depth of an implant, so its unit holds
 /// only where it gives a pitch that probes have.
 void apply_unit_in_title(const std::string& unit, const fs::path& file, ContactList& list) {
   constexpr double widest_pitch = 2000;
   const double scale = micrometres_per(unit).value_or(1);
   if (scale == 1) return;
-  std::vector<Column> sites;
-  sites.reserve(list.contacts.size());
-  for (const Contact& contact : list.contacts) sites.push_back({.position = contact.position});
-  const double pitch = scale * typical_pitch(sites).value_or(0);
-  if (pitch == 0) return;
-  if (pitch <= 1 || pitch > widest_pitch) {
-    list.warnings.push_back(
-        fmt::format("{0} speaks of {1} above its rows, which would put sites {2:.6g} µm apart, so "
-                    "they are read "
-                    "as µm; if they are in {1}, say so in a header: x ({1}),y ({1})",
-                    file.string(), unit, pitch));
-    return;
-  }
+  std::vector<Site> sites;
   for (Contact& contact : list.contacts) {
-    if (auto& at = contact.position) at = Position{scale * at->x, scale * at->y, scale * at->z};
+    auto& at = contact.position;
+    if (at) at = Position{scale * at->x, scale * at->y, scale * at->z};
+    if (at && std::isfinite(at->x + at->y + at->z)) sites.push_back({at->x, at->y, at->z});
   }
-}
-
-/// pandas writes the header "0,1" for a table whose columns have no names.
-bool may_start_with_pandas_header(const std::vector<Row>& rows) {
-  return rows.size() > 1 && rows[0].line == 1 &&
-         rows[0].fields == std::vector<std::string>{"0", "1"} && rows[1].fields.back() != "2" &&
-         rows[1].fields.back() != "1";
+  const double pitch = sites.empty() ? 2 : detail::typical_pitch(sites).value_or(2);
+  if (pitch <= 1 || pitch > widest_pitch) {
+    fail(file,
+         "speaks of {0} above its rows, which would put sites {1:.6g} µm apart; name their unit in "
+         "a header: x (um),y (um) or x ({0}),y ({0})",
+         unit, pitch);
+  }
 }
 
 }  // namespace
@@ -165,24 +155,13 @@ ContactList parse_probe_table(std::string_view text, const fs::path& file, int c
          rows.size(), columns, "columns"_option);
   }
   apply_unit_in_title(layout.unit_in_title, file, list);
-  if (!reader.first_doubt().empty()) list.warnings.push_back(reader.first_doubt());
-  if (layout.in_pixels) {
-    list.warnings.push_back(fmt::format(
-        "{} gives positions in pixels, which are read as µm, so the wrong channels may be "
-        "neighbours; convert them to µm",
-        file.string()));
-  }
   if (std::ssize(rows) < columns) {
+    reader.check_starts_the_file(rows[0]);
     std::vector<int> rest(columns - rows.size());
     std::iota(rest.begin(), rest.end(), static_cast<int>(rows.size()));
     list.warnings.push_back(
         fmt::format("{} has {} rows for {} columns, which leaves {} out of the neural channels",
                     file.string(), rows.size(), columns, name_columns(rest)));
-  }
-  if (may_start_with_pandas_header(rows)) {
-    list.warnings.push_back(fmt::format(
-        "{}: its first line, 0 and 1, is read as a position; if it is a header, change it to x,y",
-        file.string()));
   }
   return list;
 }

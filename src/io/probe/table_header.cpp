@@ -3,42 +3,55 @@
 #include <algorithm>
 
 #include "io/base/text.hpp"
-#include "io/probe/geometry.hpp"
+#include "io/parse/header.hpp"
+#include "io/probe/formats.hpp"
 
 namespace spikefront::io::internal {
 namespace {
 
+bool qualifies_axis(std::string_view word) {
+  return micrometres_per(word) || !first_word(word, "c pos position coord coords rel in").empty();
+}
+
+bool qualifies_label(std::string_view word) {
+  return !first_word(word, "id ids ind idx index map name no num number is si").empty();
+}
+
 /// Understands names like "x", "X (mm)", "pos_x", "xcoords", "shank_id" and "Channel".
-TableLayout read_header(const Row& row) {
-  const auto names = rejoin_units(row.fields);
-  TableLayout layout{.fields = names.size()};
-  for (std::size_t field = 0; field < names.size(); ++field) {
-    const std::string name = lowercase(names[field]);
-    const auto has = [&](std::string_view words) { return !first_word(name, words).empty(); };
-    const auto is_axis = [&](char axis) {
-      return has(fmt::format("{0} {0}c {0}pos {0}coord {0}coords {0}position", axis));
-    };
-    TableAxis axis{field, std::nullopt};
-    for (const std::string_view word : split(name, word_separators)) {
-      if (!axis.micrometres) axis.micrometres = micrometres_per(word);
+TableLayout probe_layout_of(const Header& header, const fs::path& file) {
+  const auto axis = [&](std::string_view name) -> std::optional<TableAxis> {
+    const auto column = header.only(header.find(name, qualifies_axis), name, file);
+    if (!column) return std::nullopt;
+    const std::string rest = column->before + column->after;
+    for (const std::string_view word : split(rest, word_separators)) {
+      if (const auto micrometres = micrometres_per(word)) return {{column->field, micrometres}};
     }
-    if (is_axis('x')) {
-      layout.x = layout.x.value_or(axis);
-      layout.in_pixels = has("px pixel pixels");
-    } else if (is_axis('y')) {
-      layout.y = layout.y.value_or(axis);
-    } else if (is_axis('z')) {
-      layout.z = layout.z.value_or(axis);
-    } else if (name.starts_with("shank") || name == "kcoords") {
-      layout.shank = field;
-    } else if ((has("connected") && !has("not to")) || has("isconnected") || name == "good") {
-      layout.connected = field;
-    } else if (name == "unit" || name == "units" || name == "si_units") {
-      layout.unit = field;
-    } else if (has("channel column chan ch chanmap")) {
-      layout.channel = field;
+    if (rest.find_first_of("([") != rest.npos || !first_word(rest, "px pixel pixels").empty()) {
+      fail(file, "line {}: the unit of {} is no known length; give the positions as {} (um)",
+           header.line, excerpt(header.names[column->field]), name);
     }
+    return {{column->field, std::nullopt}};
+  };
+  const auto exactly = [&](std::string_view wanted) -> std::optional<std::size_t> {
+    const auto found = header.find(wanted, qualifies_label);
+    return found.empty() || !found[0].is_exact ? std::nullopt : std::optional(found[0].field);
+  };
+  TableLayout layout{axis("x"), axis("y"), axis("z")};
+  auto shanks = header.find("shank kcoords", qualifies_label);
+  std::erase_if(shanks, [&](const NamedColumn& column) {  // As in "shank_x".
+    return column.field == layout.x->field || column.field == layout.y->field;
+  });
+  if (const auto shank = header.only(shanks, "shank", file)) layout.shank = shank->field;
+  if (const auto channels = header.find("channel column chan ch", qualifies_label);
+      !channels.empty())
+    layout.channel = channels[0].field;
+  layout.connected = exactly("connected isconnected good");
+  for (const NamedColumn& column : header.find("connected", qualifies_label)) {
+    if (!layout.connected && first_word(column.before + column.after, "not to").empty())
+      layout.connected = column.field;
   }
+  layout.unit = exactly("unit units");
+  layout.fields = header.names.size();
   return layout;
 }
 
@@ -73,13 +86,15 @@ TableLayout take_header(std::vector<Row>& rows, const fs::path& file, int column
   const auto is_unit = [](std::string_view word) { return micrometres_per(word).has_value(); };
   // Prose such as "x and y in microns" is no header for rows of another length.
   const auto is_header = [](const Row& row, const Row& below, const Row& /*data*/) {
-    const TableLayout layout = read_header(row);
-    return layout.x && layout.y && below.fields.size() <= layout.fields &&
-           below.fields.size() > layout.y->field;
+    const Header header(row);
+    const auto x = header.find("x", qualifies_axis);
+    const auto y = header.find("y", qualifies_axis);
+    return !x.empty() && !y.empty() && x[0].field != y[0].field &&
+           below.fields.size() <= header.names.size() && below.fields.size() > y[0].field;
   };
   auto [titles, header] = take_heading(rows, {is_unit, is_all_numbers, is_header});
   if (rows.empty()) fail(file, "has no row with two numbers, the x and y of a column");
-  TableLayout layout = header ? read_header(*header)
+  TableLayout layout = header ? probe_layout_of(Header(*header), file)
                               : TableLayout{.x = TableAxis{0}, .y = TableAxis{1}, .fields = 2};
   // In a header, a unit beside another name, as in "x,y,depth (mm)", is that column's own.
   if (header && layout.fields > rows[0].fields.size()) titles.push_back(*header);
@@ -90,6 +105,7 @@ TableLayout take_header(std::vector<Row>& rows, const fs::path& file, int column
   }
   if (header) return layout;
 
+  refuse_pandas_header(rows, "x,y", file);
   // A first row with a slip in it must not pass for a title: that would shift every site.
   const Row* const above = titles.empty() ? nullptr : &titles.back();
   if (above && !above->is_comment && above->fields.size() <= 2 && std::ssize(rows) < columns &&

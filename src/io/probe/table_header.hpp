@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "io/parse/table.hpp"
 
 namespace spikefront::io::internal {
@@ -15,16 +11,15 @@ struct TableAxis {
 
 /// Which field of a probe table's rows holds what.
 struct TableLayout {
-  std::optional<TableAxis> x;
-  std::optional<TableAxis> y;
-  std::optional<TableAxis> z;
-  std::optional<std::size_t> shank;
-  std::optional<std::size_t> channel;
-  std::optional<std::size_t> connected;
-  std::optional<std::size_t> unit;  ///< The unit of that row's position.
+  std::optional<TableAxis> x{};
+  std::optional<TableAxis> y{};
+  std::optional<TableAxis> z{};
+  std::optional<std::size_t> shank{};
+  std::optional<std::size_t> channel{};
+  std::optional<std::size_t> connected{};
+  std::optional<std::size_t> unit{};  ///< The unit of that row's position.
   std::size_t fields = 0;
-  bool in_pixels = false;
-  std::string unit_in_title;  ///< As in "# positions in mm", or "".
+  std::string unit_in_title{};  ///< As in "# positions in mm", or "".
 };
 
 /// Drops titles, comments and the header from `rows`, and says what the rest hold.

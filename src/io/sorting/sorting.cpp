@@ -70,15 +70,13 @@ std::optional<double> number_of(const PythonFile& params, const std::string& nam
                                 std::vector<std::string>& warnings) {
   const auto variable = params.variables.find(name);
   if (variable == params.variables.end()) return std::nullopt;
-  if (const auto& value = variable->second) {
-    if (value->type == PythonValue::Type::number) return value->number;
-    if (const auto number = parse_number(value->text)) return number;
-  }
-  warnings.push_back(fmt::format(
-      "{} in the sorting's params.py is not a plain number, so it is not checked against the "
-      "recording; write it as one",
-      name));
-  return std::nullopt;
+  const PythonValue value = variable->second.value_or(PythonValue{});
+  const auto number =
+      value.type == PythonValue::Type::number ? value.number : parse_number(value.text);
+  if (!number)
+    warnings.push_back(name +
+                       " in the sorting's params.py is not a plain number, so it is not checked");
+  return number;
 }
 
 /// Whether the sorter says that it read a file of the recording's name.
@@ -90,43 +88,48 @@ bool names_file(const PythonFile& params, const fs::path& file) {
   return !parts.empty() && parts.back() == file.filename().native();
 }
 
-void compare(const PythonFile& params, const Recording& recording,
+void compare(const PythonFile& params, const fs::path& file, const Recording& recording,
              std::vector<std::string>& warnings) {
   const auto rate = number_of(params, "sample_rate", warnings);
   if (rate && !(std::abs(*rate / recording.sample_rate - 1) <= rate_tolerance)) {
-    warnings.push_back(
-        fmt::format("the sorting's params.py has a sample_rate of {} Hz, but the recording has {} "
-                    "Hz, so its spikes may be those of another recording; check {} and {}",
-                    *rate, recording.sample_rate, "sorting"_option, "rate"_option));
+    fail(file,
+         "has a sample_rate of {0} Hz, but the recording has {1} Hz, so the spikes would be cut in "
+         "the wrong places. Give the recording that was sorted; or, if this is it, pass {2} {0} or "
+         "correct the sample_rate",
+         *rate, recording.sample_rate, "rate"_option);
   }
 
   const auto columns = number_of(params, "n_channels_dat", warnings);
   if (!columns || *columns == recording.column_count()) return;
+  if (names_file(params, recording.file)) {
+    fail(file,
+         "has {0} columns (n_channels_dat) in {1}, which is read here with {2}. Pass {3} {0}, "
+         "or correct n_channels_dat",
+         *columns, recording.file.filename().string(), recording.column_count(), "columns"_option);
+  }
   // Sorters often work on a copy that has only the neural columns, or only the good ones.
-  const auto is_count = [&](std::ptrdiff_t count) {
-    return *columns == static_cast<double>(count);
-  };
-  const bool fits_copy =
-      is_count(std::ranges::count(recording.columns, Kind::neural, &Column::kind)) ||
-      is_count(std::ranges::count_if(recording.columns, &Column::is_good_neural));
-  if (fits_copy && !names_file(params, recording.file)) return;
+  for (const auto count : {std::ranges::count(recording.columns, Kind::neural, &Column::kind),
+                           std::ranges::count_if(recording.columns, &Column::is_good_neural)}) {
+    if (*columns == static_cast<double>(count)) return;
+  }
   warnings.push_back(
-      fmt::format("the sorting's params.py has {} columns (n_channels_dat), but the recording has "
-                  "{}, so its spikes may be those of another recording; check {} and {}",
-                  *columns, recording.column_count(), "sorting"_option, "columns"_option));
+      fmt::format("the sorting is of {} columns (n_channels_dat), and the recording has "
+                  "{}: check that {} is of this recording",
+                  *columns, recording.column_count(), "sorting"_option));
 }
 
-/// Warns if the folder's `params.py` does not fit the recording.
 void check_params(const fs::path& folder, const Recording& recording, Sorting& sorting) {
   const auto file = find_file(folder / "params.py");
   if (!file) return;
+  PythonFile params;
   try {
-    compare(parse_python_literals(read_metadata_text(*file), *file), recording, sorting.warnings);
-    sorting.files.push_back(*file);
+    params = parse_python_literals(read_metadata_text(*file), *file);
   } catch (const FileError& damage) {
     sorting.warnings.push_back(
         fmt::format("the sorting is not checked against the recording: {}", damage.what()));
   }
+  compare(params, *file, recording, sorting.warnings);
+  sorting.files.push_back(*file);
 }
 
 }  // namespace

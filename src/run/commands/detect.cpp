@@ -36,7 +36,7 @@ Quality find_spikes(
   Extractor<Space> extractor(context, plan, fits);
   DetectorOptions options = extractor.detector_options();
   options.range = plan.range;
-  const auto take = [&](const Detection<float, Space>& found) {
+  const auto take = [&](const Detection<float, Space>& found, const Quality&) {
     if (watch) watch(found.traces);
     extractor.extract(context, found, sink);
   };
@@ -103,7 +103,7 @@ Findings write_peaks(Session& session, Context<Space>& context, const DetectPlan
   UnitTemplates units{templates.state(context), {columns.begin(), columns.end()}, columns, true};
   return {std::move(units),
           notes_on(session, folder, plan.detector.preprocess, fits.noise, quality, picker),
-          files.activity(), files.close(session.cpu(), session.record())};
+          files.activity(), files.close(session.cpu(), session.record(), plan.input.clock)};
 }
 
 void record_detection(Session& session, const DetectPlan& plan) {
@@ -163,11 +163,12 @@ Summary detect(const DetectPlan& plan, const Output& output, const Observer& obs
                                                 "before_ms"_option, "after_ms"_option)));
   record_detection(session, plan);
   OptionalFiles files = optional_files(session, plan.detector.preprocess);
-  if (plan.locate) files.insert(files.end(), {"peak_locations.npy", "motion/"});
+  if (plan.locate) files.insert(files.end(), about_the_peaks.begin(), about_the_peaks.end());
   if (options.waveforms) files.emplace_back("waveforms.npy");
   if (options.features > 0) files.insert(files.end(), {"features.npy", "feature_basis.npy"});
-  ResultFolder folder =
-      session.claim_folder(output, {options.noise, options.processing.exclude}, files);
+  ResultFolder folder = session.claim_folder(
+      output, {options.noise, options.processing.exclude}, files,
+      options.locate == LocateChoice::none ? OptionalFiles{} : about_the_peaks);
   session.choose_device();
   const DetectFits fits =
       session.fit([&](auto& context) { return fit_detection(session, context, plan); });

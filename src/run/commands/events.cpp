@@ -186,6 +186,8 @@ EventsPlan plan_events(const Input& input, const EventsOptions& options, const O
     const Levels levels = resolve_levels(options);
     const io::Recording& recording = plan.recording();
     plan.columns = resolve_columns(recording, options);
+    // A digital line may look like anything, so here the user's word on the type counts.
+    check_stated_type(plan, input.open.dtype.has_value(), warn);
     const int bit = options.bit.value_or(0);
     const int bits = 8 * io::size_of(recording.dtype);
     require(bit < bits, "{} is {}, but {} has the bits 0 to {}", "bit"_option, bit,

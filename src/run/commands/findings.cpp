@@ -45,7 +45,8 @@ MergeNotes notes_on(const Session& session, const ResultFolder& folder,
                    .warnings = session.lasting_warnings(),
                    .noise = std::move(noise),
                    .quality = quality,
-                   .excerpts = picker.excerpts(quality)};
+                   .excerpts = picker.excerpts(quality),
+                   .clock = plan.input.clock};
   if (!folder.wants(notes_name)) return notes;
   Digest samples;
   for (const std::vector<std::byte>& block : sample_blocks(plan)) samples.add(block);
@@ -79,8 +80,10 @@ void write_findings(Context<Host>& cpu, const ResultFolder& folder, const RunRec
 std::int64_t count_spikes(const TemplateState<double>& state, std::int64_t blanked,
                           const Warner& warn) {
   if (blanked > 0) {
-    warn(fmt::format("the sorting has {} in blanked intervals, which have no waveform to average",
-                     counted(blanked, "spike")));
+    warn(
+        fmt::format("the sorting has {} in blanked intervals or at their edges, which have no "
+                    "whole waveform to average",
+                    counted(blanked, "spike")));
   }
   if (state.skips.spikes > 0) {
     warn(fmt::format("skipped {} too near an end of the recording",

@@ -91,8 +91,10 @@ class Merger {
     std::vector<fs::path> inputs{recording().file};
     for (const io::Part& part : recording().parts) inputs.push_back(part.file);
     OptionalFiles files(typical_.files.begin(), typical_.files.end());
-    if (typical_.has("peak_locations.npy")) files.emplace_back("motion/");
-    ResultFolder folder(output, typical_.record["command"].text(), inputs, warn_, files);
+    const OptionalFiles located =
+        typical_.has("peak_locations.npy") ? about_the_peaks : OptionalFiles{};
+    files.insert(files.end(), located.begin(), located.end());
+    ResultFolder folder(output, typical_.record["command"].text(), inputs, warn_, files, located);
     if (range_ == SampleRange{0, recording().samples}) folder.leave_out("for_merge/");
     if (typical_.is_of_first_release()) {
       folder.leave_out("report.html");
@@ -198,7 +200,7 @@ class Merger {
                     meaning_of<Locate>(settings.text_of("locate")));
     for_each_result([&](const RangeResult& result) { copy_peaks(result, lengths, files); });
     report_progress(range_.stop);
-    const Drift drift = files.close(cpu_, record_);
+    const Drift drift = files.close(cpu_, record_, notes_.clock);
     warn_if_no_peaks(files.activity().total(), warn_);
     write_findings(cpu_, folder, record_, warn_, notes_, templates_, files.activity(), drift);
     return files.activity().total();

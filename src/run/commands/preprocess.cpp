@@ -16,6 +16,11 @@
 namespace spikefront::run {
 namespace {
 
+/// -1 where SpikeGLX has stored the wrong sign, which a sorter that reads our file would not know.
+double sign_of(const io::Recording& recording, int column) {
+  return recording.format == io::Format::spikeglx && recording.columns.at(column).gain < 0 ? -1 : 1;
+}
+
 /// The steps as they run for a file, and what turns each channel that they put out into counts.
 struct InCounts {
   PreprocessOptions processing;
@@ -26,6 +31,8 @@ InCounts in_counts(const PreprocessPlan& plan) {
   InCounts result{plan.preprocess, std::vector<double>(plan.columns().size(), 1)};
   PreprocessOptions& processing = result.processing;
   if (plan.options.whiten) return result;
+  for (std::size_t c = 0; c < result.factors.size(); ++c)
+    result.factors[c] = sign_of(plan.recording(), plan.columns()[c]);
   // Gains bear on a reference only if they differ. Leaving them out saves two roundings.
   const bool has_common_gain =
       std::ranges::adjacent_find(processing.gains, std::not_equal_to{}) == processing.gains.end();
@@ -39,15 +46,15 @@ InCounts in_counts(const PreprocessPlan& plan) {
     return result;
   }
   for (std::size_t c = 0; c < result.factors.size(); ++c) {
-    result.factors[c] =
-        1 / (processing.matrix.empty() ? processing.gains.at(c)
-                                       : plan.recording().columns.at(plan.columns()[c]).gain);
+    result.factors[c] /=
+        (processing.matrix.empty() ? processing.gains.at(c)
+                                   : plan.recording().columns.at(plan.columns()[c]).gain);
   }
   return result;
 }
 
 /// The output stays in the input's unit, which for floats may be far larger than their signal.
-void warn_of_rounding_away(const PreprocessPlan& plan, const Warner& warn) {
+void refuse_rounding_away(const PreprocessPlan& plan) {
   const io::Dtype dtype = plan.recording().dtype;
   if (dtype != io::Dtype::float32 && dtype != io::Dtype::float64) return;
   const std::vector<ColumnLook> looks = look_at_columns(plan);
@@ -55,20 +62,10 @@ void warn_of_rounding_away(const PreprocessPlan& plan, const Warner& warn) {
   std::ranges::copy_if(plan.preprocess.columns, std::back_inserter(small), [&](int column) {
     return looks[column].step > 0 && looks[column].step < 1;
   });
-  if (small.empty()) return;
-  warn(columns_are(small) + fmt::format(" stored in so large a unit that int16 rounds much of the "
-                                        "signal to zero: pass {} float32",
-                                        "out_dtype"_option));
-}
-
-void warn_of_lost_joins(const PreprocessPlan& plan, const Warner& warn) {
-  const io::Recording& recording = plan.recording();
-  if (recording.parts.empty() || plan.preprocess.band || recording.has_applied(io::Step::filter))
-    return;
-  warn(
-      fmt::format("the joined files become one without being filtered, so a later filter will ring "
-                  "at the joins: pass {}",
-                  "band"_option));
+  require(small.empty(),
+          "{} stored in so large a unit that int16 would round much of the signal to "
+          "zero: pass {} float32",
+          small.empty() ? "" : columns_are(small), "out_dtype"_option);
 }
 
 template <class Space>
@@ -81,7 +78,7 @@ Quality stream_traces(Session& session, Context<Space>& context, const Preproces
                                          session.chunk_frames(), processing, plan.range);
     return pass_through(
         session, context, preprocessor, processing,
-        [&](Traces<const float, Space> traces) {
+        [&](Traces<const float, Space> traces, const Quality&) {
           if (traces.samples > 0) sink(traces);
         },
         frames);
@@ -144,12 +141,18 @@ io::Recording describe_output(const PreprocessPlan& plan) {
                        .lf_band = input.lf_band};
   output.first_sample = input.first_sample + plan.range.start;
   output.neuropixels = input.neuropixels;
+  output.missed_bit = input.missed_bit;
+  for (const auto [sample, missing] : discontinuities(input)) {
+    if (sample > plan.range.start && sample < plan.range.stop)
+      output.gaps.push_back({sample - plan.range.start, missing});
+  }
   output.steps = steps_after(plan);
   if (!is_too_late(output, io::Step::blank)) output.rail = input.rail;
   for (int index = 0; index < output.column_count(); ++index) {
     io::Column& column = output.columns[index];
     if (column.kind != io::Kind::neural) continue;
     column.good = std::ranges::binary_search(plan.columns(), index);
+    column.gain *= sign_of(input, index);
     if (!plan.preprocess.delays.empty()) column.delay = 0;
     if (!plan.options.whiten) continue;
     column.gain = 1;
@@ -167,9 +170,7 @@ PreprocessPlan plan_preprocess(const Input& input, const TracesOptions& options,
         plan.preprocess = plan_processing(plan, options.processing, options.run.threads, warn);
         require_channels(plan, plan.preprocess);
         resolve_matrix(plan, warn);
-        warn_of_lost_joins(plan, warn);
-        if (options.out_dtype == io::Dtype::int16 && !options.whiten)
-          warn_of_rounding_away(plan, warn);
+        if (options.out_dtype == io::Dtype::int16 && !options.whiten) refuse_rounding_away(plan);
       });
 }
 

@@ -9,6 +9,7 @@
 #include "spikefront/stream/preprocessor.hpp"
 #include "spikefront/stream/templates.hpp"
 #include "support/instances.hpp"
+#include "support/intervals.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -41,36 +42,31 @@ void check_spikes_are_in_range(const TemplatesPlan& plan) {
           "the plan's sorting has spikes outside its range");
 }
 
-std::int64_t blanked_spikes(const io::Sorting& sorting, const Quality& quality) {
-  std::int64_t count = 0;
-  for (const auto [start, stop] : quality.blanked()) {
-    count += std::ranges::lower_bound(sorting.samples, stop) -
-             std::ranges::lower_bound(sorting.samples, start);
-  }
-  return count;
-}
-
-/// Announces the spikes of `range` but those that are `blanked`, whose zeros would shrink a mean.
-template <class Space>
-void expect_unblanked(TemplateStream<float, Space>& stream, const io::Sorting& sorting,
-                      SampleRange range, const std::vector<Blanked>& blanked) {
-  const auto expect = [&](std::int64_t start, std::int64_t stop) {
-    const auto& samples = sorting.samples;
-    const auto first = std::ranges::lower_bound(samples, start) - samples.begin();
-    const auto count = std::ranges::lower_bound(samples, stop) - samples.begin() - first;
-    stream.expect({samples.data() + first, count}, {sorting.labels.data() + first, count});
-  };
-  for (const Blanked& stretch : blanked) {
-    expect(range.start, stretch.range.start);
-    range.start = stretch.range.stop;
-  }
-  expect(range.start, range.stop);
-}
-
 struct Averaged {
-  TemplateState<double> state;
-  Quality quality;
+  TemplateState<double> state{};
+  Quality quality{};
+  std::vector<bool> is_blanked{};  ///< For each spike. Its zeros would have shrunk a mean.
+
+  std::int64_t blanked_spikes() const { return std::ranges::count(is_blanked, true); }
 };
+
+/// Announces the spikes up to `stop` that are not blanked, and notes which those are. A fault that
+/// is found has margins, but an excluded interval has none, so no waveform may reach into one.
+template <class Space>
+void expect_up_to(std::int64_t stop, const TemplatesPlan& plan, const Quality& quality,
+                  TemplateStream<float, Space>& stream, std::vector<bool>& is_blanked) {
+  const io::Sorting& sorting = plan.sorting;
+  io::Sorting kept;
+  for (auto i = is_blanked.size(); i < sorting.samples.size() && sorting.samples[i] < stop; ++i) {
+    const std::int64_t first = sorting.samples[i] - plan.span.before;
+    is_blanked.push_back(quality.is_blanked(sorting.samples[i]) ||
+                         detail::meets(plan.excluded, {first, first + plan.span.width}));
+    if (is_blanked.back()) continue;
+    kept.samples.push_back(sorting.samples[i]);
+    kept.labels.push_back(sorting.labels[i]);
+  }
+  stream.expect(kept.samples, kept.labels);
+}
 
 /// `picker` may be null.
 template <class Space>
@@ -91,15 +87,17 @@ Averaged accumulate(Session& session, Context<Space>& context, const TemplatesPl
                                         needed.start);
 
     if (picker) *picker = ExcerptPicker(plan, plan.preprocess.columns);
-    const auto take = [&](Traces<const float, Space> traces) {
-      expect_unblanked(stream, plan.sorting, traces.range(),
-                       blanked_stretches(context, preprocessor.blanked().slice(traces.range())));
+    Averaged averaged;
+    const auto take = [&](Traces<const float, Space> traces, const Quality& quality) {
+      if (traces.samples > 0)
+        expect_up_to(traces.range().stop, plan, quality, stream, averaged.is_blanked);
       stream.push(context, traces);
       if (picker) picker->take(context, traces);
     };
-    Quality quality = pass_through(session, context, preprocessor, plan.preprocess, take);
+    averaged.quality = pass_through(session, context, preprocessor, plan.preprocess, take);
     stream.finish(context);
-    return Averaged{stream.templates().state(context), std::move(quality)};
+    averaged.state = stream.templates().state(context);
+    return averaged;
   });
 }
 
@@ -128,7 +126,7 @@ TemplateState<double> templates(Context<Space>& context, const TemplatesPlan& pl
   session.will_need(memory_of(plan));
   Averaged averaged = session.on(
       context, [&](Context<Space>&) { return accumulate(session, context, plan, nullptr); });
-  count_spikes(averaged.state, blanked_spikes(plan.sorting, averaged.quality), session.warner());
+  count_spikes(averaged.state, averaged.blanked_spikes(), session.warner());
   return std::move(averaged.state);
 }
 
@@ -150,13 +148,14 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
   const std::vector<float> noise = session.fit(
       [&](auto& context) { return measure_noise_levels(session, context, plan.preprocess); });
   ExcerptPicker picker(plan, plan.preprocess.columns);
-  auto [state, quality] = session.step(
+  Averaged averaged = session.step(
       "templates_s", [&](auto& context) { return accumulate(session, context, plan, &picker); });
-  const UnitTemplates result{std::move(state), plan.sorting.unit_ids, plan.preprocess.columns};
+  const UnitTemplates result{std::move(averaged.state), plan.sorting.unit_ids,
+                             plan.preprocess.columns};
 
-  MergeNotes notes =
-      notes_on(session, folder, plan.preprocess, noise, quality, picker, plan.sorting.files);
-  notes.blanked_spikes = blanked_spikes(plan.sorting, quality);
+  MergeNotes notes = notes_on(session, folder, plan.preprocess, noise, averaged.quality, picker,
+                              plan.sorting.files);
+  notes.blanked_spikes = averaged.blanked_spikes();
   const std::int64_t added = count_spikes(result.state, notes.blanked_spikes, session.warner());
   record["counts"].update({{"units", result.ids.size()},
                            {"spikes", added},
@@ -164,12 +163,9 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
                            {"skipped_outside", plan.sorting.skipped_outside},
                            {"skipped_at_edges", result.state.skips.spikes}});
   SortedSpikes sorted(folder, plan.recording(), plan.range, result);
-  const std::vector<SampleRange> blanked = quality.blanked();
+
   for (std::size_t i = 0; i < plan.sorting.samples.size(); ++i) {
-    const std::int64_t sample = plan.sorting.samples[i];
-    const auto next = std::ranges::upper_bound(blanked, sample, {}, &SampleRange::stop);
-    if (next == blanked.end() || !next->contains(sample))
-      sorted.add({sample, plan.sorting.labels[i]});
+    if (!averaged.is_blanked.at(i)) sorted.add({plan.sorting.samples[i], plan.sorting.labels[i]});
   }
   write_findings(session.cpu(), folder, record, session.warner(), notes, result, sorted.close());
   return session.finish(folder, added);

@@ -33,6 +33,11 @@ void describe_input(const Input& input, RunRecord& record) {
                  {"header_bytes", recording.header_bytes},
                  {"preprocessed", recording.has_applied(io::Step::filter)},
                  {"probe", forms::write(input.open.probe)}});
+  if (!input.channel_ids.empty()) {
+    values["channel_ids"] = input.channel_ids;
+  } else if (std::ranges::count(recording.columns, "", &io::Column::name) == 0) {
+    for (const io::Column& column : recording.columns) values["channel_ids"].push_back(column.name);
+  }
   record["gaps"] = RunRecord::array();
   for (const auto [sample, missing] : recording.gaps)
     record["gaps"].push_back({{"sample", sample}, {"missing", missing}});
@@ -40,7 +45,8 @@ void describe_input(const Input& input, RunRecord& record) {
     record["parts"].push_back({{"file", part.file.string()},
                                {"start", part.start},
                                {"samples", part.samples},
-                               {"missing", forms::write(part.missing)}});
+                               {"missing", forms::write(part.missing)},
+                               {"skipped", part.skipped}});
   }
 }
 
@@ -115,13 +121,14 @@ void Session::note(std::string_view text) const {
 
 ResultFolder Session::claim_folder(const Output& output,
                                    std::vector<std::filesystem::path> more_inputs,
-                                   const OptionalFiles& extras) {
+                                   const OptionalFiles& extras, const OptionalFiles& displaced) {
   const io::Recording& recording = plan_.recording();
   std::vector<std::filesystem::path> inputs = std::move(more_inputs);
   inputs.push_back(recording.file);
   for (const io::Part& part : recording.parts) inputs.push_back(part.file);
   inputs.insert(inputs.end(), recording.metadata_files.begin(), recording.metadata_files.end());
-  return {output, record_["command"].get<std::string>(), std::move(inputs), warner(), extras};
+  return {output,   record_["command"].get<std::string>(), std::move(inputs), warner(), extras,
+          displaced};
 }
 
 void Session::choose_device(bool prefers_cpu) {

@@ -64,7 +64,7 @@ class Session {
   /// `extras`.
   ResultFolder claim_folder(const Output& output,
                             std::vector<std::filesystem::path> more_inputs = {},
-                            const OptionalFiles& extras = {});
+                            const OptionalFiles& extras = {}, const OptionalFiles& displaced = {});
 
   /// Finds the GPU or settles for the CPU. It can take a second, so checks of usage come first.
   void choose_device(bool prefers_cpu = false);

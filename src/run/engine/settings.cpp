@@ -30,9 +30,7 @@ void Session::record_processing(const PreprocessOptions& processing,
     }
     ++column;
   }
-  record_["amplitude_unit"] = units.empty()       ? "counts"
-                              : units.size() == 1 ? *units.begin()
-                                                  : "mixed";
+  record_["amplitude_unit"] = units.empty() ? "counts" : *units.begin();
   record_["counts"]["good_channels"] = columns.size();
 
   RunRecord& settings = record_["settings"];
@@ -59,8 +57,7 @@ void Session::record_processing(const PreprocessOptions& processing,
   // These are left out where they do not apply, as in results that are older than they are.
   if (!options.keep.empty()) settings["keep"] = std::set(options.keep.begin(), options.keep.end());
   if (processing.hum) settings["hum_hz"] = std::round(100 * processing.hum->frequency) / 100;
-  if (blanking.still != 0)
-    settings["still_samples"] = blanking.still.value_or(processing.samples_in(2, 60));
+  if (blanking.still != 0) settings["still_samples"] = processing.still_samples();
   if (processing.artefacts) settings["artefacts"] = true;
 }
 
@@ -89,6 +86,8 @@ void Session::record_edits(const DetectorOptions& now, const DetectorOptions& pl
              blanking.columns, blanking.offsets, blanking.joins,
              std::array<int, 6>{now.relative_strength, now.keep_ties, shape.origin,
                                 blanking.margin.value_or(-1), artefacts.margin, artefacts.span});
+  if (!blanking.status_columns.empty())
+    digest.add(blanking.status_columns, std::array{blanking.missed_bit});
   for (const ChannelRows& rows : {now.neighbours, steps.rings, steps.matrix.rows(), mixing.rows(),
                                   artefacts.nearby, artefacts.distant})
     digest.add(rows.offsets, rows.channels);

@@ -31,10 +31,12 @@ void keep_sound(const std::vector<Verdict>& labels, std::vector<T>& values) {
   values = std::move(kept);
 }
 
-/// Once filtered and referenced, channels no longer show what they had in common.
+/// Once filtered and referenced, a dead channel may no longer show. It is still worth a look,
+/// unless an earlier command of ours has had a better one.
 bool is_too_late_for_labels(const io::Recording& recording) {
   return is_too_late(recording, Step::reference) ||
-         (recording.has_applied(Step::reference) && recording.has_applied(Step::filter));
+         (recording.has_applied(Step::reference) && recording.has_applied(Step::filter) &&
+          (is_from_preprocess(recording) || recording.has_applied(Step::blank)));
 }
 
 /// An earlier command has looked for them, or whitening has taken out what channels share.

@@ -67,10 +67,11 @@ void open_plan(Plan& plan, const Input& input, const RunOptions& options, const 
   check(recording);
   if (!input.frames) plan.input.frames = file_frames(recording);
   require(plan.input.frames->piece_frames() >= 0, "the source's piece_frames() is negative");
-  for (const std::string& warning : recording.warnings) warn(warning);
+  for (const std::string& warning : recording.warnings) {
+    if (warning != recording.objection) warn(warning);
+  }
   plan.range = range_for(recording, options, warn);
   keep_inflated(plan, sampled_ranges(recording), threads_for(options.threads));
-  warn_of_another_type(plan, warn);
 }
 
 void require_spike_band(const io::Recording& recording) {

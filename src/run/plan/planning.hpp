@@ -39,7 +39,9 @@ const AnyPlan& as_planned(const AnyPlan& plan SPIKEFRONT_BORROWS) {
 
 /// What the recording has from `start` to `stop`, before any `part` is taken of it.
 SampleRange range_to_split(const io::Recording& recording, const RunOptions& options);
-void warn_of_another_type(const Plan& plan, const Warner& warn);
+/// Refuses samples that make no sense as they are read, and do when they are read another way. If
+/// the type `is_confirmed`, or is that of the format, that is only a warning.
+void check_stated_type(const Plan& plan, bool is_confirmed, const Warner& warn);
 /// Throws for a recording that cannot hold spikes.
 void require_spike_band(const io::Recording& recording);
 TemplateOptions resolve_span(const SpanOptions& options, double sample_rate);

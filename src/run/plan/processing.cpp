@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/base/file.hpp"
+#include "io/probe/formats.hpp"
 #include "run/base/text.hpp"
 #include "run/plan/planning.hpp"
 #include "run/plan/steps.hpp"
 #include "run/source/frames.hpp"
 #include "run/source/sampling.hpp"
+#include "spikefront/io/stretches.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -17,7 +20,7 @@ constexpr double least_band_pass_rate = 12'500;
 
 /// `float` keeps 24 bits, so an offset can take up those that the signal needs. A filter would
 /// remove it anyway, so then it is taken off first.
-void settle_offsets(Plan& plan, bool filtered, const Warner& warn) {
+void settle_offsets(Plan& plan, bool filtered) {
   const io::Recording& recording = plan.recording();
   if (recording.dtype != io::Dtype::int32 && recording.dtype != io::Dtype::float64) return;
   const std::vector<ColumnLook> looks = look_at_columns(plan);
@@ -35,9 +38,27 @@ void settle_offsets(Plan& plan, bool filtered, const Warner& warn) {
     }
   }
   if (coarse.empty()) return;
-  warn(columns_are(coarse) + fmt::format(" so far from zero that rounding to float32 loses part of "
-                                         "the signal: pass {}, which takes the offset off first",
-                                         "band"_option));
+  io::internal::fail(
+      recording.file,
+      "{} so far from zero that rounding to float32 would lose part of the signal: pass {} with a "
+      "filter, which takes the offset off first",
+      columns_are(coarse), "band"_option);
+}
+
+/// With wrong positions, the wrong channels would be neighbours in every step.
+void require_sound_geometry(const io::Recording& recording) {
+  if (!recording.objection.empty()) throw io::FileError(recording.file, recording.objection);
+  const std::string problem = io::internal::impossible_geometry(recording.columns);
+  if (!problem.empty()) throw io::FileError(recording.file, "its geometry " + problem);
+}
+
+std::vector<SampleRange> read_excluded(const io::Recording& recording,
+                                       const ProcessingOptions& options, const Warner& warn) {
+  if (options.exclude.empty()) return {};
+  std::vector<std::string> warnings;
+  std::vector<SampleRange> intervals = io::read_stretches(options.exclude, recording, &warnings);
+  std::ranges::for_each(warnings, warn);
+  return intervals;
 }
 
 /// The filter, if there is to be one. It commutes with the other steps, so it never comes too late.
@@ -113,8 +134,13 @@ void check_kept(const io::Recording& recording, const ProcessingOptions& options
 PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options, int threads,
                                   const Warner& warn, const std::vector<float>& noise) {
   const io::Recording& recording = plan.recording();
+  require_sound_geometry(recording);
+  check_stated_type(plan, false, warn);
+  if (!options.exclude.empty() && is_from_preprocess(recording))
+    refuse_if_too_late(recording, io::Step::blank, "exclude"_option);
+  plan.excluded = read_excluded(recording, options, warn);
   PreprocessOptions processing{.band = resolve_band(recording, options, warn)};
-  settle_offsets(plan, processing.band.has_value(), warn);
+  settle_offsets(plan, processing.band.has_value());
   processing.columns = noise.empty() ? varying_columns(plan, options.keep)
                                      : with_known_noise(recording, noise, warn);
   std::size_t in_microvolts = 0;
@@ -123,8 +149,10 @@ PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options, 
     if (recording.columns[column].unit == io::Unit::microvolts) ++in_microvolts;
   }
   if (in_microvolts > 0 && in_microvolts < processing.columns.size()) {
-    warn(fmt::format("the gain is known for only some of the good channels: pass {}",
-                     "gain"_option));
+    io::internal::fail(recording.file,
+                       "has a gain for only some of its good channels, so a reference would mix "
+                       "µV with counts: pass {}, or leave the others out with {}",
+                       "gain"_option, "bad"_option);
   }
   check_kept(recording, options, processing.columns);
   processing.delays = resolve_delays(recording, options, processing.columns, warn);

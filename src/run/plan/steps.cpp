@@ -18,6 +18,10 @@ std::string_view applied_after(const io::Recording& recording, io::Step step) {
 
 }  // namespace
 
+bool is_from_preprocess(const io::Recording& recording) {
+  return recording.format == io::Format::raw && !recording.metadata_files.empty();
+}
+
 bool is_too_late(const io::Recording& recording, io::Step step) {
   return !applied_after(recording, step).empty();
 }

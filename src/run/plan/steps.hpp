@@ -14,6 +14,8 @@
 
 namespace spikefront::run {
 
+/// Whether its steps are those of our `preprocess`, and not another program's.
+bool is_from_preprocess(const io::Recording& recording);
 bool is_too_late(const io::Recording& recording, io::Step step);
 /// Throws if it is too late for the step that `option` asks for.
 void refuse_if_too_late(const io::Recording& recording, io::Step step, detail::Option option);

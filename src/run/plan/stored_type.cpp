@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -22,7 +23,7 @@ class TypeCheck {
     switch (dtype) {
       case Dtype::int16:
       case Dtype::uint16:
-        return !leaps(dtype, 0x1p14) && !has_words_of_sign();
+        return !leaps(dtype, 0x1p14) && !has_words_of_sign() && !has_low_bytes_of_sign(dtype);
       case Dtype::int32:
         return !leaps(dtype, 0x1p30) && !is_two_words_in_one();
       case Dtype::float64:
@@ -32,17 +33,30 @@ class TypeCheck {
     }
   }
 
+  /// An odd number of bytes too many or too few at the start looks the same.
+  void swap_bytes(Dtype dtype) {
+    for (auto& bytes : blocks_) {
+      for (auto value = bytes.begin(); value != bytes.end(); value += io::size_of(dtype))
+        std::reverse(value, value + io::size_of(dtype));
+    }
+  }
+
   /// Whole numbers in a wider float leave its low half zero, and the rest can look sound.
   bool is_part_of_wider_float(Dtype dtype) const {
     const auto fills_high_half = [&](Dtype half, Dtype whole) {
       return io::size_of(dtype) < io::size_of(whole) && low_words_are_zero(half) &&
              !high_words_are_zero(half) && makes_sense_as(whole);
     };
-    return fills_high_half(Dtype::int16, Dtype::float32) ||
-           fills_high_half(Dtype::int32, Dtype::float64);
+    return !may_be_unused(0) && (fills_high_half(Dtype::int16, Dtype::float32) ||
+                                 fills_high_half(Dtype::int32, Dtype::float64));
   }
 
  private:
+  /// Whether zeros in every other word could be those of this column, or of unused ones.
+  bool may_be_unused(int column) const {
+    return columns_.size() == 2 || (columns_.size() > 2 && !columns_[column].is_good_neural());
+  }
+
   /// Whether over `share` of the good channels' values are `odd(value, the one before)`.
   template <class Odd>
   bool is_often(Dtype dtype, double share, Odd odd) const {
@@ -88,11 +102,13 @@ class TypeCheck {
            !low_words_are_zero(Dtype::int32);
   }
 
-  /// A large offset is not absurd. NaN is left to the reading, which names its place.
+  /// A large offset is not absurd. What is not finite is left to the reading, which names its
+  /// place.
   bool has_absurd_sizes(Dtype dtype) const {
     return is_often(dtype, 0.05, [](double value, double before) {
       const double size = std::abs(value);
-      return (size != 0 && size < 1e-15) || size > 1e18 || std::abs(value - before) > 1e12;
+      return std::isfinite(value - before) &&
+             ((size != 0 && size < 1e-15) || size > 1e18 || std::abs(value - before) > 1e12);
     });
   }
 
@@ -115,16 +131,23 @@ class TypeCheck {
     return all_pairs(word, [](double, double high) { return high == 0; });
   }
 
+  /// Small values whose bytes are exchanged leave nothing but their sign in the low one.
+  bool has_low_bytes_of_sign(Dtype dtype) const {
+    const auto low = [](double value) { return static_cast<int>(value) & 0xFF; };
+    return is_often(dtype, 0.5,
+                    [](double value, double before) { return std::abs(value - before) > 200; }) &&
+           is_often(dtype, 0.1, [&](double value, double) { return low(value) == 0xFF; }) &&
+           !is_often(dtype, 0.05, [&](double value, double) { return low(value) % 0xFF != 0; });
+  }
+
   /// Small `int32` values leave nothing but their sign in every other word.
   bool has_words_of_sign() const {
     const auto is_sign = [](double low, double high) { return high == (low < 0 ? -1 : 0); };
     if (!all_pairs(Dtype::int16, is_sign)) return false;
     if (!high_words_are_zero(Dtype::int16)) return true;
-    // Zeros alone could be a dead or unused second column.
-    const bool may_be_unused =
-        columns_.size() == 2 || (columns_.size() > 2 && !columns_[1].is_good_neural());
-    return !may_be_unused && is_often(Dtype::int32, 0.25,
-                                      [](double value, double before) { return value != before; });
+    return !may_be_unused(1) && is_often(Dtype::int32, 0.25, [](double value, double before) {
+      return value != before;
+    });
   }
 
   const std::vector<io::Column>& columns_;
@@ -133,26 +156,35 @@ class TypeCheck {
 
 }  // namespace
 
-void warn_of_another_type(const Plan& plan, const Warner& warn) {
+void check_stated_type(const Plan& plan, bool is_confirmed, const Warner& warn) {
   const Dtype stated = plan.recording().dtype;
-  const TypeCheck check(plan);
+  TypeCheck check(plan);
   const auto fits = [&](Dtype dtype) {
     return check.makes_sense_as(dtype) && !check.is_part_of_wider_float(dtype);
   };
   if (fits(stated)) return;
+  const auto object = [&](const std::string& remedy) {
+    const std::string problem = fmt::format(
+        "the samples make no sense as {}, but do {}. If some columns hold no neural signal, name "
+        "those in {} instead",
+        to_string(stated), remedy, "bad"_option);
+    if (!is_confirmed && plan.recording().format == io::Format::raw)
+      throw io::FileError(plan.recording().file, problem);
+    warn(problem);
+  };
   // From the type that is hardest to pass for, since nearly anything passes for `int32`.
   for (const Dtype other :
        {Dtype::int16, Dtype::uint16, Dtype::float32, Dtype::float64, Dtype::int32}) {
-    if (!fits(other)) continue;
-    return warn(
-        fmt::format("the samples make no sense as {0}, but do as {1}, so the result is likely "
-                    "wrong: pass {2} {1}",
-                    to_string(stated), to_string(other), "dtype"_option));
+    if (fits(other))
+      return object(fmt::format("as {0}: pass {1} {0}", to_string(other), "dtype"_option));
   }
-  warn(
-      fmt::format("the samples leap about as no signal of {} does, so the result may be wrong: "
-                  "check {}, {} and the file's byte order",
-                  to_string(stated), "dtype"_option, "header_bytes"_option));
+  check.swap_bytes(stated);
+  if (fits(stated)) {
+    return object(
+        fmt::format("with their bytes exchanged: check {}, or convert the file from big-endian",
+                    "header_bytes"_option));
+  }
+  warn("the samples leap about as no neural signal does, whatever type they are read as");
 }
 
 }  // namespace spikefront::run

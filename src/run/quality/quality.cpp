@@ -42,6 +42,12 @@ std::vector<SampleRange> Quality::blanked() const {
   return detail::merged(std::move(ranges));
 }
 
+bool Quality::is_blanked(std::int64_t sample) const {
+  const auto next =
+      std::ranges::upper_bound(faults, sample, {}, [](const Fault& f) { return f.samples.stop; });
+  return next != faults.end() && next->samples.contains(sample);
+}
+
 void Quality::add_blanked(const std::vector<Blanked>& intervals, SampleRange range) {
   for (const auto& [samples, all_causes] : intervals) {
     // What is blanked anyway is no artefact besides.

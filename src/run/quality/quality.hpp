@@ -49,6 +49,8 @@ struct Quality {
 
   /// In order and apart.
   std::vector<SampleRange> blanked() const;
+  /// Only for the faults of `add_blanked`.
+  bool is_blanked(std::int64_t sample) const;
   /// Takes the intervals of a stream's latest mask, which may overlap the one before.
   void add_blanked(const std::vector<Blanked>& intervals, SampleRange range);
   /// Adds the faults of the next range, which starts at `cut`.

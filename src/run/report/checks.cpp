@@ -93,6 +93,7 @@ Check check_intervals(const Report& report) {
     if (std::ranges::any_of(intervals, is_left)) left_in.emplace_back(name);
   }
 
+  const auto jumps = std::ranges::count_if(report.recording.gaps, &io::Gap::missing);
   Check check{"Time lost", Grade::good,
               lost > 0 ? percentage(lost / seconds_shown(report)) : "none",
               left > 0      ? brief_time(left) + " not blanked"
@@ -104,10 +105,10 @@ Check check_intervals(const Report& report) {
   } else if (left > 0) {
     check.grade = Grade::uncleaned;
     check.finding = fmt::format("{} of {}", brief_time(left), listed(left_in));
-  } else if (!report.recording.gaps.empty()) {
+  } else if (jumps > 0) {
     check.grade = Grade::caution;
     check.remark = "the sample numbers jump";
-    check.value = counted(std::ssize(report.recording.gaps), "jump");
+    check.value = counted(jumps, "jump");
     check.finding = "samples were lost as it was acquired";
   } else if (!report.quality.knows_saturation && lost == 0) {
     check = {check.name, Grade::unknown, "unknown", "not looked for", "saturation"};

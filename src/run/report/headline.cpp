@@ -57,10 +57,12 @@ Answer answer_from(const std::vector<Check>& checks) {
       answer.advice += "A run with all of the default cleaning would remove that. ";
   }
   if (answer.headline.empty()) answer.headline = clean_bill(checks);
-  const std::string done = listed(findings_at(checks, Grade::cleaned));
+  const std::vector<std::string> cleaned = findings_at(checks, Grade::cleaned);
+  const std::string done = listed(cleaned);
   if (done.empty() && answer.grade == Grade::good) {
     answer.advice = "Nothing had to be dropped, blanked or subtracted.";
-  } else if (answer.headline.ends_with(", which " + done + ".")) {
+  } else if (answer.grade == Grade::good && cleaned.size() == 1 &&
+             std::ranges::any_of(checks, &Check::is_notable)) {
     answer.advice = "Nothing had to be dropped or blanked.";
   } else if (!done.empty()) {
     answer.advice += fmt::format("This run {}.", done);

@@ -86,6 +86,7 @@ void write_notes(const ResultFolder& folder, const MergeNotes& notes) {
   io::Recording description = notes.recording;
   description.file = "none";
   description.parts.clear();
+  description.gaps.clear();
   write_text(folder / input_name, io::to_json(description));
   folder.write(noise_name, notes.noise);
   folder.write(faults_name, notes.quality.faults);
@@ -102,6 +103,7 @@ void write_notes(const ResultFolder& folder, const MergeNotes& notes) {
                    {"sizes", quality.hum.sizes},
                    {"cycle", quality.hum.cycle}};
   }
+  if (!notes.clock.empty()) json["clock"] = notes.clock;
   if (const auto& split = notes.split) {
     json["split"] = {{"index", split->part.index},
                      {"count", split->part.count},
@@ -124,6 +126,9 @@ MergeNotes read_notes(const fs::path& folder, SampleRange range) {
   const io::Recording& recording = notes.recording;
   if (json.has("hum")) read_hum(json["hum"], recording, notes.quality);
   if (json.has("split")) notes.split = read_split(json["split"], recording.samples);
+  if (json.has("clock")) {
+    for (const StoredJson& time : json["clock"].elements()) notes.clock.push_back(time.number());
+  }
   for (const char* name : {"recording", "--exclude", "--phase-shift", "--sorting"}) {
     notes.digests[name] = json["digests"][name].text();
   }

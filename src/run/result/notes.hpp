@@ -42,6 +42,7 @@ struct MergeNotes {
   Quality quality{};  ///< `run.json` has the states of the channels.
   Excerpts excerpts{};
   std::int64_t blanked_spikes = 0;  ///< Of a sorting.
+  std::vector<double> clock{};      ///< As in `Input`.
 };
 
 /// Writes all but `sorted_spikes_name`.

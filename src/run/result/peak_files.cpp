@@ -1,5 +1,6 @@
 #include "run/result/peak_files.hpp"
 
+#include <cmath>
 #include <cstring>
 #include <set>
 #include <utility>
@@ -42,16 +43,28 @@ std::string reason_for_none(const std::vector<Site>& sites, std::optional<Locate
       least_length, widest_gap, length);
 }
 
+double read_clock(const std::vector<double>& clock, double seconds) {
+  const auto last = static_cast<double>(clock.size() - 1);
+  if (seconds >= last) return clock.back() + (seconds - last);
+  const auto before = static_cast<std::size_t>(seconds);
+  return std::lerp(clock[before], clock[before + 1], seconds - std::floor(seconds));
+}
+
 /// As SpikeInterface's `Motion.load` reads it.
-void write_motion(const ResultFolder& folder, const Drift& drift) {
-  write_json(folder / "motion/spikeinterface_info.json",
-             {{"object", "Motion"},
-              {"num_segments", 1},
-              {"direction", "y"},
-              {"interpolation_method", "linear"}},
-             2);
+void write_motion(const ResultFolder& folder, const Drift& drift,
+                  const std::vector<double>& clock) {
+  RunRecord info{{"object", "Motion"},
+                 {"num_segments", 1},
+                 {"direction", "y"},
+                 {"interpolation_method", "linear"}};
+  std::vector<double> times = drift.times;
+  if (!clock.empty()) {
+    info.update({{"time_of_sample_0_s", clock.front()}, {"bins_from_sample_0_s", times}});
+    for (double& time : times) time = read_clock(clock, time);
+  }
+  write_json(folder / "motion/spikeinterface_info.json", info, 2);
   folder.write("motion/spatial_bins_um.npy", drift.depths);
-  folder.write("motion/temporal_bins_s_seg0.npy", drift.times);
+  folder.write("motion/temporal_bins_s_seg0.npy", times);
   folder.write("motion/displacement_seg0.npy", drift.displacement,
                {{"depths", std::ssize(drift.depths)}});
 }
@@ -98,14 +111,14 @@ void PeakFiles::append(const std::vector<Peak<float>>& peaks, const PerPeakRows&
   peaks_.append(held);
 }
 
-Drift PeakFiles::close(Context<Host>& cpu, RunRecord& record) {
+Drift PeakFiles::close(Context<Host>& cpu, RunRecord& record, const std::vector<double>& clock) {
   peaks_.close();
   for (auto& [name, file] : per_peak_) file.close();
   Drift drift = why_no_drift_.empty() ? drift_.estimate(cpu) : Drift{.why_none = why_no_drift_};
   if (drift.empty()) {
     folder_.leave_out("motion/");
   } else {
-    write_motion(folder_, drift);
+    write_motion(folder_, drift, clock);
   }
   record["counts"]["peaks"] = activity_.total();
   record["drift"] = {{"estimated", !drift.empty()},

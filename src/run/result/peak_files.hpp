@@ -38,8 +38,9 @@ class PeakFiles {
             std::optional<Locate> locate);
 
   void append(const std::vector<Peak<float>>& peaks, const PerPeakRows& rows);
-  /// Records the number of peaks, and whether there is a drift or else why not.
-  Drift close(Context<Host>& cpu, RunRecord& record);
+  /// Records the number of peaks, and whether there is a drift or else why not. It is written on
+  /// the `clock` of an `Input`, and returned as it counts from sample 0.
+  Drift close(Context<Host>& cpu, RunRecord& record, const std::vector<double>& clock);
 
   const Activity& activity() const { return activity_; }
 

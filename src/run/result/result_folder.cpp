@@ -70,10 +70,10 @@ EarlierRun earlier_run_in(const fs::path& folder) try {
 
 ResultFolder::ResultFolder(const Output& output, std::string_view command,
                            std::vector<fs::path> inputs, const Warner& warn,
-                           const OptionalFiles& extras, const OptionalFiles& earlier)
+                           const OptionalFiles& extras, const OptionalFiles& displaced)
     : output_(output),
       names_(files_of(command, output, extras)),
-      unrecorded_(listed_files(command, earlier, false)),
+      displaced_(listed_files(command, displaced, false)),
       inputs_(std::move(inputs)),
       lock_(output.folder),
       work_(output.folder) {
@@ -113,7 +113,7 @@ std::vector<std::string> ResultFolder::files_to_replace() const {
   const EarlierRun earlier = earlier_run_in(output_.folder);
   std::vector<std::string> names = earlier.files;
   names.insert(names.end(), names_.begin(), names_.end());
-  names.insert(names.end(), unrecorded_.begin(), unrecorded_.end());
+  names.insert(names.end(), displaced_.begin(), displaced_.end());
   if (wants(record_name)) names.emplace(names.begin(), record_name);
 
   std::vector<std::string> replaced;
@@ -142,6 +142,14 @@ std::vector<std::string> ResultFolder::files_to_replace() const {
     replaced.push_back(name);
   }
   if (!replaced.empty() && !output_.overwrite) refuse_to_replace(replaced, earlier.command);
+  // SpikeInterface reads that folder as a whole.
+  const fs::path motion = output_.folder / "motion";
+  if (std::ranges::count(displaced_, "peak_locations.npy") > 0 && !output_.overwrite &&
+      is_present(motion)) {
+    fail(motion, "already exists. Give another {}, or pass {}", "output"_option,
+         "overwrite"_option);
+  }
+
   return replaced;
 }
 
@@ -183,8 +191,9 @@ void copy_result(const fs::path& folder, Output output, const Observer& observer
                                      record["settings"].text_of("exclude")};
   std::vector<std::string> warnings;
   output.csv = false;
-  ResultFolder copy(output, record["command"].text(), inputs, {observer, warnings},
-                    {names.begin(), names.end()});
+  ResultFolder copy(
+      output, record["command"].text(), inputs, {observer, warnings}, {names.begin(), names.end()},
+      std::ranges::count(names, "peak_locations.npy") > 0 ? about_the_peaks : OptionalFiles{});
   if (std::ranges::count(names, "report.html") == 0) copy.leave_out("report.html");
   for (const std::string& name : copy.names()) {
     stop_if_cancelled(observer);

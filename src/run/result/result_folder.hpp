@@ -15,6 +15,9 @@ namespace spikefront::run {
 /// Names of optional files, or of their folders, such as "motion/".
 using OptionalFiles = std::vector<std::string_view>;
 
+/// Any that was left beside new peaks would be taken for theirs.
+inline const OptionalFiles about_the_peaks{"peak_locations.npy", "motion/"};
+
 /// The output folder of one run, which gets all of its files or none.
 ///
 /// They are written into a hidden folder inside it, and `commit` moves them into place. Until that
@@ -22,11 +25,11 @@ using OptionalFiles = std::vector<std::string_view>;
 class ResultFolder {
  public:
   /// For the files of `command`, with the optional ones in `extras`. Refuses at once if one of
-  /// `inputs` would be lost, or without `overwrite` if anything would. `earlier` are those of an
-  /// earlier result that has no `run.json`.
+  /// `inputs` would be lost, or without `overwrite` if anything would. Those that are `displaced`
+  /// may not stay beside this result, even if it does not write them and no `run.json` lists them.
   ResultFolder(const Output& output, std::string_view command,
                std::vector<std::filesystem::path> inputs, const Warner& warn,
-               const OptionalFiles& extras = {}, const OptionalFiles& earlier = {});
+               const OptionalFiles& extras = {}, const OptionalFiles& displaced = {});
 
   /// The files to be written, in the order in which they are to appear.
   const std::vector<std::string>& names() const { return names_; }
@@ -63,7 +66,7 @@ class ResultFolder {
 
   Output output_;
   std::vector<std::string> names_;
-  std::vector<std::string> unrecorded_;
+  std::vector<std::string> displaced_;
   std::vector<std::filesystem::path> inputs_;
   FolderLock lock_;
   WorkFolder work_;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "io/base/file.hpp"
+#include "support/intervals.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -33,7 +34,8 @@ Frames<T> frames_of(const Plan& plan, const std::vector<std::int32_t>& checked) 
   }
   // Worded here, since the threads that read do not know the caller's names for options.
   const std::string advice =
-      fmt::format("check {}, or leave the column out with {}", "dtype"_option, "bad"_option);
+      fmt::format("check {}, list the interval in {}, or leave the column out with {}",
+                  "dtype"_option, "exclude"_option, "bad"_option);
   const FrameSource& source = *plan.input.frames;
   const auto read = [=, &plan, &recording, &source](SampleRange frames, T* out) {
     io::internal::read_converted(recording, std::bind_front(&FrameSource::read, &source), frames,
@@ -41,9 +43,13 @@ Frames<T> frames_of(const Plan& plan, const std::vector<std::int32_t>& checked) 
     if constexpr (std::is_floating_point_v<T>) {
       for (std::int64_t sample = frames.start; sample < frames.stop; ++sample, out += columns) {
         for (std::size_t i = 0; i < checked.size(); ++i) {
-          if (std::abs(out[checked[i]]) <= limits[i]) continue;
-          io::internal::fail(recording.file, "column {0} holds {1} at sample {2}: {3} {0}",
-                             checked[i], in_words(out[checked[i]]), sample, advice);
+          T& value = out[checked[i]];
+          if (std::abs(value) <= limits[i]) continue;
+          if (!detail::meets(plan.excluded, {sample, sample + 1})) {
+            io::internal::fail(recording.file, "column {0} holds {1} at sample {2}: {3} {0}",
+                               checked[i], in_words(value), sample, advice);
+          }
+          value = 0;
         }
       }
     }

@@ -25,7 +25,8 @@ struct Frames {
 };
 
 /// The plan's frames, centred and less its offsets. `T` is `double`, or what `with_frame_type`
-/// gives. Reading a value that cannot be processed in one of the `checked` columns throws.
+/// gives. Reading a value that cannot be processed in one of the `checked` columns throws,
+/// unless the plan excludes its sample.
 template <class T>
 Frames<T> frames_of(const Plan& plan, const std::vector<std::int32_t>& checked);
 

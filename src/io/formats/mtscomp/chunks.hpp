@@ -17,7 +17,7 @@ namespace spikefront::io::internal {
 struct Archive {
   const File& file;
   const ArchiveIndex& index;
-  std::int64_t start;  ///< Its first frame, as the whole recording counts.
+  std::int64_t start;  ///< The frames in the recording's files before it.
 };
 
 /// The chunks of a recording's archives, for any number of threads.

@@ -9,6 +9,8 @@
 namespace spikefront::io::internal {
 namespace {
 
+constexpr std::size_t most_gaps = 1 << 16;
+
 /// Finds the jumps in a list that can be gigabytes long. A short list is read whole. Of a long one,
 /// an interval is read only if its ends lie further apart, or less far, than its length, so two
 /// jumps that cancel within one interval are missed.
@@ -16,25 +18,11 @@ class GapSearch {
  public:
   GapSearch(const File& file, std::int64_t data_offset) : file_(file), data_offset_(data_offset) {}
 
-  /// Stops at one more than `most_gaps`.
+  /// Stops once it has over `most_gaps`.
   std::vector<Gap> search(std::int64_t count) {
     constexpr std::int64_t short_list = 1 << 20;
-    constexpr std::int64_t intervals = 128;
-    const std::int64_t step = count <= short_list ? piece : count / intervals;
-    for (std::int64_t first = 0; first < count - 1; first += step) {
-      const std::int64_t last = std::min(first + step, count - 1);
-      if (count <= short_list) {
-        scan(first, last);
-      } else {
-        bisect(first, last, missing(first, last));
-      }
-    }
+    bisect(0, count - 1, count <= short_list ? 0 : count / 128);
     return std::move(gaps_);
-  }
-
-  /// How many numbers are left out between two samples.
-  std::int64_t missing(std::int64_t first, std::int64_t last) const {
-    return static_cast<std::int64_t>(read(last, 1)[0] - read(first, 1)[0] - (last - first));
   }
 
   /// Unsigned, so that the differences of damaged numbers wrap.
@@ -45,22 +33,21 @@ class GapSearch {
   }
 
  private:
-  static constexpr std::int64_t piece = 4096;
-
-  void scan(std::int64_t first, std::int64_t last) {
-    const auto numbers = read(first, last - first + 1);
-    for (std::int64_t i = 1; i < std::ssize(numbers) && gaps_.size() <= most_gaps; ++i) {
-      const auto lost = static_cast<std::int64_t>(numbers[i] - numbers[i - 1] - 1);
-      if (lost != 0) gaps_.push_back({first + i, lost});
+  void bisect(std::int64_t first, std::int64_t last, std::int64_t longest_unread) {
+    constexpr std::int64_t piece = 4096;
+    const std::int64_t length = last - first;
+    if (length < 1 || gaps_.size() > most_gaps) return;
+    if (length <= longest_unread && std::cmp_equal(read(last, 1)[0] - read(first, 1)[0], length))
+      return;
+    if (length > piece) {
+      bisect(first, first + length / 2, longest_unread);
+      return bisect(first + length / 2, last, longest_unread);
     }
-  }
-
-  void bisect(std::int64_t first, std::int64_t last, std::int64_t lost) {
-    if (lost == 0 || gaps_.size() > most_gaps) return;
-    if (last - first <= piece) return scan(first, last);
-    const std::int64_t middle = first + (last - first) / 2;
-    bisect(first, middle, missing(first, middle));
-    bisect(middle, last, missing(middle, last));
+    const auto numbers = read(first, length + 1);
+    for (std::int64_t i = 1; i <= length; ++i) {
+      const auto lost = static_cast<std::int64_t>(numbers[i] - numbers[i - 1] - 1);
+      if (lost != 0) gaps_.push_back({first + i, std::clamp(lost, -largest_count, largest_count)});
+    }
   }
 
   const File& file_;
@@ -68,41 +55,17 @@ class GapSearch {
   std::vector<Gap> gaps_;
 };
 
-void check_columns(const std::string& name, std::int64_t count, std::int64_t data_bytes,
-                   Recording& recording) {
+void check_columns(const fs::path& file, std::int64_t count, std::int64_t data_bytes,
+                   const Recording& recording) {
   const std::int64_t column_bytes = count * size_of(recording.dtype);
   if (count == 0 || data_bytes % column_bytes != 0) return;
   const std::int64_t columns = data_bytes / column_bytes;
   if (columns < 1 || columns > max_channels || columns == recording.column_count()) return;
-  recording.warnings.push_back(fmt::format(
-      "{0} numbers {1} samples, which fill {2} exactly with {3} columns, not {4}. Read with the "
-      "wrong number, every channel is a mix of all; unless a file was cut short, pass {5} {3}",
-      name, count, recording.file.filename().string(), columns, recording.column_count(),
-      "columns"_option));
-}
-
-void check_gaps(const std::string& name, GapSearch search, std::int64_t count,
-                Recording& recording) {
-  recording.gaps = search.search(count);
-  if (recording.gaps.empty()) return;
-  const std::size_t found = recording.gaps.size();
-  recording.gaps.resize(std::min(found, most_gaps));
-  const auto amount = [&](std::int64_t samples) {
-    const auto size = samples < 0 ? -static_cast<std::uint64_t>(samples) : samples;
-    return fmt::format("{} samples ({:.3g} s) {}", size,
-                       static_cast<double>(size) / recording.sample_rate,
-                       samples < 0 ? "repeated" : "missing");
-  };
-  const Gap& first = recording.gaps[0];
-  std::string figures = fmt::format("at sample {}, with {}", first.sample, amount(first.missing));
-  figures = found == 1 ? "a gap " + figures
-                       : fmt::format("{}{} gaps, and {} in all. The first is {}",
-                                     found > most_gaps ? "over " : "", recording.gaps.size(),
-                                     amount(search.missing(0, count - 1)), figures);
-  recording.warnings.push_back(fmt::format(
-      "{0} has {1}. Results count the stored samples, so later times are off by that much; look "
-      "them up in {0} before aligning them with other streams",
-      name, figures));
+  fail(
+      file,
+      "numbers {0} samples, which fill the binary exactly with {1} columns, not {2}. Pass {3} {1}; "
+      "or {3} {2} if one of the two files was cut short",
+      count, columns, recording.column_count(), "columns"_option);
 }
 
 /// Since GUI 0.6, timestamps.npy holds seconds.
@@ -142,14 +105,19 @@ std::optional<Timing> openephys_timing(const Part& part) {
                 static_cast<std::int64_t>(last) + 1 + (part.samples - count)};
 }
 
-void check_sample_numbers(const fs::path& file, std::int64_t data_bytes, Recording& recording) {
+void check_sample_numbers(const fs::path& file, std::int64_t data_bytes, bool columns_are_given,
+                          Recording& recording) {
   const File input(file);
   const NpyHeader header = read_npy_header(input);
   const std::int64_t count = numbers_in(input, header);
-  const std::string name = file.filename().string();
-  check_columns(name, count, data_bytes, recording);
+  if (!columns_are_given) check_columns(file, count, data_bytes, recording);
   if (!counts_samples(header)) return;
-  check_gaps(name, {input, header.data_offset}, std::min(count, recording.samples), recording);
+  recording.gaps = GapSearch(input, header.data_offset).search(std::min(count, recording.samples));
+  if (recording.gaps.size() <= most_gaps) return;
+  fail(file,
+       "jumps over {} times, the limit. If it is damaged, move it away, and the samples are read "
+       "as they are stored",
+       most_gaps);
 }
 
 }  // namespace spikefront::io::internal

@@ -224,10 +224,16 @@ std::vector<Electrode> read_sites(const DataSource& source,
   return sites;
 }
 
-/// From an attribute like "500x".
-std::optional<double> stated_gain(Node probe, const char* name) {
-  const std::string_view text = attribute(probe, name);
+/// From an attribute like "500x". ONIX has it in a child of the probe.
+std::optional<double> stated_gain(Node probe, const char* xpath) {
+  const std::string_view text = probe.select_node(xpath).attribute().value();
   return parse_number(text.substr(0, text.find('x')));
+}
+
+/// Before 0.7.0, the plugin took the 12 bits of a commercial 2.0 probe for the prototype's 14.
+bool drops_two_bits(Node processor, const Amplifier& amplifier) {
+  return amplifier.max_count == 2048 && attribute(processor, "libraryName") == "Neuropix-PXI" &&
+         is_earlier_version(attribute(processor, "libraryVersion"), {0, 7});
 }
 
 /// GUI 0.5 adds each shank's offset to y as well as to x.
@@ -326,12 +332,11 @@ ProbeSettings read_probe_settings(const fs::path& settings_file, const StreamOri
       read_sites(*source, model ? std::optional(model->grid) : std::nullopt, settings_file);
   settings.ap_gain = model && !model->amplifier.has_lf_band()
                          ? model->amplifier.fixed_gain
-                         : stated_gain(source->probe, "apGainValue");
-  settings.lf_gain = stated_gain(source->probe, "lfpGainValue");
+                         : stated_gain(source->probe, "@apGainValue | .//@apGain");
+  settings.lf_gain = stated_gain(source->probe, "@lfpGainValue | .//@lfpGain");
+  if (model && drops_two_bits(processor, model->amplifier)) settings.understatement = 4;
   const auto version = trim(document.document_element().child("INFO").child_value("VERSION"));
-  if (version.starts_with("0.5") || version.starts_with("0.4")) {
-    undo_shank_offset_in_y(settings.sites);
-  }
+  if (is_earlier_version(version, {0, 6})) undo_shank_offset_in_y(settings.sites);
   settings.recorded_channels =
       recorded_channels(processors, origin, static_cast<int>(settings.sites.size()), settings_file);
   return settings;

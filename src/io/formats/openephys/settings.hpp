@@ -24,6 +24,7 @@ struct ProbeSettings {
   std::optional<NeuropixelsModel> model;  ///< Of that part, if it is known.
   std::optional<double> ap_gain;          ///< Of the amplifier, if it is fixed or stated.
   std::optional<double> lf_gain;
+  double understatement = 1;  ///< The true voltage over that which the plugin has stored.
 
   /// The probe's channels that the Channel Map and the Record Node let through, in their order.
   std::vector<int> recorded_channels;

@@ -56,14 +56,7 @@ Column read_column(const Json& channel, std::string_view source, Description& de
 
   const std::string unit = lowercase(trim(unquoted(channel, "units")));
   const bool in_microvolts = unit.empty() || unit == "uv" || unit == "µv" || unit == "μv";
-  if (!in_microvolts && unit != "mv" && unit != "v") {
-    std::vector<std::string>& warnings = description.recording.warnings;
-    const std::string warning = fmt::format(
-        "columns with the unit {} are not voltages, so they stay in counts and are not neural",
-        excerpt(unquoted(channel, "units")));
-    if (warnings.empty() || warnings.back() != warning) warnings.push_back(warning);
-    return column;
-  }
+  if (!in_microvolts && unit != "mv" && unit != "v") return column;
   double gain = channel.has("bit_volts") ? channel["bit_volts"].number() : 0;
   if (auxiliary) {
     // Intan's accelerometer inputs step by 37.4 µV, which the GUI gives in V but labels mV.
@@ -196,32 +189,37 @@ void add_sites(const fs::path& oebin, const Json& stream, const std::vector<Json
   recording.metadata_files.push_back(settings);
   const ProbeSettings probe = read_probe_settings(settings, origin_of(stream, neural[0]));
   recording.neuropixels = true;
+  for (Column* column : columns) {
+    if (column->unit == Unit::microvolts) column->gain *= probe.understatement;
+  }
   recording.rail = saturation_level_of(probe, recording.lf_band, *columns[0]);
   const auto identities = identify(neural, probe);
   if (!identities) {
     fail(settings, "does not tell which of the probe's {} channels the {} recorded ones are",
          probe.sites.size(), neural.size());
   }
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    columns[i]->position = probe.sites[(*identities)[i]].position;
-    columns[i]->shank = probe.sites[(*identities)[i]].shank;
-  }
-  if (!probe.model) return;
-  if (const auto multiplexer = probe.model->multiplexer()) {
-    const Multiplexer band = recording.lf_band ? multiplexer->of_lf_band() : *multiplexer;
+  const auto place = [&](auto site_of) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      columns[i]->delay = band.delay((*identities)[i]);
+      const Electrode site = site_of((*identities)[i]);
+      columns[i]->position = site.position;
+      columns[i]->shank = site.shank;
     }
+  };
+  place([&](int channel) { return probe.sites[channel]; });
+  if (!probe.model) return;
+  const auto multiplexer = probe.model->multiplexer();
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const int channel = (*identities)[i];
+    if (channel == probe.model->amplifier.reference_channel)
+      description.reference_column = static_cast<int>(columns[i] - recording.columns.data());
+    if (multiplexer)
+      columns[i]->delay =
+          (recording.lf_band ? multiplexer->of_lf_band() : *multiplexer).delay(channel);
   }
   const ElectrodeGrid& grid = probe.model->grid;
   if (grid.holds(recording.columns)) return;
-  if (grid.has_fixed_sites() && std::ssize(probe.sites) == grid.electrodes_per_shank()) {
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      columns[i]->position = grid.site((*identities)[i]).position;
-      columns[i]->shank = 0;
-    }
-    return;
-  }
+  if (grid.has_fixed_sites() && std::ssize(probe.sites) == grid.electrodes_per_shank())
+    return place([&](int channel) { return grid.site(channel); });
   description.doubtful_geometry =
       fmt::format("the positions in {} are not those of its part number, {}",
                   settings.filename().string(), probe.part_number);

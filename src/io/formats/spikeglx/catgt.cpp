@@ -22,18 +22,26 @@ bool references(std::string_view command) {
   return has_option(command, "-gblcar -gbldmx -loccar -loccar_um");
 }
 
+/// For -apfilter=TYPE,ORDER,LOW,HIGH. A biquad, or a lower edge, leaves the field potential in.
+bool filters(std::string_view command) {
+  constexpr double lowest_edge = 100;
+  const auto words = split(command, " \t<>=,'\"");
+  const auto option = std::ranges::find(words, "-apfilter");
+  return words.end() - option > 3 && option[1] == "butter" &&
+         parse_number(option[3]) >= lowest_edge;
+}
+
 }  // namespace
 
-void apply_catgt_history(const Meta& meta, Recording& recording) {
-  constexpr int most_passes = 100;
-  // Joining runs leaves only its own command line, which is under the key with no number.
-  const std::string_view unnumbered = meta.text("catGTCmdline");
-  const bool is_joined = meta.has("catNRuns") || has_option(unnumbered, "-supercat");
-  std::vector<std::string_view> passes{is_joined ? "" : unnumbered};
-  for (int pass = 0; pass < most_passes; ++pass) {
-    passes.push_back(meta.text(fmt::format("catGTCmdline{}", pass)));
-  }
+int apply_catgt_history(const Meta& meta, Recording& recording) {
+  // Joining runs leaves only its own command line.
+  std::vector<std::string_view> passes = meta.texts("catGTCmdline", "");
   std::erase(passes, "");
+  const auto joins = [](std::string_view command) { return has_option(command, "-supercat"); };
+  const bool is_joined = std::erase_if(passes, joins) > 0 || meta.has("catNRuns");
+
+  if (!recording.lf_band && std::ranges::any_of(passes, filters))
+    recording.steps.push_back(Step::filter);
 
   const bool is_shifted = std::ranges::any_of(passes, shifts);
   if (is_shifted) recording.steps.push_back(Step::delay);
@@ -41,10 +49,11 @@ void apply_catgt_history(const Meta& meta, Recording& recording) {
   if (!recording.lf_band && std::ranges::any_of(passes, references)) {
     recording.steps.push_back(Step::reference);
   }
-  if (!is_shifted && !is_joined) return;
   for (Column& column : recording.columns) {
-    if (column.kind == Kind::neural) column.delay = is_shifted ? std::optional(0.0) : std::nullopt;
+    if (column.kind != Kind::neural || (!is_shifted && !is_joined)) continue;
+    column.delay = is_shifted ? std::optional(0.0) : std::nullopt;
   }
+  return std::max(static_cast<int>(passes.size()), int{is_joined});
 }
 
 }  // namespace spikefront::io::internal

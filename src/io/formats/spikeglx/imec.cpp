@@ -257,6 +257,8 @@ class ImecStream {
     for (int column = 0; column < columns_; ++column) {
       columns[column].position = sites[column].position;
       columns[column].shank = sites[column].shank;
+      // Phase 3A has no part number, and other reference sites.
+      columns[column].good = part_.empty() || channels_[column] != amplifier_->reference_channel;
     }
     return "";
   }
@@ -289,7 +291,11 @@ void describe_imec_sites(const Meta& meta, int ap, int lf, Description& descript
   description.recording.neuropixels = true;
   description.recording.rail = stream.rail();
   stream.set_delays(description.recording);
-  apply_catgt_history(meta, description.recording);
+  // Each pass of CatGT turns such a file over, and leaves its version as it was.
+  const int passes = apply_catgt_history(meta, description.recording);
+  const bool is_early_nxt = parse_integer(meta.text("imDatPrb_type")) > 3000 &&
+                            is_earlier_version(meta.text("imDatApi"), {4, 0, 2});
+  for (int c = 0; is_early_nxt && passes % 2 == 0 && c < ap + lf; ++c) columns[c].gain *= -1;
 }
 
 }  // namespace spikefront::io::internal

@@ -10,12 +10,6 @@ namespace {
 
 constexpr int largest_index = 1 << 20;
 
-std::optional<int> parse_index(std::string_view text, int highest) {
-  const auto value = parse_integer(text);
-  if (!value || *value < 0 || *value > highest) return std::nullopt;
-  return static_cast<int>(*value);
-}
-
 }  // namespace
 
 Meta::Meta(fs::path file) : file_(std::move(file)), content_(read_metadata_text(file_)) {
@@ -31,6 +25,15 @@ Meta::Meta(fs::path file) : file_(std::move(file)), content_(read_metadata_text(
 std::string_view Meta::text(std::string_view key) const {
   const auto entry = values_.find(lowercase(key));
   return entry == values_.end() ? "" : entry->second;
+}
+
+std::vector<std::string_view> Meta::texts(std::string_view prefix, std::string_view suffix) const {
+  std::vector<std::string_view> found;
+  for (const auto& [key, value] : values_) {
+    if (key.starts_with(lowercase(prefix)) && key.ends_with(lowercase(suffix)))
+      found.push_back(value);
+  }
+  return found;
 }
 
 std::optional<double> Meta::number(std::string_view key) const {
@@ -54,7 +57,8 @@ std::vector<int> Meta::counts(std::string_view key, std::size_t size) const {
   const auto parts = split(text(key), ",");
   std::vector<int> result;
   for (const std::string_view part : parts) {
-    if (const auto count = parse_index(part, max_channels)) result.push_back(*count);
+    const std::int64_t count = parse_integer(part).value_or(-1);
+    if (count >= 0 && count <= max_channels) result.push_back(static_cast<int>(count));
   }
   if (parts.size() != size || result.size() != size) {
     reject(key, fmt::format("{} of at most {} channels",

@@ -32,6 +32,9 @@ class Meta {
   bool has(std::string_view key) const { return !text(key).empty(); }
   std::string_view text(std::string_view key) const;
 
+  /// The values of all keys that begin and end so.
+  std::vector<std::string_view> texts(std::string_view prefix, std::string_view suffix) const;
+
   std::optional<double> number(std::string_view key) const;
   std::optional<double> positive(std::string_view key) const;
 
@@ -56,7 +59,8 @@ class Meta {
 /// Fills in the gains, positions, delays and unused sites of a probe's first `ap + lf` columns.
 void describe_imec_sites(const Meta& meta, int ap, int lf, Description& description);
 
-/// Notes a reference that CatGT has subtracted, and changes the delays to what it has left of them.
-void apply_catgt_history(const Meta& meta, Recording& recording);
+/// Notes the steps that CatGT has applied, and changes the delays to what it has left of them.
+/// Returns how often it has processed the samples.
+int apply_catgt_history(const Meta& meta, Recording& recording);
 
 }  // namespace spikefront::io::internal

@@ -52,21 +52,22 @@ void add_analogue(const Meta& meta, const std::string& device, std::string_view 
 }
 
 /// In a survey, SpikeGLX steps through the banks and shanks of a probe within one file.
-void warn_of_survey(const Meta& meta, Recording& recording) {
-  if (lowercase(meta.text("imIsSvyRun")) != "true" && !meta.has("svySBTT")) return;
+bool changes_bank(const Meta& meta) {
   // An entry is (shank bank first_sample last_sample) of a change. One at 0 only names the start.
-  std::vector<std::string_view> changes;
-  for (const std::string_view entry : split(meta.text("svySBTT"), "()")) {
+  const auto is_change = [](std::string_view entry) {
     const auto fields = split(entry, " ");
-    if (fields.size() == 4 && parse_integer(fields[2]) > 0) changes.push_back(fields[2]);
-  }
-  recording.warnings.push_back(fmt::format(
-      "this is a SpikeGLX survey, in which the probe changes its bank or shank{}, so no one map "
-      "holds for the whole file and noise levels mix the banks; cut it into a file for each bank, "
-      "at the samples in ~svySBTT, and give each its own {}",
-      changes.empty() ? ""
-                      : fmt::format(" {} times, first at sample {}", changes.size(), changes[0]),
-      "probe"_option));
+    return fields.size() == 4 && parse_integer(fields[2]) > 0;
+  };
+  // The list is written when the file is closed.
+  return std::ranges::any_of(split(meta.text("svySBTT"), "()"), is_change) ||
+         (lowercase(meta.text("imIsSvyRun")) == "true" && !meta.has("fileSizeBytes"));
+}
+
+/// A list like "1 8 0 0 0 0 91", one for each shank of a quad base, ends with their count.
+bool has_missed_samples(const Meta& meta) {
+  return std::ranges::any_of(meta.texts("imErrFlags", "_MS"), [](std::string_view counts) {
+    return parse_integer(counts.substr(counts.rfind(' ') + 1)) > 0;
+  });
 }
 
 void describe_imec(const Meta& meta, Description& description) {
@@ -77,10 +78,14 @@ void describe_imec(const Meta& meta, Description& description) {
       counts[0] > 0 && description.recording.sample_rate < lowest_spike_rate &&
       (extension_of(meta.file().stem()) == ".lf" || contains(meta.text("snsChanMap"), "(LF"));
   description.recording.lf_band = (counts[0] == 0 && counts[1] > 0) || is_made_lf;
-  warn_of_survey(meta, description.recording);
+  if (has_missed_samples(meta)) description.recording.missed_bit = 11;
   add_columns(description, counts[0] + counts[1], {});
   add_columns(description, counts[2], {.kind = Kind::sync});
   if (counts[0] + counts[1] > 0) describe_imec_sites(meta, counts[0], counts[1], description);
+  if (!changes_bank(meta)) return;
+  description.doubtful_geometry =
+      "this is a SpikeGLX survey, whose channels move from bank to bank, so no one map holds. Cut "
+      "it into a file for each bank, at the samples in ~svySBTT, each of which needs its own map";
 }
 
 /// How many MN, MA, XA and XD columns the GPU acquired, from its lists of inputs.

@@ -1,7 +1,7 @@
 #include "io/open/timing.hpp"
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 
 #include "io/base/text.hpp"
 #include "io/formats/mtscomp/names.hpp"
@@ -13,17 +13,9 @@ namespace {
 
 /// For a time like 2019-08-15T17:37:20.
 std::optional<double> seconds_of(std::string_view time) {
-  std::vector<int> fields;
-  for (const std::string_view text : split(time, "-T:")) {
-    const auto field = parse_integer(text);
-    if (!field || *field > 9999) return std::nullopt;
-    fields.push_back(static_cast<int>(*field));
-  }
-  if (fields.size() != 6) return std::nullopt;
-  const auto date = std::chrono::year(fields[0]) / fields[1] / fields[2];
-  if (!date.ok()) return std::nullopt;
-  const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
-  return ((days * 24 + fields[3]) * 60 + fields[4]) * 60 + fields[5];
+  std::tm fields{};
+  if (strptime(std::string(time).c_str(), "%Y-%m-%dT%T", &fields) == nullptr) return std::nullopt;
+  return static_cast<double>(timegm(&fields));
 }
 
 }  // namespace

@@ -84,7 +84,8 @@ RangeResult::RangeResult(const fs::path& folder)
   }
   recording.file = input.text_of("file");
   for (const StoredJson& gap : record["gaps"].elements())
-    recording.gaps.push_back({gap["sample"].integer(0, largest_count)});
+    recording.gaps.push_back(
+        {gap["sample"].integer(0, largest_count), gap["missing"].integer(INT64_MIN, INT64_MAX)});
   if (!record.has("parts")) return;
   for (const StoredJson& part : record["parts"].elements()) {
     recording.parts.push_back({part["file"].text(), part["start"].integer(0, samples),
