@@ -15,6 +15,17 @@ check_wheel() {
   done
 }
 
+check_oldest() {
+  local oldest
+  oldest=$(grep -oP 'spikeinterface>=\K[0-9.]+' src/python/pyproject.toml)
+  python3 -m venv "$scratch/oldest"
+  "$scratch/oldest/bin/pip" install --quiet --disable-pip-version-check --no-compile \
+    build/wheel/*.whl -r <(grep -vE '^(jax|spikeinterface)' tests/python/requirements.txt) \
+    "spikeinterface==$oldest.*"
+  (cd "$scratch/oldest" &&
+    bin/pytest --quiet "$OLDPWD"/tests/python/test_{history,released,spikeinterface}.py)
+}
+
 # Takes the last commit, not the working tree, and compiles the library again, without CUDA.
 check_pip() {
   python3 -m venv "$scratch/pip"

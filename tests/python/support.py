@@ -39,7 +39,7 @@ def assert_same(actual: Any, expected: Any) -> None:
     np.testing.assert_array_equal(actual, expected, strict=True)
 
 
-def write_spikeglx(simulation: Path, folder: Path) -> Path:
+def write_spikeglx(simulation: Path, folder: Path, **more: object) -> Path:
     """32 simulated columns, as the first channels that a Neuropixels 1.0 probe has saved."""
     folder.mkdir()
     frames = np.fromfile(simulation / "traces.bin", "int16").reshape(-1, 32)
@@ -68,6 +68,6 @@ def write_spikeglx(simulation: Path, folder: Path) -> Path:
         "~imroTbl": f"(0,384){settings}",
         "~snsChanMap": f"(384,384,1){names}(SY0;768:768)",
         "~snsGeomMap": f"(NP1000,1,0,70){sites}",
-    }
+    } | more
     binary.with_suffix(".meta").write_text("".join(f"{k}={v}\n" for k, v in meta.items()))
     return folder

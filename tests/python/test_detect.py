@@ -1,6 +1,7 @@
 """`detect` from paths, and its result."""
 
 import gc
+import html
 import inspect
 import io
 import json
@@ -180,3 +181,13 @@ def test_another_thread_runs_meanwhile_and_ctrl_c_stops_it(faulty: Path) -> None
         finished.set()
         signal.signal(signal.SIGINT, handler)
     assert not files_in("out")
+
+
+def test_a_result_names_its_columns_and_shows_its_report(faulty):
+    result = sf.detect(faulty, exclude=[(5, np.inf)], output="out")
+    assert result.blanked[-1].tolist() == [150000, 180000] and result.warnings == []
+    assert result.channel_ids.tolist() == list(range(32))
+    frame = re.fullmatch(
+        '<iframe sandbox [^<>]* srcdoc="([^"<>]*)"></iframe>', result._repr_html_()
+    )
+    assert html.unescape(frame[1]) == Path("out/report.html").read_text()

@@ -23,7 +23,10 @@ def test_one_version() -> None:
 
 
 def test_only_numpy_is_needed() -> None:
-    assert [re.match(r"\w+", need)[0] for need in metadata.requires("spikefront")] == ["numpy"]
+    needs = metadata.requires("spikefront")
+    assert [re.match(r"\w+", need)[0] for need in needs if "extra" not in need] == ["numpy"]
+    oldest = ".".join(map(str, sf._sources.OLDEST_SPIKEINTERFACE))
+    assert any(need.startswith(f"spikeinterface>={oldest};") for need in needs)
     script = "import sys; old = set(sys.modules); import spikefront; print(*set(sys.modules) - old)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     packages = {name.split(".")[0] for name in loaded if not name.startswith("_")}

@@ -56,7 +56,6 @@ def test_delays_are_undone_once_and_before_a_reference(glx: Path) -> None:
     ):
         result = sf.detect(earlier, clean=True)
         assert not result.run["settings"]["phase_shift"]
-    assert any("delays are unknown" in text for text in result.warnings)
     assert sf.detect(steps.bandpass_filter(recording), clean=True).run["settings"]["phase_shift"]
 
 
@@ -108,14 +107,14 @@ def test_segments_are_kept_apart() -> None:
 @pytest.mark.parametrize("error", [LookupError, KeyboardInterrupt])
 def test_what_a_recording_raises_reaches_the_caller(error: type[BaseException]) -> None:
     recording = in_memory(np.tile(stored(), (100, 1)))
-    read = recording.segments[0].get_traces
+    read = recording._recording_segments[0].get_traces
 
     def fail_late(start_frame: int, end_frame: int, channel_indices: Any) -> Any:
         if end_frame > 590_000:
             raise error("mine")
         return read(start_frame, end_frame, channel_indices)
 
-    recording.segments[0].get_traces = fail_late
+    recording._recording_segments[0].get_traces = fail_late
     with pytest.raises(error, match="mine"):
         sf.detect(recording, output="out")
     assert not files_in("out")
@@ -127,7 +126,7 @@ def test_what_cannot_be_honoured_is_refused() -> None:
         sf.detect(recording, gain=0.0)
     with pytest.raises(ValueError, match="gain_to_uV"):
         sf.detect(in_memory(stored(), gain=np.nan))
-    recording.segments[0].get_traces = lambda **_: np.zeros((1, CHANNELS), "int16")
+    recording._recording_segments[0].get_traces = lambda **_: np.zeros((1, CHANNELS), "int16")
     with pytest.raises(ValueError, match="shape"):
         sf.detect(recording)
 

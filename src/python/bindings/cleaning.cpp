@@ -34,6 +34,18 @@ void find_blanked(nb::handle caller, const Array& x, double rail, int margin, bo
   });
 }
 
+/// By a fitted rule, which is made anew for each call.
+void find_blanked_by(nb::handle caller, const Array& x, std::int64_t first_sample,
+                     const nb::dict& fit) {
+  const Blanking rule = steps_of(fit).blanking.value();
+  with_stored(caller, x, [&]<class In, class Space>(auto& call, Traces<const In, Space> input) {
+    const auto mask = call.template make<std::int16_t>({input.samples});
+    BlankFinder<In, Space>(call.context, input.channels, rule)
+        .find(call.context, input.starting_at(first_sample),
+              time_major<Space>(mask.data(), 1, input.samples).starting_at(first_sample));
+  });
+}
+
 void blank_array(nb::handle caller, const Array& x, const Array& blanked,
                  const OptionalArray& out) {
   with_real(caller, x, [&]<class T, class Space>(auto& call, Traces<const T, Space> input) {
@@ -114,6 +126,7 @@ nb::object artefacts_in(nb::handle caller, const Array& x, double rate, const Nu
 
 void bind_cleaning(nb::module_& module) {
   module.def("find_blanked", find_blanked)
+      .def("find_blanked_by", find_blanked_by)
       .def("blank", blank_array)
       .def("remove_hum", remove_hum)
       .def("find_artefacts", find_artefacts)

@@ -55,6 +55,20 @@ const detail::OptionNaming::Rule by_keyword = [](std::string_view flag, std::str
   return '`' + name + '`';
 };
 
+/// A recording of SpikeInterface has other means for the options that describe a file.
+const detail::OptionNaming::Rule by_keyword_or_method = [](std::string_view flag,
+                                                           std::string_view field) {
+  if (flag == "--probe") return std::string("the geometry with `recording.set_probe`");
+  if (flag == "--gain") return std::string("the gains with `recording.set_channel_gains`");
+  io::OpenOptions options;
+  const bool is_the_readers =
+      flag != "--bad" &&
+      std::ranges::any_of(run::table_of(options), [&](const run::Option& option) {
+        return detail::Option{option.name}.flag() == flag;
+      });
+  return (is_the_readers ? "the reader's " : "") + by_keyword(flag, field);
+};
+
 /// Those that `values` lacks keep their defaults.
 template <class Options, class... Command>
 Options options_from(const nb::dict& values, Command... command) {
@@ -95,13 +109,16 @@ run::Input input_from_files(const std::vector<Path>& paths, const nb::dict& opti
 
 /// `name` stands for the file in messages and in the report.
 run::Input input_from_frames(const std::string& name, std::string_view description, nb::object read,
-                             std::int64_t piece) {
+                             std::int64_t piece, std::vector<double> clock,
+                             std::vector<std::int64_t> channel_ids) {
   io::Recording recording = io::recording_from_json(description, name);
   recording.file = name;
   recording.metadata_files.clear();
   return {.path = name,
           .recording = std::move(recording),
-          .frames = std::make_shared<PythonFrames>(std::move(read), piece)};
+          .frames = std::make_shared<PythonFrames>(std::move(read), piece),
+          .clock = std::move(clock),
+          .channel_ids = std::move(channel_ids)};
 }
 
 /// Tells the package's `Listener`, if there is one, and lets Python handle its signals.
@@ -116,6 +133,8 @@ run::Observer observer_for(nb::handle listener) {
     return false;
   };
   if (!listener) return observer;
+  if (nb::cast<bool>(listener.attr("is_for_spikeinterface")))
+    observer.option_name = by_keyword_or_method;
   observer.warning = [listener](std::string_view text) {
     const nb::gil_scoped_acquire held;
     listener.attr("warn")(nb::bytes(text.data(), text.size()));
@@ -171,6 +190,13 @@ std::string description_of(const run::Input& input, nb::handle listener) {
   });
 }
 
+/// The description of a file that SpikeInterface reads too, and any objection to it.
+std::pair<std::string, std::string> examine(const Path& file) {
+  const detail::OptionNaming naming(by_keyword_or_method);
+  const io::Recording recording = io::open_recording(file);
+  return {io::to_json(recording), recording.objection};
+}
+
 /// What a plan has settled and fitted, as plain values.
 nb::dict fit_preprocessing(const run::Input& input, const nb::dict& values, nb::handle listener) {
   const auto options = options_from<run::TracesOptions>(values);
@@ -189,6 +215,16 @@ run::PreprocessPlan plan_from_fit(const run::Input& input, const nb::dict& fit) 
   plan.preprocess = steps_of(fit);
   read(fit, "offsets", plan.offsets);
   read(fit, "output_columns", plan.matrix_columns);
+  // The fit is of one segment, and each has its own seams.
+  std::optional<Blanking>& blanking = plan.preprocess.blanking;
+  if (blanking) {
+    plan.excluded = blanking->excluded;
+    blanking->joins.clear();
+  }
+  for (const io::Gap& gap : plan.recording().gaps) {
+    if (!blanking) blanking = {.gaps = false, .still = 0};
+    blanking->joins.push_back(gap.sample);
+  }
   return plan;
 }
 
@@ -231,6 +267,7 @@ void bind_runs(nb::module_& module) {
       .def("events", command<run::EventsOptions, run::plan_events>("events", run::events))
       .def("merge", merge_into)
       .def("info", description_of)
+      .def("examine", examine)
       .def("copy_result", copy_into)
       .def("fit_preprocessing", fit_preprocessing)
       .def("read_range", read_range);

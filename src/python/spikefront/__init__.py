@@ -18,7 +18,7 @@ from ._cleaning import (
 )
 from ._listener import RecordingWarning
 from ._result import Result
-from ._runs import detect, events, info, merge, preprocess, templates
+from ._runs import detect, events, info, merge, open_recording, preprocess, templates
 from ._spikes import (
     Peaks,
     cut_waveforms,
@@ -90,6 +90,7 @@ __all__ = [
     "measure_noise",
     "merge",
     "neighbours_within",
+    "open_recording",
     "preprocess",
     "remove_hum",
     "rings_about",

@@ -9,8 +9,9 @@ from spikeinterface.preprocessing.basepreprocessor import BasePreprocessor, Base
 
 from . import _core
 from ._call import Call
+from ._history import STEPS, history_of
 from ._libraries import HOST, NUMPY
-from ._sources import STEPS, frames_of
+from ._sources import Described, require_spikeinterface
 
 _VERSION = 2
 
@@ -29,23 +30,29 @@ def _read(plan: str) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _steps_of(fit: dict[str, Any]) -> list[str]:
-    keys = {"blank": "blanking", "filter": "band", "delay": "delays"}
-    steps = "blank", "filter", "delay", "reference", "interpolate", "whiten"
-    return [step for step in steps if fit.get(keys.get(step, step))]
+    keys = {"filter": "band", "delay": "delays"}
+    steps = "filter", "delay", "reference", "interpolate", "whiten"
+    blanks = any(fit.get("blanking", {}).get(key) for key in ("gaps", "rail", "excluded"))
+    return ["blank"] * blanks + [step for step in steps if fit.get(keys.get(step, step))]
 
 
 class PreprocessedRecording(BasePreprocessor):  # type: ignore[misc]
     """What `spikefront.preprocess` returns. `plan` holds all that was fitted, as JSON."""
 
     def __init__(self, recording: Any, plan: str, threads: int | None) -> None:
+        require_spikeinterface()
         description, fit = _read(plan)
         super().__init__(
             recording.select_channels(recording.channel_ids[fit["output_columns"]]), dtype="float32"
         )
         self._kwargs = {"recording": recording, "plan": plan, "threads": threads}
         self._describe_values(description, fit)
-        for index, parent in enumerate(recording.segments):
-            frames = frames_of(recording, description, index)
+        is_hidden = "fit" in description.get("hidden", ())
+        source = Described(
+            recording, description, history_of(recording).beneath if is_hidden else None
+        )
+        for index, parent in enumerate(recording._recording_segments):
+            frames = source.frames(index)
             self.add_recording_segment(_Segment(parent, _core.Plan.from_fit(frames, fit), threads))
 
     @classmethod

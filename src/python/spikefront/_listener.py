@@ -26,7 +26,11 @@ def warn(text: str) -> None:
 class Listener:
     """Draws a bar on standard error in a terminal or a notebook, and wipes it at the end."""
 
-    def __init__(self, *, quiet: bool = True, prefix: str = "") -> None:
+    def __init__(
+        self, *, quiet: bool = True, prefix: str = "", is_for_spikeinterface: bool = False
+    ) -> None:
+        self.is_for_spikeinterface = is_for_spikeinterface
+        """Then advice names its methods, and not the options that are only for paths."""
         is_terminal = sys.stderr is not None and sys.stderr.isatty()
         self._draws = not quiet and (is_terminal or "ipykernel" in sys.modules)
         self._quiet = quiet

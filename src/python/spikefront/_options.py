@@ -17,14 +17,16 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def takes_options(*, without: tuple[str, ...] = ()) -> Callable[[Callable[P, T]], Callable[P, T]]:
-    """Puts the options of a function's namesake in place of its `**options`, in its help too."""
+def takes_options(
+    *, like: str = "", without: tuple[str, ...] = ()
+) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """Puts a command's options, by default its namesake's, in place of a function's `**options`."""
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
         *parameters, _ = inspect.signature(function).parameters.values()
         own = {parameter.name for parameter in parameters}.union(without)
         doc = inspect.cleandoc(function.__doc__ or "") + "\n\nOptions:"
-        for name, default, is_required, text in _core.keywords_of(function.__name__):
+        for name, default, is_required, text in _core.keywords_of(like or function.__name__):
             if name not in own:
                 usual = inspect.Parameter.empty if is_required else json.loads(default)
                 kind = inspect.Parameter.KEYWORD_ONLY
@@ -60,7 +62,9 @@ def settled(options: dict[str, Any], scratch: Path) -> dict[str, Any]:
         rows = numbers("exclude", exclude)
         if rows.size > 0 and (rows.ndim != 2 or rows.shape[1] != 2):
             raise ValueError(f"exclude has the shape {rows.shape}, but needs rows of (start, stop)")
-        np.savetxt(scratch / "exclude.csv", rows, "%.17g", ",", header="start,stop", comments="")
+        np.savetxt(
+            scratch / "exclude.csv", rows, "%.17g", ",", header="start (s),stop (s)", comments=""
+        )
         given["exclude"] = scratch / "exclude.csv" if rows.size > 0 else ""
     for name, value in given.items():
         kinds = (

@@ -1,5 +1,6 @@
 """A result folder, as arrays."""
 
+import html
 import json
 import os
 import shutil
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._listener import Listener
+from ._sources import require_spikeinterface, times_of
 from ._tables import Drift
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -57,6 +59,11 @@ class Folder:
             for name in self.names
             if name.endswith(".npy") and not name.startswith("for_merge/")
         }
+        self.drift: Drift | None = None
+        if _MOTION[0] in self.arrays:
+            times, *rest = (self.arrays[name] for name in _MOTION)
+            info = json.loads((path / "motion/spikeinterface_info.json").read_bytes())
+            self.drift = Drift(np.array(info.get("bins_from_sample_0_s", times)), *rest)
         if index != 0 and "peaks" in self.arrays:
             self.arrays["peaks"]["segment_index"] = index
 
@@ -117,7 +124,9 @@ class Result:
             raise OSError(f"{folder} holds both a result and the segments of another")
         self._folders = [Folder(path, i) for i, path in enumerate(segments or [Path(folder)])]
         if any(each.run["command"] == "preprocess" for each in self._folders):
-            raise OSError(f"{folder} holds a recording, which `detect` takes, and no result")
+            raise OSError(
+                f"{folder} holds a recording, which `open_recording` opens, and no result"
+            )
 
     @classmethod
     def _of(cls, folders: Sequence[Folder]) -> "Result":
@@ -140,9 +149,30 @@ class Result:
 
     @property
     def drift(self) -> Drift | None:
-        """The drift; or None, and `run["drift"]` says why."""
-        arrays = self._only("drift").arrays
-        return Drift(*(arrays[name] for name in _MOTION)) if _MOTION[0] in arrays else None
+        """The drift, by seconds from sample 0; or None, and `run["drift"]` says why."""
+        return self._only("drift").drift
+
+    def motion_for(self, recording: Any, segment_index: int | None = None) -> Any:
+        """The drift as a `Motion` of SpikeInterface on the clock of `recording`, or None.
+
+        That must have the samples that this result counts, from whichever reader and steps.
+        """
+        require_spikeinterface()
+        from spikeinterface.core.motion import Motion
+
+        ours, theirs = self.run["input"]["samples"], recording.get_num_samples(segment_index)
+        if ours != theirs:
+            raise ValueError(f"the recording has {theirs} samples, but this result is of {ours}")
+        if self.drift is None:
+            return None
+        times, depths, displacement = self.drift
+        return Motion(displacement, times_of(recording, segment_index, times), depths)
+
+    @property
+    def channel_ids(self) -> NDArray[Any]:
+        """For each column its id in SpikeInterface, its name in the metadata, or its number."""
+        source = self._folders[0].run["input"]
+        return np.array(source.get("channel_ids", range(source["columns"])))
 
     @property
     def run(self) -> dict[str, Any]:
@@ -167,6 +197,16 @@ class Result:
         for index, folder in enumerate(self._folders):
             place = folder_of_segment(output, index, len(self._folders))
             _core.copy_result(folder.current(), place, bool(overwrite), Listener())
+
+    def _repr_html_(self) -> str | None:
+        """The report, for a notebook. A frame keeps its styles apart from the notebook's."""
+        pages = [
+            (folder.current() / "report.html").read_text("utf-8", "replace")
+            for folder in self._folders
+            if "report.html" in folder.names
+        ]
+        frame = '<iframe sandbox title="report" width="100%" height="800" srcdoc="{}"></iframe>'
+        return "".join(frame.format(html.escape(page)) for page in pages) or None
 
     def __repr__(self) -> str:
         noun = next(n for n in ("peaks", "spikes", "events") if n in self._folders[0].run["counts"])

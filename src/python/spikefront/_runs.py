@@ -1,13 +1,13 @@
 """Whole recordings. Options have the names, units and defaults of the program's flags."""
 
 import json
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._description import columns_named
 from ._listener import Listener
 from ._options import is_path, settled, takes_options
 from ._result import (
@@ -19,7 +19,7 @@ from ._result import (
     prefix_of_segment,
     refuse_other_segments,
 )
-from ._sources import describe, frames_of
+from ._sources import Described, is_recording, longest_segment, require_spikeinterface
 
 Recording: TypeAlias = Any
 """A recording of SpikeInterface."""
@@ -34,7 +34,8 @@ def detect(
 
     Each option is that command's flag. None leaves the choice to the recording, and "none" or False
     turns a step off. Pairs and lists are sequences, as in `band=(300, 6000)`, `part=(0, 8)` and
-    `bad=[3, 17]`. `noise` and `exclude` also take arrays.
+    `bad=[3, 17]`. `noise` and `exclude` also take arrays, and lists of channels also take the
+    channel ids of SpikeInterface.
 
     Args:
         recording: A path, a list of paths to join, or a recording of SpikeInterface. Each segment
@@ -87,8 +88,21 @@ def merge(
 def info(recording: Source, **options: Any) -> dict[str, Any]:
     """What is understood of a recording, or of its first segment, as in `recording.json`."""
     scratch = Scratch()
-    source = _inputs(recording, settled(options, scratch.path))[0]
+    source = _inputs(recording, _settled(recording, options, scratch))[0]
     return dict(json.loads(_core.info(source, Listener())))
+
+
+@takes_options(like="info")
+def open_recording(recording: PathLike, **options: Any) -> Recording:
+    """The folder of `spikefront preprocess`, or any other plain binary, for SpikeInterface.
+
+    It has the good neural channels, with their gains, positions and shanks, and knows the steps
+    that they have had. The options are those of `info`.
+    """
+    require_spikeinterface()
+    from ._stored import StoredRecording  # Needs SpikeInterface.
+
+    return StoredRecording.of(info(recording, **options))
 
 
 @takes_options(without=("start", "stop", "device", "chunk_ms", "out_dtype"))
@@ -116,13 +130,13 @@ def preprocess(
     from ._lazy import PreprocessedRecording  # Needs SpikeInterface.
 
     scratch = Scratch()
-    given = settled(options | {"threads": threads}, scratch.path)
-    description = describe(recording, bad)
-    longest = max(_segments(recording, given), key=recording.get_num_samples)
-    frames = frames_of(recording, description, longest)
-    fit = _core.fit_preprocessing(frames, given, Listener(quiet=quiet))
+    given = _settled(recording, options | {"threads": threads, "bad": bad}, scratch)
+    _segments(recording, given)
+    source = Described.for_cleaning(recording, given, quiet, is_stored=True)
+    listener = Listener(quiet=quiet, is_for_spikeinterface=True)
+    fit = _core.fit_preprocessing(source.frames(longest_segment(recording)), given, listener)
     fit |= {step: bool(given.get(step)) for step in ("interpolate", "whiten")}
-    return PreprocessedRecording.of(recording, description, fit, threads)
+    return PreprocessedRecording.of(recording, source.description, fit, threads)
 
 
 def _run(
@@ -133,33 +147,50 @@ def _run(
     options: dict[str, Any],
 ) -> Result:
     scratch = Scratch()
-    given = settled(options, scratch.path)
-    inputs = _inputs(recording, given)
+    given = _settled(recording, options, scratch)
+    inputs = _inputs(recording, given, cleans=command is not _core.events, quiet=quiet)
     root = scratch.path / "result" if output is None else output
     refuse_other_segments(root, len(inputs), bool(given.get("overwrite")))
     folders = []
     for index, source in enumerate(inputs):
         folder = folder_of_segment(root, index, len(inputs))
-        with Listener(quiet=quiet, prefix=prefix_of_segment(index, len(inputs))) as listener:
+        prefix = prefix_of_segment(index, len(inputs))
+        with Listener(
+            quiet=quiet, prefix=prefix, is_for_spikeinterface=is_recording(recording)
+        ) as listener:
             command(source, given | {"output": bytes(folder)}, listener)
         folders.append(Folder(folder, index, scratch))
     return Result._of(folders)
 
 
-def _inputs(recording: Source, options: dict[str, Any]) -> list[_core.Input]:
+def _settled(recording: Source, options: dict[str, Any], scratch: Scratch) -> dict[str, Any]:
+    for name in "bad", "keep", "channels":
+        if options.get(name) is not None and is_recording(recording):
+            options = options | {name: columns_named(recording, name, options[name])}
+    return settled(options, scratch.path)
+
+
+def _inputs(
+    recording: Source, options: dict[str, Any], *, cleans: bool = False, quiet: bool = True
+) -> list[_core.Input]:
     """One for each segment."""
     if paths := _paths_of(recording):
         return [_core.Input.from_files(paths, options)]
     for name, *_ in _core.keywords_of("info"):
         if name != "bad" and options.get(name, False) is not False:
             raise TypeError(f"{name} is only for paths: change the recording itself instead")
-    description = describe(recording, options.get("bad", ()))
-    return [frames_of(recording, description, i) for i in _segments(recording, options)]
+    segments = _segments(recording, options)
+    source = (
+        Described.for_cleaning(recording, options, quiet)
+        if cleans
+        else Described.as_it_is(recording, options)
+    )
+    return [source.frames(segment, clock=True) for segment in segments]
 
 
 def _paths_of(recording: object) -> list[Any]:
     """Empty for a recording of SpikeInterface."""
-    if isinstance(recording, getattr(sys.modules.get("spikeinterface.core"), "BaseRecording", ())):
+    if is_recording(recording):
         return []
     paths = list(recording) if isinstance(recording, list | tuple) else [recording]
     if not paths or not all(map(is_path, paths)):

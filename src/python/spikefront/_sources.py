@@ -1,141 +1,201 @@
 """A recording of SpikeInterface as the library's input: a description, and a source of frames."""
 
 import json
+import re
+import sys
 import threading
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import indices
+from ._description import describe
+from ._hidden import blanked_between
+from ._history import History, history_of
+from ._listener import Listener
+from ._seams import Seam
 
-STEPS = "spikefront_steps"
-"""The annotation that lists what `preprocess` has done."""
-
-_STORED = "int16", "uint16", "int32", "float32", "float64"
+OLDEST_SPIKEINTERFACE = 0, 104
 _PIECE_VALUES = 1 << 22
 
 
-def _parents(recording: Any) -> list[Any]:
-    """Those that a lazy recording reads, of which one that is joined from several has more."""
-    given = [v if isinstance(v, list | tuple) else [v] for v in recording._kwargs.values()]
-    return [value for values in given for value in values if hasattr(value, "get_traces")]
+def require_spikeinterface() -> None:
+    import spikeinterface
+
+    version = spikeinterface.__version__
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_SPIKEINTERFACE:
+        oldest = ".".join(map(str, OLDEST_SPIKEINTERFACE))
+        raise ImportError(
+            f"spikefront needs SpikeInterface {oldest} or later, but this is {version}: "
+            "pip install --upgrade spikeinterface"
+        )
 
 
-def _lineage(recording: Any) -> list[Any]:
-    return [recording, *(each for parent in _parents(recording) for each in _lineage(parent))]
+def is_recording(value: object) -> bool:
+    if not isinstance(value, getattr(sys.modules.get("spikeinterface.core"), "BaseRecording", ())):
+        return False
+    require_spikeinterface()
+    return True
 
 
-def _was_made_by(recording: Any, class_name: str) -> bool:
-    return any(type(each).__name__ == class_name for each in _lineage(recording))
+def longest_segment(recording: Any) -> int:
+    return max(range(recording.get_num_segments()), key=recording.get_num_samples)
 
 
-def _delays(recording: Any) -> Any:
-    """SpikeInterface keeps `inter_sample_shift` even after it has undone the delays."""
-    delays = recording.get_property("inter_sample_shift")
-    if delays is None:
-        return None
-    if _was_made_by(recording, "PhaseShiftRecording"):
-        return np.zeros_like(delays)
-    # What was saved after preprocessing has lost its history, so the delays are unknown.
-    stored = [each for each in _lineage(recording) if not _parents(each)]
-    if any(each.is_filtered() and each.get_annotation(STEPS) is None for each in stored):
-        return np.where(delays == 0, 0, np.nan)
-    return delays
+def _is_on(options: dict[str, Any], step: str) -> bool:
+    return options.get(
+        step, options.get("clean", options.get("preset") != b"spikeinterface")
+    ) not in (False, b"none")
 
 
-def _gains(recording: Any) -> Any:
-    gains = recording.get_property("gain_to_uV")
-    if gains is not None and not np.all(np.isfinite(gains) & (gains != 0)):
-        raise ValueError("the recording's gain_to_uV must be finite and not 0 on every channel")
-    return gains
+class _Unheard(Listener):
+    def warn(self, text: bytes) -> None:
+        """The run that follows gives those that concern its own input."""
 
 
-def _storage(recording: Any, gains: Any) -> dict[str, Any]:
-    """The type in which frames are passed, and what is taken off each channel first.
+class Described:
+    """The description of a recording for a run, and the recording beneath its steps, if needed."""
 
-    The library knows no offsets, but that uint16 is centred on 32,768.
-    """
-    dtype = recording.get_dtype()
-    if dtype.kind not in "iuf":
-        raise TypeError(f"the recording is {dtype}, but must hold real numbers")
-    offsets = recording.get_property("offset_to_uV")
-    zeros = None if gains is None or offsets is None else -offsets / gains.astype(float)
-    if zeros is not None and not np.all(np.isfinite(zeros)):
-        raise ValueError("the recording's offset_to_uV must be finite on every channel")
-    centre = 32768 if dtype.name == "uint16" else 0
-    is_centred = zeros is None or np.allclose(zeros, centre, rtol=1e-6, atol=0)
-    if dtype.name in _STORED and is_centred:
-        return {"dtype": dtype.name}
-    holding = "float32" if dtype.itemsize <= 2 else "float64"
-    return {"dtype": holding, "zeros": None if zeros is None else zeros.tolist()}
+    def __init__(self, recording: Any, description: dict[str, Any], beneath: Any = None) -> None:
+        self.recording = recording
+        self.description = description
+        self._beneath = beneath
 
+    @classmethod
+    def as_it_is(cls, recording: Any, options: dict[str, Any]) -> "Described":
+        return cls(recording, describe(recording, history_of(recording), options.get("bad", ())))
 
-def _saturation_level(recording: Any, gains: Any) -> float | None:
-    """In stored counts, if the recording's reader knows it."""
-    microvolts = recording.get_annotation("saturation_threshold_uV")
-    if microvolts is None or gains is None or np.ptp(gains) > 0 or recording.is_filtered():
-        return None
-    return float(f"{abs(microvolts / gains[0]):.6g}")
+    @classmethod
+    def for_cleaning(
+        cls, recording: Any, options: dict[str, Any], quiet: bool, *, is_stored: bool = False
+    ) -> "Described":
+        """Takes `rail` out of the options if it is that of the recording beneath.
 
+        What `is_stored` must not come to need any file that the recording itself does not.
+        """
+        history = history_of(recording)
+        if history.objection:
+            raise ValueError(f"{history.objection}, after recording.frame_slice")
+        source = cls(recording, describe(recording, history, options.get("bad", ())))
+        source._refuse_doubtful_delays(history, options)
+        if _is_on(options, "blank") and any(s.has_rung for seams in history.seams for s in seams):
+            source.description["hidden"] = {}
+        if history.beneath is not None:
+            source._look_beneath(history, options, quiet, history.is_lazy or not is_stored)
+        return source
 
-def describe(recording: Any, bad: ArrayLike) -> dict[str, Any]:
-    """A recording.json without the file and the length."""
-    count = recording.get_num_channels()
-    channels: list[dict[str, Any]] = [{"name": str(name)} for name in recording.channel_ids]
+    def _refuse_doubtful_delays(self, history: History, options: dict[str, Any]) -> None:
+        is_settled = history.is_complete or "phase_shift" in options or "reference" in history.steps
+        has_delays = any(channel.get("delay") for channel in self.description["channels"])
+        if has_delays and _is_on(options, "phase_shift") and not is_settled:
+            raise ValueError(
+                "the recording was saved without its history, so its sampling delays may have been "
+                'undone already: pass phase_shift="none" if they have, and else phase_shift="auto"'
+            )
 
-    def give(key: str, values: Any) -> None:
-        for channel, value in zip(channels, np.asarray(values).tolist(), strict=True):
-            if np.isfinite(value):
-                channel[key] = value
+    def _look_beneath(
+        self, history: History, options: dict[str, Any], quiet: bool, may_blank: bool
+    ) -> None:
+        blanks = may_blank and _is_on(options, "blank")
+        is_mixed = history.steps & {"reference", "whiten"}
+        drops = bool(is_mixed) and _is_on(options, "drop_bad") and "noise" not in options
+        if not (blanks or drops):
+            return
+        channels = self.description["channels"]
+        below = describe(history.beneath, history_of(history.beneath))
+        for channel, above in zip(below["channels"], channels, strict=True):
+            # The user may have given the geometry after the steps.
+            for key in "good", "x", "y", "z", "shank":
+                channel.pop(key, None)
+                channel |= {key: above[key]} if key in above else {}
+        shared = options.keys() & {"keep", "exclude", "threads"}
+        given: dict[str, Any] = {name: options[name] for name in shared}
+        given |= {"rail": options.pop("rail")} if "rail" in options else {}
+        frames = Described(history.beneath, below).frames(longest_segment(self.recording))
+        listener = _Unheard(is_for_spikeinterface=True)
+        fit = _core.fit_preprocessing(frames, given | {"drop_bad": drops}, listener)
+        if blanks:
+            rule = fit["blanking"] | {"excluded": [], "joins": []}
+            self.description["hidden"] = {
+                "fit": {"blanking": rule, "offsets": fit["offsets"]},
+                "storage": {key: below.get(key) for key in ("dtype", "zeros")},
+            }
+            self._beneath = history.beneath
+        sound = {*fit["columns"], *np.flatnonzero(history.channels["filled"])}
+        faulty = [each for c, each in enumerate(channels) if each["good"] and c not in sound]
+        if drops and faulty:
+            for channel in faulty:
+                channel["good"] = False
+            names = ", ".join(channel["name"] for channel in faulty)
+            Listener(quiet=quiet).tell(
+                f"Cleaning drops what is faulty before SpikeInterface's steps: channel ids {names}."
+            )
 
-    give("good", ~np.isin(np.arange(count), indices("bad", bad, count)))
-    if (gains := _gains(recording)) is not None:
-        give("gain", gains)
-    if recording.has_channel_location():
-        is_3d = recording.has_probe() and recording.get_probegroup().probes[0].ndim == 3
-        axes = "xyz" if is_3d else "xy"
-        positions = np.array(recording.get_channel_locations(axes=axes), float)
-        positions[~np.isfinite(positions).all(axis=1)] = np.nan
-        for axis, values in zip(axes, positions.T, strict=True):
-            give(axis, values)
-    if (groups := recording.get_channel_groups()) is not None:
-        give("shank", np.unique(groups, return_inverse=True)[1])
-    if (delays := _delays(recording)) is not None:
-        give("delay", delays)
+    def frames(self, segment: int, *, clock: bool = False) -> _core.Input:
+        """One segment, which the library's threads read as they need it."""
+        recording, beneath = self.recording, self._beneath
+        name = type(recording).__name__
+        seams = (
+            [Seam(*s) for s in self.description["seams"][segment]]
+            if "seams" in self.description
+            else []
+        )
+        whole: dict[str, Any] = self.description | {
+            "file": name,
+            "samples": int(recording.get_num_samples(segment)),
+            "gaps": [{"sample": seam.sample, "missing": seam.missing} for seam in seams],
+        }
+        lock = threading.Lock()  # Many readers seek in one open file.
 
-    steps = list(recording.get_annotation(STEPS) or ())
-    if _was_made_by(recording, "CommonReferenceRecording"):
-        steps.append("reference")
-    return {
-        "sample_rate": recording.get_sampling_frequency(),
-        "channels": channels,
-        "rail": _saturation_level(recording, gains),
-        "steps": steps,
-        "neuropixels": delays is not None,
-        **_storage(recording, gains),
-    }
-
-
-def frames_of(recording: Any, description: dict[str, Any], segment: int) -> _core.Input:
-    """One segment, which the library's threads read as they need it."""
-    name = type(recording).__name__
-    count = recording.get_num_channels()
-    dtype = np.dtype(description["dtype"])
-    zeros = None if description.get("zeros") is None else np.array(description["zeros"])
-    lock = threading.Lock()  # Many readers seek in one open file.
-
-    def read(start: int, stop: int, memory: memoryview) -> None:
-        # No name holds a view of the memory, which a traceback would keep beyond its life.
-        with memory:
+        def values_of(source: Any, storage: dict[str, Any], start: int, stop: int) -> NDArray[Any]:
             with lock:
-                traces = recording.get_traces(segment, start, stop)
-            if traces.shape != (shape := (stop - start, count)):
+                traces = source.get_traces(segment, start, stop)
+            if traces.shape != (shape := (stop - start, source.get_num_channels())):
                 raise ValueError(f"{name} gave traces of the shape {traces.shape} for {shape}")
-            values = traces if zeros is None else traces - zeros
-            np.copyto(np.frombuffer(memory, dtype).reshape(shape), values)
+            zeros = storage.get("zeros")
+            return np.asarray(
+                traces if zeros is None else traces - np.array(zeros), storage["dtype"]
+            )
 
-    whole = description | {"file": name, "samples": int(recording.get_num_samples(segment))}
-    # Long pieces spread the cost of a call, and of the margins that a lazy parent reads.
-    return _core.Input.from_frames(name, json.dumps(whole), read, max(_PIECE_VALUES // count, 1))
+        def read_beneath(start: int, stop: int) -> NDArray[Any]:
+            return values_of(beneath, whole["hidden"]["storage"], start, stop)
+
+        def read(start: int, stop: int, memory: memoryview) -> None:
+            # No name holds a view of the memory, which a traceback would keep beyond its life.
+            with memory:
+                values = values_of(recording, whole, start, stop)
+                if "hidden" in whole:
+                    # The library takes these zeros for a gap, and blanks it.
+                    is_blanked = blanked_between(start, stop, whole, seams, read_beneath)
+                    if is_blanked.any():
+                        zero = values.dtype.type(32768 if values.dtype == np.uint16 else 0)
+                        values = np.where(is_blanked[:, None], zero, values)
+                np.copyto(np.frombuffer(memory, values.dtype).reshape(values.shape), values)
+
+        ids = recording.channel_ids
+        return _core.Input.from_frames(
+            name,
+            json.dumps({key: value for key, value in whole.items() if key != "seams"}),
+            read,
+            # Long pieces spread the cost of a call, and of the margins that a lazy parent reads.
+            max(_PIECE_VALUES // len(ids), 1),
+            _clock_of(recording, segment) if clock else [],
+            ids.tolist() if ids.dtype.kind in "iu" else [],
+        )
+
+
+def times_of(recording: Any, segment: int | None, seconds: NDArray[Any]) -> NDArray[np.float64]:
+    """What the recording's clock reads so many seconds of samples into it."""
+    rate = recording.get_sampling_frequency()
+    samples = np.clip(seconds * rate, 0, recording.get_num_samples(segment) - 1).astype(np.int64)
+    times = recording.sample_index_to_time(samples, segment)
+    return np.asarray(times + (seconds - samples / rate), float)
+
+
+def _clock_of(recording: Any, segment: int) -> list[float]:
+    """Empty if it counts from sample 0, as the library does."""
+    seconds = np.arange(recording.get_num_samples(segment) / recording.get_sampling_frequency())
+    times = times_of(recording, segment, seconds)
+    is_own = np.isfinite(times).all() and not np.allclose(times, seconds, 0, 1e-9)
+    return list(times.tolist()) if is_own else []

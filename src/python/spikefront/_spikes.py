@@ -1,6 +1,7 @@
 """The operations that find spikes, and those that describe them.
 
 `x` is float32 or float64, (samples, channels), and its first row has the number `first_sample`.
+Those that read about spikes know it for the traces of a push, and else take 0.
 """
 
 from typing import Literal, NamedTuple, TypeAlias
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arguments import integers, sites_of, whole
 from ._call import Array, Call, begin
+from ._numbering import first_sample_of
 
 Polarity: TypeAlias = Literal["negative", "positive", "both"]
 Direction: TypeAlias = Literal["rising", "falling"]
@@ -33,17 +35,23 @@ class DetectedPeaks(Peaks):
 
     traces_shape: tuple[int, ...] = ()
     margins = 0, 0
+    first_sample = 0
 
 
-def _lend_spikes(call: Call, x: Array, peaks: Peaks, before: int, width: int) -> tuple[object, ...]:
+def _lend_spikes(
+    call: Call, x: Array, peaks: Peaks, before: int, width: int, first_sample: int | None
+) -> tuple[tuple[object, object], int]:
+    """The samples and the channels, and the number of the first row of `x`."""
     if isinstance(peaks, DetectedPeaks) and tuple(x.shape) == peaks.traces_shape:
+        first_sample = peaks.first_sample if first_sample is None else first_sample
         read = whole("before", before), whole("width", width) - before
         if read[0] > peaks.margins[0] or read[1] > peaks.margins[1]:
             raise ValueError(
                 f"{read[0]} samples before a spike and {read[1]} from it on are read, but the "
                 f"detector's before and after are only {peaks.margins[0]} and {peaks.margins[1]}"
             )
-    return call.lend("peaks.samples", peaks[0]), call.lend("peaks.channels", peaks[1])
+    lent = call.lend("peaks.samples", peaks[0]), call.lend("peaks.channels", peaks[1])
+    return lent, first_sample_of(x, peaks[0], first_sample)
 
 
 def measure_noise(x: Array) -> Array:
@@ -148,7 +156,7 @@ def cut_waveforms(
     before: int = 30,
     width: int = 90,
     edges: Edges = "repeat",
-    first_sample: int = 0,
+    first_sample: int | None = None,
 ) -> Array:
     """(peaks, width, slots): the traces from `before` each peak, on its row of `neighbours`.
 
@@ -157,13 +165,8 @@ def cut_waveforms(
     """
     call, lent = begin(x)
     rows = integers("neighbours", neighbours)
-    spikes = _lend_spikes(call, x, peaks, before, width)
-    span = (
-        whole("before", before),
-        whole("width", width),
-        edges,
-        whole("first_sample", first_sample),
-    )
+    spikes, first = _lend_spikes(call, x, peaks, before, width, first_sample)
+    span = whole("before", before), whole("width", width), edges, first
     _core.cut_waveforms(call, lent, *spikes, rows, *span, None)
     return call.result()
 
@@ -176,7 +179,7 @@ def extract_features(
     *,
     before: int = 30,
     edges: Edges = "repeat",
-    first_sample: int = 0,
+    first_sample: int | None = None,
 ) -> Array:
     """(peaks, components, slots): `basis @ cut_waveforms(...)`, without storing the waveforms.
 
@@ -188,8 +191,8 @@ def extract_features(
         raise ValueError(f"basis has the shape {tuple(shape)}, but needs (components, width)")
     flat = call.values("basis", basis.reshape(-1) if hasattr(basis, "reshape") else basis)
     rows = integers("neighbours", neighbours)
-    spikes = _lend_spikes(call, x, peaks, before, shape[1])
-    span = whole("before", before), shape[1], edges, whole("first_sample", first_sample)
+    spikes, first = _lend_spikes(call, x, peaks, before, shape[1], first_sample)
+    span = whole("before", before), shape[1], edges, first
     _core.cut_waveforms(call, lent, *spikes, rows, *span, flat)
     return call.result()
 
@@ -205,7 +208,7 @@ def locate_spikes(
     radius: float = 75,
     reach: int = 15,
     edges: Edges = "repeat",
-    first_sample: int = 0,
+    first_sample: int | None = None,
 ) -> Array:
     """(peaks, 3): x, y and z in µm, by monopolar triangulation or as the centre of mass.
 
@@ -214,7 +217,7 @@ def locate_spikes(
     """
     call, lent = begin(x)
     sites = sites_of(positions, shanks, bad)
-    spikes = _lend_spikes(call, x, peaks, reach, 2 * reach)
-    span = whole("reach", reach), edges, whole("first_sample", first_sample)
+    spikes, first = _lend_spikes(call, x, peaks, reach, 2 * reach, first_sample)
+    span = whole("reach", reach), edges, first
     _core.locate_spikes(call, lent, *spikes, sites, method, radius, *span)
     return call.result()

@@ -20,6 +20,7 @@ from ._arguments import (
 from ._call import Array, Call, begin, described
 from ._cleaning import Artefacts, Hum
 from ._libraries import HOST, Library
+from ._numbering import first_sample_of, remember
 from ._spikes import DetectedPeaks, Edges, Peaks, Polarity
 from ._traces import ChannelMatrix, Method
 
@@ -142,12 +143,14 @@ class Templates(_Stateful):
             edges,
         )
 
-    def add(self, x: Array, samples: Array, labels: Array, *, first_sample: int = 0) -> None:
+    def add(
+        self, x: Array, samples: Array, labels: Array, *, first_sample: int | None = None
+    ) -> None:
         """Adds the waveform at each of `samples` (int64) to the unit in `labels` (int32)."""
         with self._lock:
             call, lent = self._begin(x)
             spikes = call.lend("samples", samples), call.lend("labels", labels)
-            first = whole("first_sample", first_sample)
+            first = first_sample_of(x, samples, first_sample)
             _core.add_to_templates(call, lent, self._state, *spikes, first, *self._options)
             call.results()
 
@@ -255,11 +258,29 @@ class Detector(_Stateful):
             self._options[name] = None if rows is None else rows_of(name, rows)
 
     def push(self, x: Array) -> Detection:
-        """Takes the next samples, and returns the spikes that are now final. Waits."""
+        """Takes the next samples, and returns the spikes that are now final. Waits.
+
+        A NaN costs the spikes about it. A column that stays NaN would cost all, and is refused.
+        """
         with self._lock:
             call, lent = self._begin(x)
+            self._refuse_lasting_nan(x)
             options = self._heights, self._max_chunk, self._options
             return _detection(call, *_core.push(call, lent, self._state, *options))
+
+    def _refuse_lasting_nan(self, x: Array) -> None:
+        if "float" not in str(x.dtype) or x.ndim != 2 or len(x) < 2:
+            return
+        first, last = x[0], x[-1]
+        if not (is_nan := (first != first) & (last != last)).any():
+            return
+        chosen = self._options["columns"]
+        for column, is_lasting in enumerate(is_nan.tolist()):
+            if is_lasting and (chosen is None or column in chosen):
+                raise ValueError(
+                    f"column {column} is NaN at both ends of this chunk: leave it out of columns, "
+                    "or fill what is missing with zeros and pass blank=True"
+                )
 
     def finish(self) -> Detection:
         """Ends the stream, and returns the rest. Waits."""
@@ -272,4 +293,6 @@ def _detection(call: Call, first_sample: int, before: int, after: int) -> Detect
     *arrays, traces = call.results()
     peaks = DetectedPeaks(*arrays)
     peaks.traces_shape, peaks.margins = tuple(traces.shape), (before, after)
+    peaks.first_sample = first_sample
+    remember(traces, first_sample)
     return Detection(peaks, traces, first_sample)
