@@ -31,6 +31,7 @@ enum class Call {
   fir,
   fir_long,
   matrix,
+  correct_drift,
   local_median,
   covariance,
   hum,

@@ -38,6 +38,7 @@ std::vector<Case> main_cases(BackEnd back_end, const Shape& usual) {
       {"fir", Call::fir, usual},
       {"fir_long", Call::fir_long, usual},
       {"matrix", Call::matrix, usual},
+      {"correct_drift", Call::correct_drift, usual},
       {"local_median", Call::local_median, usual},
       {"covariance", Call::covariance, usual},
       {"hum", Call::hum, usual},

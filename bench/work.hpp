@@ -7,6 +7,7 @@
 
 #include "case.hpp"
 #include "chain.hpp"
+#include "spikefront/correction.hpp"
 #include "spikefront/covariance.hpp"
 #include "spikefront/crossings.hpp"
 #include "spikefront/dedup.hpp"
@@ -141,6 +142,16 @@ void time_fir(Trial<T, Space>& trial, const Case& wanted) {
   trial.save("output", trial.output());
 }
 
+/// In 10 s the tip moves by 40 µm, and the top of the probe by half as much.
+template <class T, class Space>
+void time_correction(Trial<T, Space>& trial) {
+  const Drift drift{{0, 10}, {0, 3840}, {-20, -10, 20, 10}};
+  const DriftCorrector<T, Space> corrector(
+      trial.context, {staggered_sites(trial.shape.channels), {{0, drift}}, 30000});
+  trial.time(Yardstick::copy,
+             [&] { corrector.apply(trial.context, trial.input(), trial.output()); });
+}
+
 /// As for whitening, each row weighs the 32 nearest channels.
 template <class T, class Space>
 void time_matrix(Trial<T, Space>& trial) {
@@ -222,6 +233,9 @@ Measurement measure(Context<Space>& context, const Case& wanted, const std::stri
       break;
     case Call::matrix:
       time_matrix(trial);
+      break;
+    case Call::correct_drift:
+      time_correction(trial);
       break;
     case Call::local_median:
       time_local_median(trial);

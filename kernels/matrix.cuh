@@ -5,6 +5,7 @@
 // the inputs that any of its rows names, so a sum that comes out NaN is redone without that
 // padding.
 
+#include <cstddef>
 #include <cstdint>
 
 #include "common/pack.cuh"
@@ -19,6 +20,8 @@ inline constexpr int band_rows = detail::band_rows<Device>;
 inline constexpr int patch_bands = detail::patch_bands<Device>;
 inline constexpr int patch_rows = band_rows * patch_bands;
 inline constexpr int matrix_threads = patch_bands * warp_size;
+/// Three blocks fit on a multiprocessor of an H100, so that one computes while the others copy.
+inline constexpr std::size_t most_matrix_bytes = 75 << 10;
 
 /// An interval of some channels, with a row for each.
 template <class T>
@@ -65,6 +68,40 @@ template <class T>
 struct alignas(pack_bytes) BandColumn {
   T weights[band_rows];
 };
+
+template <class T>
+using BandSums = T[band_rows][MatrixTile<T>::lane_samples];
+
+/// `values` is the lane's first in the column's row of the tile.
+template <class Weight, class T>
+__device__ __forceinline__ void add_column(BandColumn<Weight> column, const T* values,
+                                           BandSums<T>& sums) {
+#pragma unroll
+  for (int v = 0; v < MatrixTile<T>::lane_samples; ++v) {
+    const T value = values[std::int64_t{v} * warp_size];
+#pragma unroll
+    for (int r = 0; r < band_rows; ++r)
+      sums[r][v] = detail::fused(T{column.weights[r]}, value, sums[r][v]);
+  }
+}
+
+/// Puts a lane's sums into its warp's rows of the tile, and returns whether one is NaN.
+template <class T>
+__device__ __forceinline__ bool put_sums(const BandSums<T>& sums, const MatrixTile<T>& tile) {
+  using Tile = MatrixTile<T>;
+  T* const own = &tile.values[warp_index() * band_rows * Tile::pitch + lane_index()];
+  bool has_nan = false;
+#pragma unroll
+  for (int r = 0; r < band_rows; ++r) {
+#pragma unroll
+    for (int v = 0; v < Tile::lane_samples; ++v) {
+      // Adding zero turns -0 into +0, as the zeros of a band may or may not have done.
+      own[r * Tile::pitch + v * warp_size] = sums[r][v] + T(0);
+      has_nan |= detail::is_nan(sums[r][v]);
+    }
+  }
+  return has_nan;
+}
 
 /// The columns that a warp is working through.
 template <class T>
@@ -114,7 +151,7 @@ __global__ void __launch_bounds__(matrix_threads, 3)
   };
   fetch_column();
 
-  T sums[band_rows][Tile::lane_samples] = {};
+  BandSums<T> sums = {};
   const int inputs = job.patches.size(patch);
   for (int first = 0; first < inputs; first += capacity) {
     tile.pair_with(job.input, job.patches[patch] + first, min(capacity, inputs - first),
@@ -130,35 +167,15 @@ __global__ void __launch_bounds__(matrix_threads, 3)
       next += count;
       fetch_column();
 #pragma unroll 4
-      for (int k = 0; k < count; ++k) {
-        const BandColumn<T> weights = held.columns[k];
-        const T* const values = tile.values + held.cells[k] + lane_index();
-#pragma unroll
-        for (int v = 0; v < Tile::lane_samples; ++v) {
-          const T value = values[std::int64_t{v} * warp_size];
-#pragma unroll
-          for (int r = 0; r < band_rows; ++r) {
-            sums[r][v] = detail::fused(weights.weights[r], value, sums[r][v]);
-          }
-        }
-      }
+      for (int k = 0; k < count; ++k)
+        add_column(held.columns[k], tile.values + held.cells[k] + lane_index(), sums);
       __syncwarp();
     }
     __syncthreads();
   }
 
-  T* const own = &tile.values[warp_index() * band_rows * Tile::pitch + lane_index()];
-  bool has_nan = false;
-#pragma unroll
-  for (int r = 0; r < band_rows; ++r) {
-#pragma unroll
-    for (int v = 0; v < Tile::lane_samples; ++v) {
-      // Adding zero turns -0 into +0, as the zeros of a band may or may not have done.
-      own[r * Tile::pitch + v * warp_size] = sums[r][v] + T(0);
-      has_nan |= detail::is_nan(sums[r][v]);
-    }
-  }
-  if (has_nan && band < job.slots.count) {
+  if (put_sums(sums, tile) && band < job.slots.count) {
+    T* const own = &tile.values[warp_index() * band_rows * Tile::pitch + lane_index()];
 #pragma unroll 1
     for (int r = 0; r < band_rows; ++r) {
 #pragma unroll 1

@@ -26,7 +26,7 @@ include(GoogleTest)
 spikefront_test(operations
   core/containers.cpp core/context.cpp core/interop.cpp core/lifetimes.cpp core/limits.cpp
   core/list.cpp cpu/spikes_simd.cpp motion/drift.cpp ops/artefacts.cpp ops/blanking.cpp
-  ops/convert.cpp ops/hum.cpp
+  ops/convert.cpp ops/correction.cpp ops/hum.cpp
   ops/covariance.cpp ops/crossings.cpp ops/dedup.cpp ops/filter.cpp ops/filter_design.cpp
   ops/fir.cpp ops/local_reference.cpp ops/matrix.cpp ops/noise.cpp ops/peaks.cpp ops/reference.cpp
   ops/spikes.cpp ops/templates.cpp probe/probe.cpp)

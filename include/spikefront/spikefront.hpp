@@ -5,6 +5,7 @@
 #include "spikefront/artefacts.hpp"
 #include "spikefront/blanking.hpp"
 #include "spikefront/convert.hpp"
+#include "spikefront/correction.hpp"
 #include "spikefront/covariance.hpp"
 #include "spikefront/crossings.hpp"
 #include "spikefront/dedup.hpp"

@@ -1,29 +1,21 @@
 // Robust least squares over one window's matches.
 
+#include "motion/drift_path.hpp"
+
 #include "support/private_eigen.hpp"
 
 #include <Eigen/IterativeLinearSolvers>
 #include <algorithm>
 #include <cmath>
 
-#include "motion/drift_raster.hpp"
 #include "spikefront/detail/math.hpp"
 
 namespace spikefront::detail {
 namespace {
 
 constexpr float least_spikes = 5;
-constexpr int near_bins = 4;
 constexpr double step_penalty = 0.01;
 constexpr double agreement = 5;  // µm
-
-/// Says that `path[later] - path[earlier]` is `shift`.
-struct Link {
-  int earlier;
-  int later;
-  double shift;
-  double weight;
-};
 
 bool is_near(const Link& link) { return link.later - link.earlier <= near_bins; }
 
@@ -59,9 +51,7 @@ void drop_weak(std::vector<Link>& links, int bins) {
 /// few bins. So a bin is kept only if it matches three near ones that closely, which are kept too.
 void drop_unsteady(std::vector<Link>& links, int bins) {
   std::vector<Link> close;
-  std::ranges::copy_if(links, std::back_inserter(close), [](const Link& link) {
-    return is_near(link) && magnitude(link.shift) <= 10 + 5 * (link.later - link.earlier);
-  });
+  std::ranges::copy_if(links, std::back_inserter(close), is_close);
   std::vector<int> partners;
   const auto is_unsteady = [&](const Link& link) {
     return std::min(partners[link.earlier], partners[link.later]) < least_partners;
@@ -73,16 +63,6 @@ void drop_unsteady(std::vector<Link>& links, int bins) {
     if (std::erase_if(close, is_unsteady) == 0) break;
   }
   std::erase_if(links, is_unsteady);
-}
-
-std::vector<int> linked_bins(const std::vector<Link>& links, int bins) {
-  std::vector<bool> is_linked(bins);
-  for (const Link& link : links) is_linked[link.earlier] = is_linked[link.later] = true;
-  std::vector<int> linked;
-  for (int bin = 0; bin < bins; ++bin) {
-    if (is_linked[bin]) linked.push_back(bin);
-  }
-  return linked;
 }
 
 /// In an hour of stray peaks, four or five bins in a row are steady by chance.
@@ -146,13 +126,31 @@ Eigen::VectorXd fit_path(std::vector<Link> links, int bins) {
 
 }  // namespace
 
-std::vector<double> solve_path(std::span<const Match> matches, std::span<const int> lags,
+bool is_close(const Link& link) {
+  return is_near(link) && magnitude(link.shift) <= 10 + 5 * (link.later - link.earlier);
+}
+
+std::vector<int> linked_bins(const std::vector<Link>& links, int bins) {
+  std::vector<bool> is_linked(bins);
+  for (const Link& link : links) is_linked[link.earlier] = is_linked[link.later] = true;
+  std::vector<int> linked;
+  for (int bin = 0; bin < bins; ++bin) {
+    if (is_linked[bin]) linked.push_back(bin);
+  }
+  return linked;
+}
+
+std::vector<Link> steady_links(std::span<const Match> matches, std::span<const int> lags,
                                std::span<const float> spikes) {
   const auto bins = static_cast<int>(spikes.size());
   std::vector<Link> links = links_of(matches, lags, spikes);
   drop_weak(links, bins);
   drop_unsteady(links, bins);
   drop_brief(links, bins);
+  return links;
+}
+
+std::vector<double> solve_path(const std::vector<Link>& links, int bins) {
   if (links.empty()) return {};
   const Eigen::VectorXd path = fit_path(links, bins);
 

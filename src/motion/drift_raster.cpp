@@ -16,6 +16,14 @@ constexpr int dropped_bits = 20;
 
 }  // namespace
 
+Strip& strip_in(Strips& strips, int number, int bins) {
+  Strip& strip = strips[number];
+  strip.amplitudes.resize(std::size_t{strip_rows} * bins);
+  strip.spikes_by_bin.resize(bins);
+  strip.spikes_by_row.resize(strip_rows);
+  return strip;
+}
+
 Raster::Raster(double start, double stop)
     : start_(start), stop_(stop), recent_(1024), spikes_by_amplitude_(1U << (31 - dropped_bits)) {
   require(start <= stop && stop - start < infinity<double>,
@@ -51,14 +59,13 @@ Strip* Raster::strip_at(Place place) {
       static_cast<unsigned>(place.first) * 97 + static_cast<unsigned>(place.second);
   auto& [known, strip] = recent_[hash % 1024];
   if (strip != nullptr && known == place) return strip;
-  if (!strips_.contains(place)) {
-    overflowed_ = overflowed_ || strips_.size() == most_strips;
+  const auto shank = shanks_.find(place.first);
+  if (shank == shanks_.end() || !shank->second.contains(place.second)) {
+    overflowed_ = overflowed_ || strips_++ == most_strips;
     if (overflowed_) return nullptr;
-    strips_[place] = {std::vector<float>(std::size_t{strip_rows} * bins_),
-                      std::vector<float>(bins_), std::vector<double>(strip_rows)};
   }
   known = place;
-  return strip = &strips_[place];
+  return strip = &strip_in(shanks_[place.first], place.second, bins_);
 }
 
 double Raster::median_amplitude() const {

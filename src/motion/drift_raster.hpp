@@ -18,6 +18,12 @@ struct Strip {
   std::vector<double> spikes_by_row;
 };
 
+/// Those of one shank, by their number counted from depth 0.
+using Strips = std::map<int, Strip>;
+
+/// Adds an empty one if there is none of that number.
+Strip& strip_in(Strips& strips, int number, int bins);
+
 /// Spikes by time and depth. Only strips that hold a spike take memory.
 class Raster {
  public:
@@ -32,8 +38,7 @@ class Raster {
 
   int bins() const { return bins_; }
   double bin_centre(int bin) const { return start_ + (bin + 0.5) * bin_seconds_; }
-  const std::map<Place, Strip>& strips() const { return strips_; }
-  std::int64_t spikes() const { return spikes_; }
+  const std::map<int, Strips>& shanks() const { return shanks_; }
   /// Whether spikes were left out for want of strips.
   bool overflowed() const { return overflowed_; }
   /// Within 7%, for a raster with spikes.
@@ -46,20 +51,13 @@ class Raster {
   double stop_;
   double bin_seconds_ = 1;
   int bins_;
-  std::map<Place, Strip> strips_;
+  std::map<int, Strips> shanks_;
+  std::size_t strips_ = 0;
   /// The latest strip at each hash of a place, since a search of the map costs more than the rest.
   std::vector<std::pair<Place, Strip*>> recent_;
   std::vector<std::int64_t> spikes_by_amplitude_;  ///< By the leading bits of a `float`.
   std::int64_t spikes_ = 0;
   bool overflowed_ = false;
 };
-
-/// A bin counts only if it matches this many others.
-inline constexpr int least_partners = 3;
-
-/// The displacement in each bin of one window, up to a constant, from its `[bins, lags]` matches.
-/// It is NaN where the `spikes` are too few, or match no others; and empty if that is everywhere.
-std::vector<double> solve_path(std::span<const Match> matches, std::span<const int> lags,
-                               std::span<const float> spikes);
 
 }  // namespace spikefront::detail

@@ -1,2 +1,2 @@
 target_sources(spikefront PRIVATE
-  matrices.cpp nearby.cpp neighbours.cpp plausibility.cpp product.cpp whitening.cpp)
+  kriging.cpp matrices.cpp nearby.cpp neighbours.cpp plausibility.cpp product.cpp whitening.cpp)

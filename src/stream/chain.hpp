@@ -7,6 +7,7 @@
 #include "spikefront/stream/options.hpp"
 #include "stream/columns.hpp"
 #include "stream/stages/artefact_stages.hpp"
+#include "stream/stages/correction_stage.hpp"
 #include "stream/stages/fir_stage.hpp"
 #include "stream/stages/hum_stages.hpp"
 #include "stream/stages/local_reference_stage.hpp"
@@ -30,6 +31,10 @@ inline void check_stages(int channels, const PreprocessOptions& options) {
     require(artefacts->distant.size() == channels, "artefacts is for {} channels, but there are {}",
             artefacts->distant.size(), channels);
   }
+  const double drift_rate = options.drift.sample_rate();
+  require(!options.band || drift_rate == 0 ||
+              std::abs(drift_rate / options.band->sample_rate - 1) < 1e-3,
+          "drift has a sample_rate of {} Hz, which is not the band's", drift_rate);
   if (options.rings.size() == 0) return;
   require(options.reference.has_value(), "rings are given, but no reference");
   require(options.groups.empty(), "rings and groups are both given, but a reference takes one");
@@ -77,6 +82,9 @@ Stages<T, Space> stages_for(Context<Space>& context, int columns, const Preproce
   }
   if (!options.matrix.empty()) {
     stages.push_back(std::make_unique<MatrixStage<T, Space>>(context, options.matrix));
+  }
+  if (!options.drift.empty()) {
+    stages.push_back(std::make_unique<CorrectionStage<T, Space>>(context, options.drift));
   }
   return stages;
 }

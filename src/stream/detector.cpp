@@ -65,6 +65,7 @@ class Detector<In, Space>::State {
         running_noise_(context, pipeline_.channels(), options.noise_samples) {}
 
   const detail::Pipeline<In, Space>& pipeline() const { return pipeline_; }
+  detail::Pipeline<In, Space>& pipeline() { return pipeline_; }
   SampleRange input_range() const { return pipeline_.input_for(needed_traces()); }
   std::int64_t latency() const { return look_ahead_ + pipeline_.latency(); }
   std::int64_t capacity() const { return spikes_.list().capacity; }
@@ -242,6 +243,12 @@ std::int64_t Detector<In, Space>::latency() const {
 template <Stored In, class Space>
 std::int64_t Detector<In, Space>::capacity() const {
   return state_->capacity();
+}
+
+template <Stored In, class Space>
+void Detector<In, Space>::set_displacement(Context<Space>& context,
+                                           detail::Given<Span<const double, Host>> displacement) {
+  state_->pipeline().set_displacement(context, displacement);
 }
 
 template <Stored In, class Space>

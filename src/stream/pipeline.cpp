@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <stdexcept>
 #include <utility>
 
 #include "stream/chain.hpp"
@@ -234,6 +235,16 @@ void Pipeline<In, Space>::extend(Context<Space>& context, std::size_t index, std
 template <class In, class Space>
 bool Pipeline<In, Space>::starts_with_zero(const Link& link) const {
   return !link.source && head_.is_causal() && link.in_place.empty() && links_.size() > 1;
+}
+
+template <class In, class Space>
+void Pipeline<In, Space>::set_displacement(Context<Space>& context,
+                                           Span<const double, Host> displacement) {
+  for (const auto& stage : stages_) {
+    if (auto* const correction = dynamic_cast<CorrectionStage<T, Space>*>(stage.get()))
+      return correction->corrector().set_displacement(context, displacement);
+  }
+  throw std::invalid_argument("a displacement needs the option drift, which has the sites");
 }
 
 template <class In, class Space>

@@ -76,6 +76,9 @@ class Pipeline {
   /// Extends the output to the end of the recording.
   void finish(Context<Space>& context, const AfterSlice& after_slice = {});
 
+  /// As `DriftCorrector::set_displacement`. Throws if no stage corrects drift.
+  void set_displacement(Context<Space>& context, Span<const double, Host> displacement);
+
   /// Live mode: where the stream stands. An `AdvanceJob` has to move it on after each push.
   LivePosition* position() { return position_.data(); }
   /// Live mode: learns where replays have taken the stream. Waits.

@@ -64,6 +64,12 @@ auto Preprocessor<In, Space>::push_chunk(Context<Space>& context, detail::Chunk<
 }
 
 template <Stored In, class Space>
+void Preprocessor<In, Space>::set_displacement(
+    Context<Space>& context, detail::Given<Span<const double, Host>> displacement) {
+  state_->pipeline.set_displacement(context, displacement);
+}
+
+template <Stored In, class Space>
 auto Preprocessor<In, Space>::finish(Context<Space>& context) -> Traces<const value_type, Space> {
   state_->pipeline.finish(context);
   return state_->output(context);

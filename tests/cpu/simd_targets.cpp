@@ -17,6 +17,7 @@
 #include "spikefront/artefacts.hpp"
 #include "spikefront/blanking.hpp"
 #include "spikefront/convert.hpp"
+#include "spikefront/correction.hpp"
 #include "spikefront/covariance.hpp"
 #include "spikefront/crossings.hpp"
 #include "spikefront/dedup.hpp"
@@ -287,9 +288,11 @@ void expect_same_output(const Signals& input,
   });
 }
 
-TYPED_TEST(SimdTargets, FirMatrixAndLocalReference) {
+TYPED_TEST(SimdTargets, FirMatrixCorrectionAndLocalReference) {
   using T = TypeParam;
   constexpr int channels = 71;
+  const DriftCorrection correction(staggered_sites(channels), {{0, {{0}, {0, 700}, {-9, 30}}}},
+                                   3e4);
   for (const Distribution distribution : {Distribution::gaussian, Distribution::signed_zeros,
                                           Distribution::denormals, Distribution::some_nans}) {
     SCOPED_TRACE(distribution);
@@ -304,6 +307,9 @@ TYPED_TEST(SimdTargets, FirMatrixAndLocalReference) {
     const ChannelWeights matrix = random_weights(this->random, rows, channels);
     expect_same_output<T>(input, [&](Cpu& cpu, auto from, auto to) {
       ChannelMatrix<T, Host>(cpu, matrix).apply(cpu, from, to);
+    });
+    expect_same_output<T>(input, [&](Cpu& cpu, auto from, auto to) {
+      DriftCorrector<T, Host>(cpu, correction).apply(cpu, from, to);
     });
     for (const Reference method : {Reference::mean, Reference::median}) {
       expect_same_output<T>(input, [&](Cpu& cpu, auto from, auto to) {

@@ -1,6 +1,7 @@
 #include "spikefront/drift.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "support/fixture.hpp"
 #include "support/spikes.hpp"
@@ -9,6 +10,12 @@ namespace spikefront::test {
 namespace {
 
 double wave(double time, double) { return 12 * std::sin(time / 5); }
+
+/// The spikes that a shank between those depths sees.
+SpikeTrain on_shank(SpikeTrain train, double bottom, double top) {
+  for (double& depth : train.depths) depth = depth < bottom || depth > top ? nan : depth;
+  return train;
+}
 
 class DriftTest : public testing::Test {
  protected:
@@ -62,6 +69,71 @@ TEST_F(DriftTest, DiffersAlongTheProbe) {
 
 TEST_F(DriftTest, FollowsAJump) {
   expect_found({.motion = [](double time, double) { return time < 20 ? 0 : 25; }});
+}
+
+TEST_F(DriftTest, MeasuresStepsOfUpToHalfTheShank) {
+  for (const double size : {130, -240, 400, -500}) {
+    const Tissue tissue{.length = 2000, .units = 130, .motion = [=](double time, double) {
+                          return wave(time, 0) / 4 + (time < 15 ? 0 : size);
+                        }};
+    const Drift drift = on_shank(spikes_of(random, tissue), 500, 1500).drift(cpu);
+    expect_motion(drift, tissue, 1, 3);
+    EXPECT_TRUE(drift.unmatched.empty());
+  }
+}
+
+TEST_F(DriftTest, FollowsManyStepsAndOneThatStretchesTheTissue) {
+  expect_found({.seconds = 60, .length = 800, .units = 50, .motion = [](double time, double) {
+                  return std::array{0, 150, -60, 280, 270, 0}[static_cast<int>(time / 10)];
+                }});
+  const Tissue stretched{.length = 3000, .units = 200, .motion = [](double time, double depth) {
+                           return time < 20 ? 0 : 200 + 0.03 * depth;
+                         }};
+  const Drift drift = drift_of(stretched);
+  for (const double rest : {500, 2500}) {
+    const double step = stretched.motion(30, rest);
+    EXPECT_NEAR(drift.at(30, rest + step / 2) - drift.at(10, rest + step / 2), step, 3);
+  }
+}
+
+TEST_F(DriftTest, OtherNeuronsAreNoDriftOfZeroAndAnInterludeIsSteppedOver) {
+  const auto during = [&](const Tissue& tissue, double start, double stop, SpikeTrain& all) {
+    const SpikeTrain train = spikes_of(random, tissue);
+    for (std::size_t i = 0; i < train.times.size(); ++i) {
+      if (train.times[i] < start || train.times[i] >= stop) continue;
+      all.times.push_back(train.times[i]);
+      all.depths.push_back(train.depths[i]);
+      all.amplitudes.push_back(train.amplitudes[i]);
+    }
+  };
+  for (int trial = 0; trial < 4; ++trial) {
+    SpikeTrain train;
+    during({.length = 800,
+            .units = 40,
+            .motion = [](double time, double) { return time < 20 ? 0 : 170; },
+            .is_silent = [](double time, double) { return time >= 15 && time < 25; }},
+           0, 40, train);
+    during({.length = 900, .units = 37}, 15, 25, train);
+    const Drift drift = train.drift(cpu);
+    EXPECT_EQ(drift.unmatched, (std::vector<double>{15, 25}));
+    EXPECT_NEAR(drift.at(35, 400) - drift.at(5, 400), 170, 3);
+  }
+}
+
+TEST_F(DriftTest, EachShankHasItsOwnAndTheWholeOnlyIfTheyAgree) {
+  SpikeTrain train = spikes_of(random, {.units = 40, .shanks = 2});
+  for (std::size_t i = 0; i < train.times.size(); ++i)
+    train.depths[i] += train.shanks[i] * wave(train.times[i], 0);
+  const Motion motion =
+      estimate_motion(cpu, train.times, train.depths, train.amplitudes, train.shanks);
+  expect_motion(motion.at(0), {}, 1, 3);
+  expect_motion(motion.at(1), {.motion = wave}, 1, 3);
+  expect_none(train.drift(cpu), "shanks differ");
+
+  const Drift level{{1, 2, 3}, {0}, {0, 0, 0}};
+  EXPECT_EQ(common_drift({{0, level}, {1, {{1, 2, 3}, {0}, {5, 9, -5}}}, {2, {}}}),
+            (Drift{{1, 2, 3}, {0}, {2.5, 4.5, -2.5}}));
+  EXPECT_TRUE(refused([&] { (void)common_drift({{0, level}, {1, {{1}, {0}, {0}}}}); }, {"times"}));
 }
 
 TEST_F(DriftTest, GoesFartherThanOnePairOfBinsCanTell) {

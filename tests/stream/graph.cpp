@@ -132,6 +132,11 @@ void expect_replays_as_pushes(const std::vector<detail::Reach>& shifts,
       for (GraphRig* rig : {&plain, &replayed}) rig->detector.reset(rig->gpu, start);
       continue;
     }
+    if (!preprocess.drift.empty() && start > 3000) {
+      const std::vector displacement(rig_channels, random.uniform(-40, 40));
+      for (GraphRig* rig : {&plain, &replayed})
+        rig->detector.set_displacement(rig->gpu, displacement);
+    }
     if (random.chance(0.2)) {
       const auto caught_up = replayed.detector.catch_up(replayed.gpu).traces;
       EXPECT_EQ(caught_up.range().stop, start - trailing);
@@ -172,7 +177,7 @@ TEST(LiveDetectorOnDevice, SoDoTheyWithCleaningAndMatching) {
                                     random_weights(random, line(rig_channels, 2), rig_channels)});
 }
 
-TEST(LiveDetectorOnDevice, SoDoTheyWithHumAndArtefacts) {
+TEST(LiveDetectorOnDevice, SoDoTheyWithHumArtefactsAndDrift) {
   SPIKEFRONT_SKIP_WITHOUT_GPU();
   expect_replays_as_pushes({}, full_cleaning(rig_channels));
 }

@@ -55,12 +55,13 @@ TEST_P(PreprocessorStream, CleaningGivesTheTracesAndMarksOfOneBufferInAnyChunksO
   }
 }
 
-TEST_P(PreprocessorStream, SoDoesItWithHumAndArtefacts) {
+TEST_P(PreprocessorStream, SoDoesItWithHumArtefactsAndDrift) {
   const Signals x = recording_for_full_cleaning(random, 9, 6000);
   std::vector<PreprocessOptions> settings(5, full_cleaning(9));
   settings[1].causal = settings[4].causal = true;
   settings[2].reference = {};
   settings[2].matrix = random_weights(random, random_rows(random, 4, 9, 0, 6), 9);
+  settings[2].drift = {};
   settings[3].blanking = {};
   // With no filter to make it start from sample 0, the hum's stage has to ask for its own run-in.
   settings[4].band = {};

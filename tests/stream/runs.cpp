@@ -302,6 +302,7 @@ Preprocessed StreamTest::whole(const Signals& x, const PreprocessOptions& option
   if (options.artefacts)
     marks = oracle::with_artefacts(marks, unreferenced, y, *options.artefacts, options.causal);
   if (!options.matrix.empty()) y = oracle::multiply(options.matrix, y, precision());
+  if (!options.drift.empty()) y = oracle::correct_drift(options.drift, y, 0, precision());
   return {{0, x.samples}, oracle::zeroed(y, marks), marks};
 }
 
@@ -370,6 +371,9 @@ PreprocessOptions full_cleaning(int channels) {
                               .steps = std::vector<double>(channels, 1)};
   options.hum = hum_of_full_cleaning(channels);
   options.artefacts = artefacts_in_line(channels, 12);
+  std::vector<Site> sites(channels);
+  for (int c = 0; c < channels; ++c) sites[c].y = 30 * c;
+  options.drift = {sites, {{0, {{0, 1.5}, {0, 200}, {-11.3, -7.1, 20.9, 33.7}}}}, 4000};
   return options;
 }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "spikefront/detail/correction.hpp"
+
 namespace spikefront::test {
 
 std::vector<Site> staggered_sites(int channels, int shanks) {
@@ -82,6 +84,60 @@ Signals multiply(const ChannelWeights& matrix, const Signals& x, Precision preci
       const double weight = precision(matrix.weights()[entry]);
       for (std::int64_t t = 0; t < x.samples && weight != 0; ++t) {
         y(c, t) = precision.fma(weight, x(rows.channels[entry], t), y(c, t));
+      }
+    }
+  }
+  return y;
+}
+
+std::vector<double> kriging_row(const std::vector<Site>& sites, int channel, double displacement) {
+  const auto kernel = [](const Site& a, const Site& b) {
+    return std::exp(-std::pow(distance(a, b), 2) / 800);
+  };
+  std::vector<int> good;
+  for (int other = 0; other < std::ssize(sites); ++other) {
+    if (sites[other].good && sites[other].shank == sites[channel].shank) good.push_back(other);
+  }
+  const auto [lowest, highest] = std::ranges::minmax(good, {}, [&](int c) { return sites[c].y; });
+  Site point = sites[channel];
+  point.y = std::clamp(point.y + displacement, sites[lowest].y, sites[highest].y);
+
+  std::vector<std::vector<double>> system(good.size());
+  for (std::size_t i = 0; i < good.size(); ++i) {
+    for (const int other : good) system[i].push_back(kernel(sites[good[i]], sites[other]));
+    system[i].push_back(kernel(sites[good[i]], point));
+    system[i][i] += 0.01;
+  }
+  for (std::size_t pivot = 0; pivot < good.size(); ++pivot) {
+    for (std::size_t i = 0; i < good.size(); ++i) {
+      const double factor = system[i][pivot] / system[pivot][pivot];
+      for (std::size_t j = 0; j <= good.size() && i != pivot; ++j)
+        system[i][j] -= factor * system[pivot][j];
+    }
+  }
+  std::vector<double> row(sites.size());
+  for (std::size_t i = 0; i < good.size(); ++i) row[good[i]] = system[i].back() / system[i][i];
+  return row;
+}
+
+Signals correct_drift(const DriftCorrection& correction, const Signals& x,
+                      std::int64_t first_sample, Precision precision) {
+  const detail::CorrectionTables& tables = *correction.tables();
+  Signals y(x.channels, x.samples);
+  for (int place = 0; place < x.channels; ++place) {
+    const int c = tables.channels[place];
+    const Site& site = correction.sites()[c];
+    const auto drift = correction.motion().find(site.shank);
+    const auto [at_rest, lowest, highest] = tables.courses[place].rows;
+    for (std::int64_t t = 0; t < x.samples; ++t) {
+      const std::int64_t middle = (first_sample + t) / 768 * 768 + 384;
+      const double time = static_cast<double>(middle) / correction.sample_rate();
+      const double shift = drift == correction.motion().end() ? 0 : drift->second.at(time, site.y);
+      const int row = std::clamp(at_rest + static_cast<int>(std::lrint(shift)), lowest, highest);
+      for (auto entry = tables.inputs.offsets[row]; entry < tables.inputs.offsets[row + 1];
+           ++entry) {
+        y(c, t) = precision.fma(tables.weights[entry],
+                                x(tables.channels[tables.inputs.channels[entry]], t), y(c, t));
       }
     }
   }

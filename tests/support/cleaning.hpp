@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "spikefront/core/channel_weights.hpp"
+#include "spikefront/core/drift_correction.hpp"
 #include "spikefront/core/site.hpp"
 #include "spikefront/core/taps.hpp"
 #include "support/oracle.hpp"
@@ -25,6 +26,11 @@ namespace oracle {
 
 Signals fir(const Signals& x, const Taps& taps, Precision precision);
 Signals multiply(const ChannelWeights& matrix, const Signals& x, Precision precision);
+/// The weight of each channel, with none dropped.
+std::vector<double> kriging_row(const std::vector<Site>& sites, int channel, double displacement);
+/// It takes the weights for each displacement from the library's table, which `kriging_row` checks.
+Signals correct_drift(const DriftCorrection& correction, const Signals& x,
+                      std::int64_t first_sample, Precision precision);
 Signals subtract_ring_means(const Signals& x, const Rows& rings, Precision precision);
 Signals subtract_ring_medians(const Signals& x, const Rows& rings, Precision precision);
 /// `[channels, channels]`

@@ -80,6 +80,11 @@ class Detector {
     copy(context, heights, thresholds(heights.size()));
   }
 
+  /// In µm for each channel, for the traces that later pushes and replays put out, in place of the
+  /// motion of the option `drift`. With no values they follow that again. Waits.
+  void set_displacement(Context<Space>& context,
+                        detail::Given<Span<const double, Host>> displacement);
+
   /// Takes the next samples, in either layout, and returns the spikes that are now final, numbered
   /// as in the recording. It refuses a chunk that is numbered otherwise than from `next_sample()`.
   /// One that states no number is taken as the next, unless the options have a `range`.

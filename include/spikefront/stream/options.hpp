@@ -8,6 +8,7 @@
 #include "spikefront/core/blanking.hpp"
 #include "spikefront/core/channel_rows.hpp"
 #include "spikefront/core/channel_weights.hpp"
+#include "spikefront/core/drift_correction.hpp"
 #include "spikefront/core/hum.hpp"
 #include "spikefront/core/sign.hpp"
 #include "spikefront/core/taps.hpp"
@@ -20,9 +21,9 @@ namespace spikefront {
 template <Stored In>
 using Computed = detail::Working<In, float>;
 
-/// Blanking, filter and gain, hum, delays, artefacts, reference and matrix, in that order. A chunk
-/// has *columns*; the chosen ones become the *channels* of the results, numbered from 0. Each array
-/// is empty, or has a value per channel.
+/// Blanking, filter and gain, hum, delays, artefacts, reference, matrix and drift, in that order. A
+/// chunk has *columns*; the chosen ones become the *channels* of the results, numbered from 0. Each
+/// array is empty, or has a value per channel.
 struct PreprocessOptions {
   std::vector<std::int32_t> columns{};  ///< By default all, in order.
   std::vector<double> gains{};
@@ -41,6 +42,7 @@ struct PreprocessOptions {
   /// and so leaves the first block as it is.
   std::optional<Hum> hum{};
   std::optional<Artefacts> artefacts{};  ///< Are blanked too.
+  DriftCorrection drift{};               ///< Has a site for each channel of the results.
 
   /// A time in samples, at the band's rate. With no band there is no rate, and it is `otherwise`.
   int samples_in(double milliseconds, int otherwise) const;

@@ -4,6 +4,7 @@
 
 #include "spikefront/convert.hpp"
 #include "spikefront/detail/chunk.hpp"
+#include "spikefront/detail/given.hpp"
 #include "spikefront/detail/pimpl.hpp"
 #include "spikefront/reference.hpp"
 #include "spikefront/stream/options.hpp"
@@ -32,6 +33,11 @@ class Preprocessor {
   std::int64_t latency() const;
   /// The most samples that one call returns.
   std::int64_t max_output() const;
+
+  /// In µm for each channel, for the traces that later pushes put out, in place of the motion of
+  /// the option `drift`. With no values they follow that again. Waits.
+  void set_displacement(Context<Space>& context,
+                        detail::Given<Span<const double, Host>> displacement);
 
   /// Takes the next samples, in either layout, and checks their numbers as a `Detector` does.
   /// Returns those that are now final: time-major, numbered as in the recording, and valid until
