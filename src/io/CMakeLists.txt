@@ -17,7 +17,7 @@ add_library(spikefront_io
   formats/spikeglx/catgt.cpp formats/spikeglx/imec.cpp formats/spikeglx/meta.cpp
   formats/spikeglx/stream.cpp formats/spikeglx/timing.cpp
   frames/frame_reader.cpp frames/stored_frames.cpp
-  intervals/events.cpp intervals/intervals.cpp intervals/table.cpp
+  intervals/events.cpp intervals/intervals.cpp intervals/table.cpp motion/stored_drift.cpp
   open/join.cpp open/recording.cpp open/series.cpp open/stream.cpp open/stream_choice.cpp
   open/timing.cpp
   parse/header.cpp parse/literals.cpp parse/npy_array.cpp parse/npy_header.cpp parse/npy_writer.cpp

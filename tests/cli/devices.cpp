@@ -49,6 +49,7 @@ TEST_F(ProgramOnDevice, SoDoCleaningMatchingAndTheDescriptionsOfSpikes) {
       "detect" + clean +
       "--exclude sim/truth/exclude.csv --local-um 30:55 --locate centre --chunk-ms 170");
   expect_identical_files("preprocess" + clean + "--whiten --interpolate --stop 3");
+  expect_identical_files("preprocess" + clean + "--correct-drift --interpolate --start 4");
   expect_identical_files("templates" + clean + "--sorting sim/truth");
 }
 

@@ -209,7 +209,7 @@ TEST_F(Joined, ReopensFromVersionTwoOfTheJson) {
   EXPECT_EQ(reopen(text).parts, joined.parts);
   EXPECT_TRUE(warns(reopen(text).warnings, "3 samples"));
   EXPECT_TRUE(
-      fails([&] { reopen(replaced(text, "version\": 2", "version\": 1")); }, "2 with parts"));
+      fails([&] { reopen(replaced(text, "version\": 2", "version\": 1")); }, "2 or 3 with parts"));
   EXPECT_TRUE(
       fails([&] { reopen(replaced(text, "\"start\": 10", "\"start\": 9")); }, "must be 10"));
   fs::resize_file(second, 36);

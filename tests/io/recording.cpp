@@ -201,9 +201,9 @@ TEST_F(RecordingJson, RecordsTheStepsAndTheOrigin) {
   EXPECT_EQ(reread(part).first_sample, part.first_sample);
   EXPECT_FALSE(reread(part).has_applied(Step::filter));
   EXPECT_TRUE(reread(part).has_applied(Step::reference));
-  EXPECT_TRUE(
-      fails([&] { recording_from_json(replaced(to_json(part), "reference", "smooth"), "r"); },
-            "steps[0] must be one of blank, filter, delay, reference, interpolate, whiten, but"));
+  EXPECT_TRUE(fails(
+      [&] { recording_from_json(replaced(to_json(part), "reference", "smooth"), "r"); },
+      "steps[0] must be one of blank, filter, delay, reference, interpolate, whiten, drift, but"));
   part.steps = {Step::reference, Step::filter};
   EXPECT_LT(to_json(part).find("filter"), to_json(part).find("reference"));
   part.steps = {Step::whiten, Step::delay, Step::interpolate, Step::blank};
@@ -249,8 +249,8 @@ TEST_F(RecordingJson, SaysWhereItIsWrong) {
     return fails([&] { recording_from_json(replaced(to_json(example), from, to), "r.json"); },
                  message);
   };
-  EXPECT_TRUE(
-      refuses("\"format_version\": 2", "\"format_version\": 3", "format_version must be 1 or 2"));
+  EXPECT_TRUE(refuses("\"format_version\": 2", "\"format_version\": 4",
+                      "format_version must be 1, 2 or 3"));
   EXPECT_TRUE(
       refuses("\"sync\"", "\"snyc\"", "channels[2].kind must be one of neural, sync, other"));
   EXPECT_TRUE(refuses("\"column\": 2", "\"column\": 1", "no other entry names"));

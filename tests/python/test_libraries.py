@@ -75,6 +75,7 @@ def everything(raw: Any, put: Callable[[Any], Any]) -> list[Any]:
         sf.CausalFilter(rate=30000).apply(raw),
         sf.subtract_local_reference(x, sf.rings_about(POSITIONS, 30, 55)),
         sf.ChannelMatrix(sf.whitening_matrix(covariance.matrix(), POSITIONS)).apply(y),
+        sf.DriftCorrector(POSITIONS, sf.Drift([0], [0], [[13]]), rate=3e4).apply(y, first_sample=9),
         sf.cut_waveforms(y, peaks, NEIGHBOURS),
         sf.extract_features(y, peaks, NEIGHBOURS, put(BASIS)),
         sf.locate_spikes(y, peaks, POSITIONS),

@@ -18,7 +18,7 @@ enum class Format { raw, spikeglx, openephys };
 enum class Dtype { int16, uint16, int32, float32, float64 };
 
 /// What can have been done to a file's samples, in the order of the chain.
-enum class Step { blank, filter, delay, reference, interpolate, whiten };
+enum class Step { blank, filter, delay, reference, interpolate, whiten, drift };
 
 /// "raw", "spikeglx" or "openephys".
 std::string_view to_string(Format format);

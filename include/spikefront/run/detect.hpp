@@ -102,6 +102,11 @@ Summary detect(Context<Space>& context, const DetectPlan& plan,
                const detail::Given<std::function<void(const Batch<Space>&)>>& sink,
                const Observer& observer = {});
 
+/// The drift of each shank over the plan's range, as `motion/` would hold it. Waits.
+template <class Space>
+[[nodiscard]] Motion estimate_motion(Context<Space>& context, const DetectPlan& plan,
+                                     const Observer& observer = {});
+
 /// Writes the files of `spikefront detect`.
 Summary detect(const DetectPlan& plan, const Output& output, const Observer& observer = {});
 

@@ -67,6 +67,8 @@ struct ProcessingOptions {
   std::filesystem::path exclude{};  ///< Intervals to blank, as for `io::read_stretches`.
   std::optional<bool> hum{};        ///< Subtracts mains hum.
   std::vector<int> keep{};          ///< Columns that are used, whatever is found in them.
+  /// Corrects the drift by this estimate: a folder of `detect`, or a `Motion` of SpikeInterface.
+  std::filesystem::path motion{};
 };
 
 struct SpanOptions {
@@ -92,6 +94,7 @@ struct Plan {
   std::optional<double> hum_frequency{};
   /// The intervals of `exclude`, ascending and apart. A value that is no number is let pass there.
   std::vector<SampleRange> excluded{};
+  std::vector<std::filesystem::path> motion_files{};  ///< Those that were read for `motion`.
 
   const io::Recording& recording() const { return input.recording.value(); }
 };

@@ -210,8 +210,8 @@ Description describe_json(const Json& root, const fs::path& json_file) {
   const bool has_parts = root.has("parts");
   if (root.has("format_version")) {
     const Json version = root["format_version"];
-    if (version.number() != 2 && (version.number() != 1 || has_parts)) {
-      version.reject(has_parts ? "2 with parts" : "1 or 2 for this version of spikefront");
+    if (version.number() != 2 && version.number() != 3 && (version.number() != 1 || has_parts)) {
+      version.reject(has_parts ? "2 or 3 with parts" : "1, 2 or 3 for this version of spikefront");
     }
   }
   if (!root.has("channels") && !root.has("file")) {
@@ -260,7 +260,7 @@ Description describe_json(const Json& root, const fs::path& json_file) {
 }  // namespace
 
 std::string to_json(const Recording& recording) {
-  Written root{{"format_version", 2},
+  Written root{{"format_version", recording.has_applied(Step::drift) ? 3 : 2},
                {"format", to_string(recording.format)},
                {"file", write_path(recording.file)},
                {"sample_rate", number(recording.sample_rate)},

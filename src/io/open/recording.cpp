@@ -277,7 +277,8 @@ std::string_view to_string(Dtype dtype) {
 }
 
 std::string_view to_string(Step step) {
-  constexpr std::array names{"blank", "filter", "delay", "reference", "interpolate", "whiten"};
+  constexpr std::array names{"blank",       "filter", "delay", "reference",
+                             "interpolate", "whiten", "drift"};
   return names.at(static_cast<std::size_t>(step));
 }
 

@@ -15,8 +15,8 @@ namespace spikefront::io::internal {
 
 inline constexpr double lowest_spike_rate = 10000;
 inline constexpr std::int64_t largest_count = std::int64_t{1} << 53;  ///< Of samples or bytes.
-inline constexpr std::array all_steps{Step::blank,     Step::filter,      Step::delay,
-                                      Step::reference, Step::interpolate, Step::whiten};
+inline constexpr std::array all_steps{Step::blank,       Step::filter, Step::delay, Step::reference,
+                                      Step::interpolate, Step::whiten, Step::drift};
 
 /// Follows the name of the option.
 inline constexpr std::string_view joins_nothing =

@@ -8,6 +8,16 @@
 namespace spikefront::io::internal {
 namespace {
 
+/// A run that is stopped and started again under its old name counts from 0 again.
+bool was_restarted(const Timing& before, const Timing& after, double rate) {
+  if (!before.wall_seconds || !after.wall_seconds) return false;
+  const double passed = *after.wall_seconds - *before.wall_seconds;
+  const double counted = static_cast<double>(after.start - before.start) / rate;
+  return passed != 0 && std::abs(passed - counted) > 10 + 1e-3 * std::abs(passed);
+}
+
+}  // namespace
+
 std::optional<Timing> timing_of(Part part) {
   if (part.header_bytes != 0) return std::nullopt;
   part.samples += part.skipped;
@@ -18,16 +28,6 @@ std::optional<Timing> timing_of(Part part) {
     return std::nullopt;  // The samples themselves can still be joined.
   }
 }
-
-/// A run that is stopped and started again under its old name counts from 0 again.
-bool was_restarted(const Timing& before, const Timing& after, double rate) {
-  if (!before.wall_seconds || !after.wall_seconds) return false;
-  const double passed = *after.wall_seconds - *before.wall_seconds;
-  const double counted = static_cast<double>(after.start - before.start) / rate;
-  return passed != 0 && std::abs(passed - counted) > 10 + 1e-3 * std::abs(passed);
-}
-
-}  // namespace
 
 std::optional<std::int64_t> missing_between(const Part& before, const Part& after, double rate) {
   const auto first = timing_of(before);

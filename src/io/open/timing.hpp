@@ -17,6 +17,7 @@ struct Timing {
 /// Each reads the metadata beside the part's binary, if there is any, and may throw `FileError`.
 std::optional<Timing> spikeglx_timing(const Part& part);
 std::optional<Timing> openephys_timing(const Part& part);
+std::optional<Timing> timing_of(Part part);  ///< By either; it does not throw.
 
 /// The samples that went unrecorded between two files, if their metadata tells.
 std::optional<std::int64_t> missing_between(const Part& before, const Part& after, double rate);

@@ -201,7 +201,12 @@ std::pair<std::string, std::string> examine(const Path& file) {
 nb::dict fit_preprocessing(const run::Input& input, const nb::dict& values, nb::handle listener) {
   const auto options = options_from<run::TracesOptions>(values);
   const auto plan = observed(listener, [&](const auto& observer) {
-    return run::plan_preprocess(input, options, observer);
+    run::PreprocessPlan planned = run::plan_preprocess(input, options, observer);
+    if (planned.drift_detection) {
+      Context<Host> cpu({.threads = options.run.threads});
+      planned.preprocess.drift = run::estimate_correction(cpu, planned, observer);
+    }
+    return planned;
   });
   nb::dict fit = to_dict(plan.preprocess);
   fit["offsets"] = plan.offsets;

@@ -90,6 +90,33 @@ Artefacts artefacts_of(nb::handle values) {
 
 }  // namespace
 
+nb::tuple to_tuple(const DriftCorrection& correction) {
+  nb::list sites;
+  for (const auto& [x, y, z, shank, good] : correction.sites())
+    sites.append(nb::make_tuple(x, y, z, shank, good));
+  nb::list drifts;
+  for (const auto& [shank, drift] : correction.motion())
+    drifts.append(nb::make_tuple(shank, drift.times, drift.depths, drift.displacement));
+  return nb::make_tuple(sites, drifts, correction.sample_rate(), correction.joins());
+}
+
+DriftCorrection correction_of(nb::handle values) {
+  using Values = std::vector<double>;
+  std::vector<Site> sites;
+  for (const Values& site : nb::cast<std::vector<Values>>(values[0])) {
+    require(std::abs(site.at(3)) <= INT32_MAX, "shanks holds {}, which is too large", site[3]);
+    sites.push_back({site[0], site[1], site[2], static_cast<int>(site[3]), site.at(4) != 0});
+  }
+  if (values[2].is_none()) return DriftCorrection(sites);
+  Motion motion;
+  for (const nb::handle drift : nb::object(values[1])) {
+    motion[nb::cast<int>(drift[0])] = {nb::cast<Values>(drift[1]), nb::cast<Values>(drift[2]),
+                                       nb::cast<Values>(drift[3])};
+  }
+  return {std::move(sites), std::move(motion), nb::cast<double>(values[2]),
+          nb::cast<std::vector<std::int64_t>>(values[3])};
+}
+
 PreprocessOptions steps_of(const nb::dict& values) {
   PreprocessOptions steps;
   read(values, "columns", steps.columns);
@@ -110,6 +137,7 @@ PreprocessOptions steps_of(const nb::dict& values) {
     steps.matrix = {rows_of((*matrix)[0]), nb::cast<std::vector<double>>((*matrix)[1]),
                     nb::cast<int>((*matrix)[2])};
   }
+  if (const auto drift = read<nb::object>(values, "drift")) steps.drift = correction_of(*drift);
   return steps;
 }
 
@@ -130,6 +158,7 @@ nb::dict to_dict(const PreprocessOptions& steps) {
   if (steps.artefacts) values["artefacts"] = to_tuple(*steps.artefacts);
   if (steps.reference) values["reference"] = run::word_for(*steps.reference);
   if (!steps.matrix.empty()) values["matrix"] = to_tuple(steps.matrix);
+  if (!steps.drift.empty()) values["drift"] = to_tuple(steps.drift);
   return values;
 }
 

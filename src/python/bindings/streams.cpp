@@ -1,9 +1,11 @@
-// What carries a state from call to call: the detector, templates and the covariance.
+// What carries a state from call to call: the detector, the drift corrector, templates and the
+// covariance.
 
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
 #include "call.hpp"
+#include "spikefront/correction.hpp"
 #include "spikefront/covariance.hpp"
 #include "spikefront/stream/detector.hpp"
 #include "steps.hpp"
@@ -34,7 +36,8 @@ Extent give_detection(const Call<Space>& call, const Detection<T, Space>& found)
 }
 
 Extent push_chunk(nb::handle caller, const Array& x, State& state, const Numbers& heights,
-                  std::optional<std::int64_t> max_chunk, const nb::dict& values) {
+                  std::optional<std::int64_t> max_chunk, const nb::dict& values,
+                  const std::optional<Numbers>& displacement) {
   DetectorOptions options = state.empty() ? detector_options(values) : DetectorOptions{};
   const bool are_alone = values.contains("alone");
   Extent extent;
@@ -55,6 +58,7 @@ Extent push_chunk(nb::handle caller, const Array& x, State& state, const Numbers
       return Detector<In, Space>(call.context, chunk.channels, max_chunk.value_or(chunk.samples),
                                  least, options);
     });
+    if (displacement) detector.set_displacement(call.context, values_of(*displacement));
     extent = give_detection(call, detector.push(call.context, chunk));
   });
   return extent;
@@ -72,6 +76,19 @@ Extent finish_stream(nb::handle caller, State& state) {
     finish(double{});
   });
   return extent;
+}
+
+void correct_array(nb::handle caller, const Array& x, State& state, nb::handle values,
+                   const std::optional<Numbers>& displacement, std::int64_t first_sample,
+                   const OptionalArray& out) {
+  const DriftCorrection correction = state.empty() ? correction_of(values) : DriftCorrection{};
+  with_real(caller, x, [&]<class T, class Space>(auto& call, Traces<const T, Space> input) {
+    using Corrector = DriftCorrector<T, Space>;
+    auto& corrector = state.get<Corrector>([&] { return Corrector(call.context, correction); });
+    if (displacement) corrector.set_displacement(call.context, values_of(*displacement));
+    corrector.apply(call.context, input.starting_at(first_sample),
+                    call.template output<T>(out, input).starting_at(first_sample));
+  });
 }
 
 /// `units` is their number, or a row of channels for each.
@@ -139,6 +156,7 @@ void read_covariance(nb::handle caller, State& state,
 void bind_streams(nb::module_& module) {
   module.def("push", push_chunk)
       .def("finish", finish_stream)
+      .def("correct_drift", correct_array)
       .def("add_to_templates", add_to_templates)
       .def("read_templates", read_templates)
       .def("add_to_covariance", add_to_covariance)

@@ -26,16 +26,25 @@ nb::tuple whitening_of(const Numbers& covariance, const Numbers& table, int near
   return to_tuple(weights);
 }
 
-nb::tuple drift_of(const Numbers& times, const Numbers& depths, const Numbers& amplitudes,
+nb::tuple fields_of(const Drift& drift) {
+  return nb::make_tuple(drift.times, drift.depths, drift.displacement, drift.why_none,
+                        drift.unmatched);
+}
+
+/// The drift of each shank, and under `None` that which they have in common.
+nb::dict motion_of(const Numbers& times, const Numbers& depths, const Numbers& amplitudes,
                    const Integers& shanks) {
-  Drift drift;
+  Motion motion;
   {
     const nb::gil_scoped_release released;
     Context<Host> cpu;
-    drift = estimate_drift(cpu, values_of(times), values_of(depths), values_of(amplitudes),
-                           indices_of("shanks", shanks, 0, max_channels));
+    motion = estimate_motion(cpu, values_of(times), values_of(depths), values_of(amplitudes),
+                             indices_of("shanks", shanks, 0, max_channels));
   }
-  return nb::make_tuple(drift.times, drift.depths, drift.displacement, drift.why_none);
+  nb::dict drifts;
+  for (const auto& [shank, drift] : motion) drifts[nb::int_(shank)] = fields_of(drift);
+  drifts[nb::none()] = fields_of(common_drift(motion));
+  return drifts;
 }
 
 }  // namespace
@@ -60,7 +69,7 @@ void bind_tables(nb::module_& module) {
       .def(
           "smoothing_matrix",
           [](const Numbers& sites) { return to_tuple(detail::smoothing_weights(sites_of(sites))); })
-      .def("estimate_drift", drift_of);
+      .def("estimate_motion", motion_of);
 }
 
 }  // namespace spikefront::python

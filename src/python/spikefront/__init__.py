@@ -30,11 +30,20 @@ from ._spikes import (
     locate_spikes,
     measure_noise,
 )
-from ._streams import CausalFilter, Covariance, Detection, Detector, Templates, TemplateState
+from ._streams import (
+    CausalFilter,
+    Covariance,
+    Detection,
+    Detector,
+    DriftCorrector,
+    Templates,
+    TemplateState,
+)
 from ._tables import (
     Drift,
     delay_taps,
     estimate_drift,
+    estimate_motion,
     interpolation_matrix,
     neighbours_within,
     rings_about,
@@ -60,6 +69,7 @@ __all__ = [
     "Detection",
     "Detector",
     "Drift",
+    "DriftCorrector",
     "Hum",
     "Peaks",
     "RecordingWarning",
@@ -73,6 +83,7 @@ __all__ = [
     "delay_taps",
     "detect",
     "estimate_drift",
+    "estimate_motion",
     "events",
     "extract_features",
     "filter_fir",

@@ -20,10 +20,11 @@ _STEP_OF = {
     "CommonReferenceRecording": "reference",
     "HighpassSpatialFilterRecording": "reference",
     "WhitenRecording": "whiten",
+    "InterpolateMotionRecording": "drift",
 }
 _FILTERS = {"FilterRecording", "GaussianFilterRecording"}
 _RINGING = _FILTERS | {"PhaseShiftRecording"}
-_HIDING = _RINGING | {*_STEP_OF, "InterpolateMotionRecording", "PreprocessedRecording"}
+_HIDING = _RINGING | {*_STEP_OF, "PreprocessedRecording"}
 _JOINING = {"AppendSegmentRecording", "ConcatenateSegmentRecording", "ChannelsAggregationRecording"}
 _VIEWS = _JOINING | {"ChannelSliceRecording", "FrameSliceRecording", "SelectSegmentRecording"}
 _KEEPING_COUNTS = _VIEWS | {

@@ -13,14 +13,14 @@ from ._history import STEPS, history_of
 from ._libraries import HOST, NUMPY
 from ._sources import Described, require_spikeinterface
 
-_VERSION = 2
+_VERSION = 3
 
 
 def _read(plan: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """The description of the recording, and the fit as this release means it."""
     settled = json.loads(plan)
     description, fit, version = settled["recording"], settled["fit"], settled.get("version", 1)
-    if version not in (1, _VERSION):
+    if version not in range(1, _VERSION + 1):
         raise ValueError(
             f"the stored recording has version {version}, and needs a later spikefront"
         )
@@ -31,7 +31,7 @@ def _read(plan: str) -> tuple[dict[str, Any], dict[str, Any]]:
 
 def _steps_of(fit: dict[str, Any]) -> list[str]:
     keys = {"filter": "band", "delay": "delays"}
-    steps = "filter", "delay", "reference", "interpolate", "whiten"
+    steps = "filter", "delay", "reference", "interpolate", "whiten", "drift"
     blanks = any(fit.get("blanking", {}).get(key) for key in ("gaps", "rail", "excluded"))
     return ["blank"] * blanks + [step for step in steps if fit.get(keys.get(step, step))]
 
@@ -59,7 +59,7 @@ class PreprocessedRecording(BasePreprocessor):  # type: ignore[misc]
     def of(
         cls, recording: Any, description: dict[str, Any], fit: dict[str, Any], threads: int | None
     ) -> "PreprocessedRecording":
-        plan = {"version": _VERSION, "recording": description, "fit": fit}
+        plan = {"version": 3 if "drift" in fit else 2, "recording": description, "fit": fit}
         return cls(recording, json.dumps(plan), threads)
 
     def _describe_values(self, description: dict[str, Any], fit: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -22,7 +22,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 _RECORD = "run.json"
 _MAPPED = "waveforms.npy", "features.npy"  # They may be larger than the memory.
-_MOTION = "motion/temporal_bins_s_seg0", "motion/spatial_bins_um", "motion/displacement_seg0"
+_MOTION = "temporal_bins_s_seg0", "spatial_bins_um", "displacement_seg0"
 
 
 class Scratch:
@@ -59,13 +59,19 @@ class Folder:
             for name in self.names
             if name.endswith(".npy") and not name.startswith("for_merge/")
         }
-        self.drift: Drift | None = None
-        if _MOTION[0] in self.arrays:
-            times, *rest = (self.arrays[name] for name in _MOTION)
-            info = json.loads((path / "motion/spikeinterface_info.json").read_bytes())
-            self.drift = Drift(np.array(info.get("bins_from_sample_0_s", times)), *rest)
+        self.drift = self._read_drift("motion")
+        shanks = self.run.get("drift", {}).get("shanks", ())
+        drifts = {int(shank): self._read_drift(f"motion/shank{shank}") for shank in shanks}
+        self.drift_by_shank = {shank: drift for shank, drift in drifts.items() if drift is not None}
         if index != 0 and "peaks" in self.arrays:
             self.arrays["peaks"]["segment_index"] = index
+
+    def _read_drift(self, folder: str) -> Drift | None:
+        if f"{folder}/{_MOTION[0]}" not in self.arrays:
+            return None
+        times, *rest = (self.arrays[f"{folder}/{name}"] for name in _MOTION)
+        info = json.loads((self.path / folder / "spikeinterface_info.json").read_bytes())
+        return Drift(np.array(info.get("bins_from_sample_0_s", times)), *rest)
 
     def current(self) -> Path:
         """The path, unless another run has replaced the files since."""
@@ -82,7 +88,7 @@ class Folder:
 def _unpacked(files: dict[str, bytes], index: int) -> Folder:
     scratch = Scratch()
     for name, contents in files.items():
-        (scratch.path / name).parent.mkdir(exist_ok=True)
+        (scratch.path / name).parent.mkdir(exist_ok=True, parents=True)
         (scratch.path / name).write_bytes(contents)
     return Folder(scratch.path, index, scratch)
 
@@ -149,24 +155,44 @@ class Result:
 
     @property
     def drift(self) -> Drift | None:
-        """The drift, by seconds from sample 0; or None, and `run["drift"]` says why."""
+        """Of all shanks, by seconds from sample 0; or None, and `run["drift"]` says why."""
         return self._only("drift").drift
 
+    @property
+    def drift_by_shank(self) -> dict[int, Drift]:
+        """The same for each shank that has an estimate."""
+        return self._only("drift_by_shank").drift_by_shank
+
+    @property
+    def motion(self) -> Any:
+        """The drift as a `Motion` of SpikeInterface, as it is in `motion/`; or None.
+
+        If the shanks differ, it is a dictionary with one for each. The option `motion` takes both.
+        """
+        arrays = self._only("motion").arrays
+        stored = next((arrays[name] for name in arrays if name.endswith(_MOTION[0])), None)
+        return self._as_motion(lambda _: stored)
+
     def motion_for(self, recording: Any, segment_index: int | None = None) -> Any:
-        """The drift as a `Motion` of SpikeInterface on the clock of `recording`, or None.
+        """As `motion`, on the clock of `recording`.
 
         That must have the samples that this result counts, from whichever reader and steps.
         """
-        require_spikeinterface()
-        from spikeinterface.core.motion import Motion
-
         ours, theirs = self.run["input"]["samples"], recording.get_num_samples(segment_index)
         if ours != theirs:
             raise ValueError(f"the recording has {theirs} samples, but this result is of {ours}")
-        if self.drift is None:
-            return None
-        times, depths, displacement = self.drift
-        return Motion(displacement, times_of(recording, segment_index, times), depths)
+        return self._as_motion(lambda times: times_of(recording, segment_index, times))
+
+    def _as_motion(self, on_clock: Callable[[NDArray[Any]], Any]) -> Any:
+        require_spikeinterface()
+        from spikeinterface.core.motion import Motion
+
+        def motion_of(drift: Drift) -> Any:
+            return Motion(drift.displacement, on_clock(drift.times), drift.depths)
+
+        if self.drift is not None:
+            return motion_of(self.drift)
+        return {shank: motion_of(drift) for shank, drift in self.drift_by_shank.items()} or None
 
     @property
     def channel_ids(self) -> NDArray[Any]:

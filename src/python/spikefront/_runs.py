@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._description import columns_named
 from ._listener import Listener
+from ._motion import folder_of_motion
 from ._options import is_path, settled, takes_options
 from ._result import (
     Folder,
@@ -35,7 +36,7 @@ def detect(
     Each option is that command's flag. None leaves the choice to the recording, and "none" or False
     turns a step off. Pairs and lists are sequences, as in `band=(300, 6000)`, `part=(0, 8)` and
     `bad=[3, 17]`. `noise` and `exclude` also take arrays, and lists of channels also take the
-    channel ids of SpikeInterface.
+    channel ids of SpikeInterface. `motion` also takes a `Result`, or its `motion`.
 
     Args:
         recording: A path, a list of paths to join, or a recording of SpikeInterface. Each segment
@@ -117,8 +118,9 @@ def preprocess(
     """A lazy recording of SpikeInterface, with the steps of `spikefront preprocess`.
 
     It has the good channels, or with `interpolate` all that can be filled in. They are float32, and
-    in µV if the gains are known and they are not whitened. Cleaning and whitening are fitted
-    now, to the longest segment, and any slice then has the bits of the whole. It works on the CPU.
+    in µV if the gains are known and they are not whitened. Cleaning, whitening and with
+    `correct_drift` the motion are fitted now, to the longest segment, and any slice then has the
+    bits of the whole. It works on the CPU.
 
     The options are those of `detect`. `threads` is by default every core, but 1 in a worker.
     """
@@ -133,8 +135,9 @@ def preprocess(
     given = _settled(recording, options | {"threads": threads, "bad": bad}, scratch)
     _segments(recording, given)
     source = Described.for_cleaning(recording, given, quiet, is_stored=True)
-    listener = Listener(quiet=quiet, is_for_spikeinterface=True)
-    fit = _core.fit_preprocessing(source.frames(longest_segment(recording)), given, listener)
+    frames = source.frames(longest_segment(recording), clock=True)
+    with Listener(quiet=quiet, is_for_spikeinterface=True) as listener:
+        fit = _core.fit_preprocessing(frames, given, listener)
     fit |= {step: bool(given.get(step)) for step in ("interpolate", "whiten")}
     return PreprocessedRecording.of(recording, source.description, fit, threads)
 
@@ -167,6 +170,8 @@ def _settled(recording: Source, options: dict[str, Any], scratch: Scratch) -> di
     for name in "bad", "keep", "channels":
         if options.get(name) is not None and is_recording(recording):
             options = options | {name: columns_named(recording, name, options[name])}
+    if options.get("motion") is not None and not is_path(options["motion"]):
+        options = options | {"motion": folder_of_motion(options["motion"], scratch.path)}
     return settled(options, scratch.path)
 
 
@@ -208,4 +213,7 @@ def _segments(recording: Recording, options: dict[str, Any]) -> range:
     for name in "exclude", "sorting":
         if count > 1 and options.get(name):
             raise ValueError(f"{name} is for one segment: choose it with recording.select_segments")
+    for name in "motion", "correct_drift":
+        if count > 1 and options.get(name):
+            raise ValueError(f"{name} is for one segment: join them with concatenate_recordings")
     return range(count)

@@ -98,7 +98,7 @@ class Described:
         self, history: History, options: dict[str, Any], quiet: bool, may_blank: bool
     ) -> None:
         blanks = may_blank and _is_on(options, "blank")
-        is_mixed = history.steps & {"reference", "whiten"}
+        is_mixed = history.steps & {"reference", "whiten", "drift"}
         drops = bool(is_mixed) and _is_on(options, "drop_bad") and "noise" not in options
         if not (blanks or drops):
             return

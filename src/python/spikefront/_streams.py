@@ -1,6 +1,7 @@
 """What carries a state from call to call. Each keeps it where the first array was."""
 
 import threading
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
@@ -15,6 +16,7 @@ from ._arguments import (
     integers_if_given,
     numbers,
     rows_of,
+    sites_of,
     whole,
 )
 from ._call import Array, Call, begin, described
@@ -22,6 +24,7 @@ from ._cleaning import Artefacts, Hum
 from ._libraries import HOST, Library
 from ._numbering import first_sample_of, remember
 from ._spikes import DetectedPeaks, Edges, Peaks, Polarity
+from ._tables import Drift
 from ._traces import ChannelMatrix, Method
 
 
@@ -174,6 +177,62 @@ class Detection(NamedTuple):
     """The number of the first row of `traces`."""
 
 
+class DriftCorrector(_Stateful):
+    """Resamples each channel where its tissue has moved to, so that a neuron stays on its channels.
+
+    `drift` is one for all shanks, or a dictionary with one for each, and needs the `rate`. A shank
+    that has none is copied. With no `drift` at all, the displacement is what has been set.
+    """
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        drift: Drift | Mapping[int, Drift] | None = None,
+        *,
+        rate: float | None = None,
+        shanks: ArrayLike | None = None,
+        bad: ArrayLike = (),
+    ) -> None:
+        super().__init__()
+        if (rate is None) != (drift is None):
+            raise ValueError("drift and rate go together")
+        sites = sites_of(positions, shanks, bad)
+        if isinstance(drift, tuple):
+            drift = dict.fromkeys(sites[:, 3].astype(int).tolist(), drift)
+        drifts = [(int(shank), *_flat(each)) for shank, each in (drift or {}).items()]
+        self._step = sites.tolist(), drifts, rate, ()
+        self._displacement: Numbers | None = None
+
+    def set_displacement(self, displacement: ArrayLike | None) -> None:
+        """In µm, for each channel or for all, in place of `drift`. None follows that again."""
+        self._displacement = self._for_each_channel(displacement)
+
+    def apply(self, x: Array, *, first_sample: int, out: Array | None = None) -> Array:
+        """`first_sample` is the number of the first row of `x`, which tells the time."""
+        with self._lock:
+            call, lent = self._begin(x)
+            rest = self._displacement, whole("first_sample", first_sample), call.lend_out(out)
+            _core.correct_drift(call, lent, self._state, self._step, *rest)
+            self._displacement = None
+            return call.result()
+
+    def _for_each_channel(self, displacement: ArrayLike | None) -> Numbers:
+        values = numbers("displacement", () if displacement is None else displacement).ravel()
+        channels = len(self._step[0])
+        if displacement is not None and values.size not in (1, channels):
+            raise ValueError(f"displacement has {values.size} values, but needs 1 or {channels}")
+        if not np.isfinite(values).all():
+            raise ValueError("displacement holds a NaN or an infinity")
+        return np.repeat(values, channels if values.size == 1 else 1)
+
+
+def _flat(drift: Drift) -> list[list[float]]:
+    times, depths, displacement = (numbers("drift", each) for each in drift)
+    if displacement.shape != (shape := (times.size, depths.size)):
+        raise ValueError(f"displacement has the shape {displacement.shape}, but needs {shape}")
+    return [each.ravel().tolist() for each in (times, depths, displacement)]
+
+
 class Detector(_Stateful):
     """Preprocesses a stream, and finds the spikes that one array of all of it would give.
 
@@ -190,6 +249,7 @@ class Detector(_Stateful):
     - `artefacts`, from `fit_artefacts`;
     - `reference`, within `groups` or `rings`;
     - `matrix`, as for `ChannelMatrix`;
+    - `drift`, which corrects as that `DriftCorrector` was made to;
     - `polarity`, `neighbours` and `window`, as for `find_peaks` and `deduplicate`. Several channels
       need `neighbours`, or "none" to have a spike reported on every channel that sees it.
 
@@ -217,6 +277,7 @@ class Detector(_Stateful):
         groups: ArrayLike | None = None,
         rings: ArrayLike | None = None,
         matrix: ArrayLike | None = None,
+        drift: DriftCorrector | None = None,
         polarity: Polarity = "negative",
         neighbours: ArrayLike | Literal["none"] | None = None,
         window: int | None = None,
@@ -230,7 +291,10 @@ class Detector(_Stateful):
             raise ValueError("rail is given, but blank is not")
         self._heights = numbers("heights", heights).copy()
         self._max_chunk = None if max_chunk is None else whole("max_chunk", max_chunk)
+        self._drift = drift
+        self._displacement: Numbers | None = None
         self._options: dict[str, Any] = dict(
+            drift=None if drift is None else drift._step,
             blanking={"rail": rail} if blank else None,
             causal=bool(causal),
             hum=None if hum is None else hum._as_step(),
@@ -257,6 +321,12 @@ class Detector(_Stateful):
         for name, rows in (("rings", rings), ("neighbours", neighbours)):
             self._options[name] = None if rows is None else rows_of(name, rows)
 
+    def set_displacement(self, displacement: ArrayLike | None) -> None:
+        """For later pushes, as `DriftCorrector.set_displacement`."""
+        if self._drift is None:
+            raise ValueError("a displacement needs the option drift, which has the positions")
+        self._displacement = self._drift._for_each_channel(displacement)
+
     def push(self, x: Array) -> Detection:
         """Takes the next samples, and returns the spikes that are now final. Waits.
 
@@ -265,8 +335,10 @@ class Detector(_Stateful):
         with self._lock:
             call, lent = self._begin(x)
             self._refuse_lasting_nan(x)
-            options = self._heights, self._max_chunk, self._options
-            return _detection(call, *_core.push(call, lent, self._state, *options))
+            options = self._heights, self._max_chunk, self._options, self._displacement
+            extent = _core.push(call, lent, self._state, *options)
+            self._displacement = None
+            return _detection(call, *extent)
 
     def _refuse_lasting_nan(self, x: Array) -> None:
         if "float" not in str(x.dtype) or x.ndim != 2 or len(x) < 2:

@@ -94,15 +94,43 @@ def estimate_drift(
 ) -> Drift | None:
     """The drift, from each spike's time in seconds, its triangulated y in µm, and its shank.
 
-    If the spikes give no estimate, a warning says why, and the result is None.
+    If the spikes give no estimate, or the shanks differ by over 5 µm, a warning says so, and the
+    result is None.
     """
-    bins, windows, displacement, why_none = _core.estimate_drift(
+    return _checked(_estimated(times, depths, amplitudes, shanks)[None], "the drift")
+
+
+def estimate_motion(
+    times: ArrayLike, depths: ArrayLike, amplitudes: ArrayLike, *, shanks: ArrayLike | None = None
+) -> dict[int, Drift]:
+    """As `estimate_drift`, for each shank that has an estimate."""
+    drifts = {
+        shank: _checked(fields, f"the drift of shank {shank}")
+        for shank, fields in _estimated(times, depths, amplitudes, shanks).items()
+        if shank is not None
+    }
+    return {shank: drift for shank, drift in drifts.items() if drift is not None}
+
+
+_Fields = tuple[list[float], list[float], list[float], str, list[float]]
+
+
+def _estimated(
+    times: ArrayLike, depths: ArrayLike, amplitudes: ArrayLike, shanks: ArrayLike | None
+) -> dict[int | None, _Fields]:
+    return _core.estimate_motion(
         numbers("times", times),
         numbers("depths", depths),
         numbers("amplitudes", amplitudes),
         integers("shanks", () if shanks is None else shanks),
     )
+
+
+def _checked(fields: _Fields, name: str) -> Drift | None:
+    bins, windows, displacement, why_none, unmatched = fields
     if not displacement:
-        warn(f"there is no estimate of the drift: {why_none}")
+        warn(f"there is no estimate of {name}: {why_none}")
         return None
+    if unmatched:
+        warn(f"{name} is unknown across {unmatched} s, where the spikes cannot be matched")
     return Drift(np.array(bins), np.array(windows), np.reshape(displacement, (len(bins), -1)))

@@ -71,6 +71,10 @@ void add_processing(Table& add, ProcessingOptions& options) {
   add(options.exclude,
       {"exclude", "FILE",
        "Blank these intervals: a table of start,stop in seconds,\nor an events.npy"});
+  add.heading = "Drift";
+  add(options.motion,
+      {"motion", "DIR",
+       "Correct the drift by this estimate: a folder of detect,\nor a Motion of SpikeInterface"});
 }
 
 void add_span(Table& add, SpanOptions& span) {
@@ -187,6 +191,9 @@ OptionTable table_of(EventsOptions& options) {
 OptionTable table_of(TracesOptions& options) {
   Table add;
   add_processing(add, options.processing);
+  add(options.correct_drift,
+      {"correct_drift", "", "Estimate the drift in a first pass, and correct it"});
+  add.heading = "For a sorter";
   add(options.interpolate, {"interpolate", "", "Fill bad channels in from their neighbours"});
   add(options.whiten, {"whiten", "", "Whiten, into counts with a deviation of 200"});
   add.heading = "Output";

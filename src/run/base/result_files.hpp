@@ -5,7 +5,9 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -50,10 +52,10 @@ inline constexpr auto result_files = std::to_array<ResultFile>({
     {"noise.npy", "detect", "<f4", "columns", "The noise level, or NaN for an unused column."},
     {"blanked.npy", "? detect templates preprocess", "<i8", "intervals ends", "In samples."},
     {"peak_locations.npy", "? detect", "x <f4 y <f4 z <f4", "peaks", "Each peak's position in µm."},
-    {"motion/spatial_bins_um.npy", "? detect", "<f8", "depths"},
-    {"motion/temporal_bins_s_seg0.npy", "? detect", "<f8", "times"},
-    {"motion/displacement_seg0.npy", "? detect", "<f8", "times depths"},
-    {"motion/spikeinterface_info.json", "? detect"},
+    {"motion/spatial_bins_um.npy", "? detect preprocess", "<f8", "depths"},
+    {"motion/temporal_bins_s_seg0.npy", "? detect preprocess", "<f8", "times"},
+    {"motion/displacement_seg0.npy", "? detect preprocess", "<f8", "times depths"},
+    {"motion/spikeinterface_info.json", "? detect preprocess"},
     {"waveforms.npy", "? detect", "<f4", "peaks width slots", "Each peak's waveform."},
     {"features.npy", "? detect", "<f4", "peaks components slots", "Its principal components."},
     {"feature_basis.npy", "? detect", "<f4", "components width", "The basis of the features."},
@@ -82,6 +84,11 @@ inline constexpr auto result_files = std::to_array<ResultFile>({
     {"truth/drift.csv", "? simulate"},
     {"recording.json", "preprocess simulate"},
 });
+
+/// Whether it is one of the files of `motion/`, in a folder like `motion/shank2/`.
+bool is_file_of_a_shank(std::string_view name);
+/// Those that lie in a result's folder.
+std::vector<std::string> files_of_shanks_in(const std::filesystem::path& folder);
 
 /// Throws `std::logic_error` for a name that is not listed.
 const ResultFile& result_file(std::string_view name);

@@ -56,8 +56,8 @@ std::string columns_are(const std::vector<std::int32_t>& columns) {
 }
 
 std::string_view participle_of(io::Step step) {
-  constexpr std::array words{"blanked",    "filtered",     "phase-shifted",
-                             "referenced", "interpolated", "whitened"};
+  constexpr std::array words{"blanked",      "filtered", "phase-shifted",      "referenced",
+                             "interpolated", "whitened", "corrected for drift"};
   return words.at(static_cast<std::size_t>(step));
 }
 

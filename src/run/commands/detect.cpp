@@ -73,7 +73,7 @@ struct Findings {
   UnitTemplates templates;
   MergeNotes notes;
   Activity activity;
-  Drift drift;
+  Motion motion;
 };
 
 template <class Space>
@@ -103,7 +103,8 @@ Findings write_peaks(Session& session, Context<Space>& context, const DetectPlan
   UnitTemplates units{templates.state(context), {columns.begin(), columns.end()}, columns, true};
   return {std::move(units),
           notes_on(session, folder, plan.detector.preprocess, fits.noise, quality, picker),
-          files.activity(), files.close(session.cpu(), session.record(), plan.input.clock)};
+          files.activity(),
+          files.close(session.cpu(), session.record(), plan.input.clock, session.warner())};
 }
 
 void record_detection(Session& session, const DetectPlan& plan) {
@@ -172,10 +173,10 @@ Summary detect(const DetectPlan& plan, const Output& output, const Observer& obs
   session.choose_device();
   const DetectFits fits =
       session.fit([&](auto& context) { return fit_detection(session, context, plan); });
-  const auto [templates, notes, activity, drift] = session.step(
+  const auto [templates, notes, activity, motion] = session.step(
       "detect_s", [&](auto& context) { return write_peaks(session, context, plan, fits, folder); });
   write_findings(session.cpu(), folder, session.record(), session.warner(), notes, templates,
-                 activity, drift);
+                 activity, motion);
   return session.finish(folder, activity.total());
 }
 

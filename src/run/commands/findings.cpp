@@ -66,13 +66,13 @@ void write_blanked(const ResultFolder& folder, const Quality& quality) {
 
 void write_findings(Context<Host>& cpu, const ResultFolder& folder, const RunRecord& record,
                     const Warner& warn, const MergeNotes& notes, const UnitTemplates& templates,
-                    const Activity& activity, const Drift& drift) {
+                    const Activity& activity, const Motion& motion) {
   write_blanked(folder, notes.quality);
   write_template_files(folder, templates, notes.recording.column_count(), warn.observer());
   if (folder.wants("report.html")) {
     write_report(cpu, folder / "report.html",
                  {notes.recording, record, warn.list(), notes.noise, activity, templates,
-                  notes.quality, notes.excerpts, drift});
+                  notes.quality, notes.excerpts, motion});
   }
   if (folder.wants(notes_name)) write_notes(folder, notes);
 }

@@ -24,7 +24,7 @@ void write_blanked(const ResultFolder& folder, const Quality& quality);
 /// Writes the templates, and the blanked intervals, the report and the notes if they are wanted.
 void write_findings(Context<Host>& cpu, const ResultFolder& folder, const RunRecord& record,
                     const Warner& warn, const MergeNotes& notes, const UnitTemplates& templates,
-                    const Activity& activity, const Drift& drift = {});
+                    const Activity& activity, const Motion& motion = {});
 
 /// Warns of a sorting's spikes that were blanked or skipped, and returns the number that were
 /// added.

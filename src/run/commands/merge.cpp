@@ -200,9 +200,9 @@ class Merger {
                     meaning_of<Locate>(settings.text_of("locate")));
     for_each_result([&](const RangeResult& result) { copy_peaks(result, lengths, files); });
     report_progress(range_.stop);
-    const Drift drift = files.close(cpu_, record_, notes_.clock);
+    const Motion motion = files.close(cpu_, record_, notes_.clock, warn_);
     warn_if_no_peaks(files.activity().total(), warn_);
-    write_findings(cpu_, folder, record_, warn_, notes_, templates_, files.activity(), drift);
+    write_findings(cpu_, folder, record_, warn_, notes_, templates_, files.activity(), motion);
     return files.activity().total();
   }
 

@@ -7,7 +7,9 @@
 #include "run/commands/findings.hpp"
 #include "run/engine/pass.hpp"
 #include "run/engine/traces_file.hpp"
+#include "run/plan/drift.hpp"
 #include "run/plan/steps.hpp"
+#include "run/result/motion_files.hpp"
 #include "run/source/sampling.hpp"
 #include "spikefront/convert.hpp"
 #include "spikefront/stream/preprocessor.hpp"
@@ -27,17 +29,18 @@ struct InCounts {
   std::vector<double> factors;
 };
 
-InCounts in_counts(const PreprocessPlan& plan) {
-  InCounts result{plan.preprocess, std::vector<double>(plan.columns().size(), 1)};
+InCounts in_counts(const PreprocessPlan& plan, const PreprocessOptions& steps) {
+  InCounts result{steps, std::vector<double>(plan.columns().size(), 1)};
   PreprocessOptions& processing = result.processing;
   if (plan.options.whiten) return result;
   for (std::size_t c = 0; c < result.factors.size(); ++c)
     result.factors[c] = sign_of(plan.recording(), plan.columns()[c]);
-  // Gains bear on a reference only if they differ. Leaving them out saves two roundings.
+  // Gains bear on a mix of channels only if they differ. Leaving them out saves two roundings.
   const bool has_common_gain =
       std::ranges::adjacent_find(processing.gains, std::not_equal_to{}) == processing.gains.end();
   const bool is_fitted_to_gains = processing.hum || !processing.matrix.empty();
-  if (!is_fitted_to_gains && (has_common_gain || !processing.reference)) {
+  const bool mixes = processing.reference || !processing.drift.empty();
+  if (!is_fitted_to_gains && (has_common_gain || !mixes)) {
     for (std::size_t c = 0; processing.artefacts && c < processing.gains.size(); ++c) {
       processing.artefacts->noise.at(c) /= std::abs(processing.gains[c]);
       processing.artefacts->referenced_noise.at(c) /= std::abs(processing.gains[c]);
@@ -87,8 +90,8 @@ Quality stream_traces(Session& session, Context<Space>& context, const Preproces
 
 template <class Out, class Space>
 void write_traces(Session& session, Context<Space>& context, const PreprocessPlan& plan,
-                  const ResultFolder& folder) {
-  const auto [processing, factors] = in_counts(plan);
+                  const PreprocessOptions& steps, const ResultFolder& folder) {
+  const auto [processing, factors] = in_counts(plan, steps);
   const int columns = plan.recording().column_count();
   std::vector<std::int32_t> channel_of(columns, -1);
   std::vector<float> to_counts(columns, 1);
@@ -120,12 +123,14 @@ std::vector<io::Step> steps_after(const PreprocessPlan& plan) {
   const PreprocessOptions& processing = plan.preprocess;
   using enum io::Step;
   std::vector<io::Step> steps;
-  for (const auto& [step, is_taken] : {std::pair(blank, blanks_anything(processing)),
-                                       {filter, processing.band.has_value()},
-                                       {delay, !processing.delays.empty()},
-                                       {reference, processing.reference.has_value()},
-                                       {interpolate, plan.options.interpolate},
-                                       {whiten, plan.options.whiten}}) {
+  for (const auto& [step, is_taken] :
+       {std::pair(blank, blanks_anything(processing)),
+        {filter, processing.band.has_value()},
+        {delay, !processing.delays.empty()},
+        {reference, processing.reference.has_value()},
+        {interpolate, plan.options.interpolate},
+        {whiten, plan.options.whiten},
+        {drift, plan.drift_detection || !processing.drift.empty()}}) {
     if (is_taken || plan.recording().has_applied(step)) steps.push_back(step);
   }
   return steps;
@@ -161,6 +166,32 @@ io::Recording describe_output(const PreprocessPlan& plan) {
   return output;
 }
 
+/// As `detect` with the same options, unless those leave the field potential in.
+DetectPlan plan_drift_detection(const PreprocessPlan& plan, const Observer& observer) {
+  require_correctable(plan.recording(), plan.preprocess.columns, "correct_drift"_option);
+  require(!plan.recording().lf_band,
+          "{} needs spikes, which the LF band lacks: give {} the result of `detect` on the AP band",
+          "correct_drift"_option, "motion"_option);
+  const RunOptions& run = plan.options.run;
+  DetectOptions options{{.device = run.device, .threads = run.threads, .chunk_ms = run.chunk_ms},
+                        plan.options.processing};
+  if (options.processing.band.value_or(BandChoice{}).low < 100) options.processing.band.reset();
+  return plan_detect(plan.input, options,
+                     {.cancelled = observer.cancelled, .option_name = observer.option_name});
+}
+
+bool has_to_estimate(const PreprocessPlan& plan) {
+  return plan.drift_detection && plan.preprocess.drift.empty();
+}
+
+template <class Space>
+DriftCorrection estimate_within(Session& session, Context<Space>& context,
+                                const PreprocessPlan& plan) {
+  Observer observer = session.observer();
+  observer.warning = [&](std::string_view text) { session.warn(text); };
+  return estimate_correction(context, plan, observer);
+}
+
 }  // namespace
 
 PreprocessPlan plan_preprocess(const Input& input, const TracesOptions& options,
@@ -170,6 +201,9 @@ PreprocessPlan plan_preprocess(const Input& input, const TracesOptions& options,
         plan.preprocess = plan_processing(plan, options.processing, options.run.threads, warn);
         require_channels(plan, plan.preprocess);
         resolve_matrix(plan, warn);
+        resolve_motion(plan, options.processing, plan.columns(), plan.preprocess, warn);
+        if (options.correct_drift && options.processing.motion.empty())
+          plan.drift_detection = plan_drift_detection(plan, observer);
         if (options.out_dtype == io::Dtype::int16 && !options.whiten) refuse_rounding_away(plan);
       });
 }
@@ -179,8 +213,10 @@ Summary preprocess(Context<Space>& context, const PreprocessPlan& plan,
                    const detail::Given<std::function<void(Traces<const float, Space>)>>& sink,
                    const Observer& observer) {
   Session session("preprocess", plan, observer);
+  PreprocessOptions steps = plan.preprocess;
+  if (has_to_estimate(plan)) steps.drift = estimate_within(session, context, plan);
   session.on(context, [&](Context<Space>&) {
-    stream_traces(session, context, plan, plan.preprocess, [&](Traces<const float, Space> traces) {
+    stream_traces(session, context, plan, steps, [&](Traces<const float, Space> traces) {
       session.mark_delivered();
       sink(traces);
     });
@@ -195,15 +231,25 @@ Summary preprocess(const PreprocessPlan& plan, const Output& output, const Obser
   session.record()["amplitude_unit"] = "counts";
 
   const io::Recording written = describe_output(plan);
-  ResultFolder folder = session.claim_folder(output, {plan.options.processing.exclude},
-                                             optional_files(session, plan.preprocess));
+  OptionalFiles files = optional_files(session, plan.preprocess);
+  const OptionalFiles motion = has_to_estimate(plan) ? OptionalFiles{"motion/"} : OptionalFiles{};
+  files.insert(files.end(), motion.begin(), motion.end());
+  ResultFolder folder =
+      session.claim_folder(output, {plan.options.processing.exclude}, files, motion);
   folder.require_space(static_cast<double>(written.samples) *
                        static_cast<double>(written.frame_bytes()));
   session.choose_device();
+  PreprocessOptions steps = plan.preprocess;
+  if (has_to_estimate(plan)) {
+    steps.drift = session.step(
+        "drift_s", [&](auto& context) { return estimate_within(session, context, plan); });
+    write_motion(folder, steps.drift.motion(), plan.recording(), plan.input.clock, false,
+                 session.record());
+  }
   session.step("preprocess_s", [&](auto& context) {
     return written.dtype == io::Dtype::int16
-               ? write_traces<std::int16_t>(session, context, plan, folder)
-               : write_traces<float>(session, context, plan, folder);
+               ? write_traces<std::int16_t>(session, context, plan, steps, folder)
+               : write_traces<float>(session, context, plan, steps, folder);
   });
   write_text(folder / "recording.json", io::to_json(written));
   return session.finish(folder, written.samples);

@@ -6,6 +6,7 @@
 #include "run/commands/findings.hpp"
 #include "run/engine/fits.hpp"
 #include "run/engine/pass.hpp"
+#include "run/plan/drift.hpp"
 #include "spikefront/stream/preprocessor.hpp"
 #include "spikefront/stream/templates.hpp"
 #include "support/instances.hpp"
@@ -112,6 +113,7 @@ TemplatesPlan plan_templates(const Input& input, const TemplatesOptions& options
         plan.span.edges = options.edges;
         plan.preprocess = plan_processing(plan, options.processing, options.run.threads, warn);
         require_channels(plan, plan.preprocess);
+        resolve_motion(plan, options.processing, plan.preprocess.columns, plan.preprocess, warn);
         plan.sorting = io::read_sorting(options.sorting, plan.recording());
         for (const std::string& warning : plan.sorting.warnings) warn(warning);
         keep_spikes_in(plan.range, plan.sorting);

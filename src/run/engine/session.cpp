@@ -124,6 +124,7 @@ ResultFolder Session::claim_folder(const Output& output,
                                    const OptionalFiles& extras, const OptionalFiles& displaced) {
   const io::Recording& recording = plan_.recording();
   std::vector<std::filesystem::path> inputs = std::move(more_inputs);
+  inputs.insert(inputs.end(), plan_.motion_files.begin(), plan_.motion_files.end());
   inputs.push_back(recording.file);
   for (const io::Part& part : recording.parts) inputs.push_back(part.file);
   inputs.insert(inputs.end(), recording.metadata_files.begin(), recording.metadata_files.end());

@@ -59,6 +59,11 @@ void Session::record_processing(const PreprocessOptions& processing,
   if (processing.hum) settings["hum_hz"] = std::round(100 * processing.hum->frequency) / 100;
   if (blanking.still != 0) settings["still_samples"] = processing.still_samples();
   if (processing.artefacts) settings["artefacts"] = true;
+  if (processing.drift.empty()) return;
+  Digest motion;
+  for (const auto& [shank, drift] : processing.drift.motion())
+    motion.add(std::array{shank}, drift.times, drift.depths, drift.displacement);
+  settings["motion_digest"] = motion.text();
 }
 
 void Session::record_time(const std::string& name, std::int64_t samples) {

@@ -34,7 +34,7 @@ void keep_sound(const std::vector<Verdict>& labels, std::vector<T>& values) {
 /// Once filtered and referenced, a dead channel may no longer show. It is still worth a look,
 /// unless an earlier command of ours has had a better one.
 bool is_too_late_for_labels(const io::Recording& recording) {
-  return is_too_late(recording, Step::reference) ||
+  return is_too_late(recording, Step::reference) || recording.has_applied(Step::drift) ||
          (recording.has_applied(Step::reference) && recording.has_applied(Step::filter) &&
           (is_from_preprocess(recording) || recording.has_applied(Step::blank)));
 }

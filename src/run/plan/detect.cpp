@@ -3,6 +3,7 @@
 #include "run/base/budget.hpp"
 #include "run/base/text.hpp"
 #include "run/base/units.hpp"
+#include "run/plan/drift.hpp"
 #include "run/plan/planning.hpp"
 #include "run/plan/steps.hpp"
 #include "spikefront/io/npy.hpp"
@@ -143,6 +144,7 @@ DetectPlan plan_detect(const Input& input, const DetectOptions& options, const O
     competing_sites(plan, good_columns(recording));  // Before the time that cleaning takes.
     plan.detector.preprocess =
         plan_processing(plan, processing_of(options), options.run.threads, warn, plan.noise);
+    resolve_motion(plan, options.processing, plan.columns(), plan.detector.preprocess, warn);
     plan.detector.neighbours = find_neighbours(plan, warn);
     plan.locate = resolve_locate(plan);
   });

@@ -9,8 +9,9 @@ namespace {
 /// blanked after a delay or a reference, which do not smear them in time.
 std::string_view applied_after(const io::Recording& recording, io::Step step) {
   using enum io::Step;
-  for (const io::Step later : {whiten, interpolate, reference, delay, filter}) {
+  for (const io::Step later : {drift, whiten, interpolate, reference, delay, filter}) {
     if (step == blank && (later == delay || later == reference)) continue;
+    if (later == drift && step >= reference) continue;  // It leaves what channels have in common.
     if (later > step && recording.has_applied(later)) return participle_of(later);
   }
   return "";

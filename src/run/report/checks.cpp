@@ -10,6 +10,7 @@
 #include "run/base/text.hpp"
 #include "run/report/figures.hpp"
 #include "run/report/svg.hpp"
+#include "run/result/motion_files.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -195,9 +196,8 @@ Check check_noise(const Report& report) {
   return check;
 }
 
-std::optional<Check> check_drift(const Report& report) {
-  const Drift& drift = report.drift;
-  if (drift.empty()) return std::nullopt;
+/// The range of each window.
+std::vector<double> extents_of(const Drift& drift) {
   std::vector<double> extents;
   for (std::size_t window = 0; window < drift.depths.size(); ++window) {
     double low = drift(0, window);
@@ -208,13 +208,39 @@ std::optional<Check> check_drift(const Report& report) {
     }
     extents.push_back(high - low);
   }
-  const double extent = std::round(quantile(extents, 0.5));
-  const double largest = std::round(quantile(extents, 1));
-  return Check{"Drift", extent >= large_drift_micrometres ? Grade::caution : Grade::good,
+  return extents;
+}
+
+/// Of the shank that moves most.
+std::optional<Check> check_drift(const Report& report) {
+  double extent = -1;
+  double largest = 0;
+  std::string place;
+  for (const auto& [shank, drift] : report.motion) {
+    if (drift.empty()) continue;
+    const std::string on_shank = report.motion.size() > 1 ? fmt::format(" on shank {}", shank) : "";
+    if (!drift.unmatched.empty()) {
+      const std::string at = fmt::format("{:.0f} s", drift.unmatched.front());
+      return Check{
+          "Drift", Grade::caution, "unknown", fmt::format("no match across {}{}", at, on_shank),
+          fmt::format("its drift{} is unknown: the spikes before and after {} cannot be matched",
+                      on_shank, at)};
+    }
+    std::vector<double> extents = extents_of(drift);
+    largest = std::max(largest, std::round(quantile(extents, 1)));
+    if (const double own = std::round(quantile(extents, 0.5)); own > extent) {
+      extent = own;
+      if (report.drift.empty()) place = on_shank;
+    }
+  }
+  if (extent < 0) return std::nullopt;
+  const bool is_left = is_corrected(report.recording, report.record);
+  return Check{is_left ? "Drift left" : "Drift",
+               extent >= large_drift_micrometres ? Grade::caution : Grade::good,
                fmt::format("{:.0f} µm", extent),
                largest > 1.25 * extent + 1 ? fmt::format("{:.0f} µm at one depth", largest)
-                                           : "between its extremes",
-               fmt::format("it drifts by {:.0f} µm", extent)};
+                                           : "between its extremes" + place,
+               fmt::format("it {}drifts by {:.0f} µm{}", is_left ? "still " : "", extent, place)};
 }
 
 }  // namespace

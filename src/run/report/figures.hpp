@@ -23,7 +23,7 @@ std::string probe_figure(const Report& report);
 /// The spikes that lie within `depth`, with their legend above them and the drift over them.
 void draw_spike_map(std::string& svg, const Report& report, const Scale& time, const Scale& depth);
 
-/// The busiest part of the probe, enlarged until a drift shows, beside the drift at each depth.
+/// For each shank, its busiest part, enlarged until a drift shows, beside the drift at each depth.
 std::string drift_figure(const Report& report);
 
 /// The hum that is subtracted: its cycle, and its size on each channel.

@@ -71,6 +71,8 @@ svg .bad, b.bad { fill: #7d879b; color: #7d879b }
 .dots { stroke-linecap: round }
 .drift, .line, .trace, .before, .after { fill: none; stroke-width: 1.6; stroke-linejoin: round }
 .drift { stroke: #f0701a; opacity: .9 }
+.join, .unmatched { fill: none; stroke: #2673c4; stroke-width: 1.2; stroke-dasharray: 5 4 }
+.unmatched { stroke: var(--alarm); stroke-width: 2; stroke-dasharray: none }
 .trace { stroke: var(--ink); stroke-width: .7 }
 .before { stroke: #9aa3b5 }
 .after { stroke: var(--accent) }
@@ -155,6 +157,16 @@ void add_section(std::string& page, std::string_view title, std::string_view cap
   page.append(figure).append("</section>\n");
 }
 
+std::string describe_missing_drift(const Report& report) {
+  const auto is_none = [](const auto& shank) { return shank.second.empty(); };
+  const auto first = std::ranges::find_if(report.motion, is_none);
+  if (first == report.motion.end()) return "";
+  const bool is_all = std::ranges::all_of(report.motion, is_none);
+  return fmt::format(" There is no estimate of drift{}: {}.",
+                     is_all ? "" : fmt::format(" on shank {}", first->first),
+                     excerpt(first->second.why_none));
+}
+
 std::string probe_caption(const Report& report) {
   const std::vector<ChannelState>& labels = report.quality.states;
   std::string text;
@@ -170,9 +182,7 @@ std::string probe_caption(const Report& report) {
   return text +
          (report.activity.is_located() ? "Each spike is drawn at its own depth."
                                        : "Each spike is drawn in the row of its channel.") +
-         (report.drift.why_none.empty()
-              ? ""
-              : " There is no estimate of drift: " + excerpt(report.drift.why_none) + ".");
+         describe_missing_drift(report);
 }
 
 struct Figures {

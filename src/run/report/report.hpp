@@ -8,7 +8,7 @@
 #include "run/quality/quality.hpp"
 #include "run/result/run_record.hpp"
 #include "run/result/template_files.hpp"
-#include "spikefront/drift.hpp"
+#include "spikefront/core/drift.hpp"
 
 namespace spikefront::run {
 
@@ -21,7 +21,8 @@ struct Report {
   const UnitTemplates& templates;
   const Quality& quality;
   const Excerpts& excerpts;
-  Drift drift{};  ///< Its times count from the start of the recording.
+  const Motion& motion;  ///< Its times count from the start of the recording.
+  Drift drift = common_drift(motion);
   std::string unit = record["amplitude_unit"];
 };
 

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "run/report/figures.hpp"
 
@@ -14,6 +15,7 @@ constexpr std::array<Colour, 4> size_palette{
     {{190, 200, 230}, {122, 138, 208}, {76, 52, 148}, {22, 10, 48}}};
 constexpr std::array<Colour, 3> depth_palette{{{246, 184, 96}, {226, 96, 20}, {110, 30, 20}}};
 constexpr std::size_t most_windows = 12;
+constexpr std::size_t most_shanks_drawn = 8;
 
 /// The sizes that the palette spans.
 Scale size_scale(const std::vector<Dot>& dots, double left) {
@@ -92,29 +94,46 @@ void draw_drift(std::string& svg, const Drift& drift, const std::vector<double>&
   }
 }
 
-struct DepthBand {
-  int shank = 0;
-  double bottom = 0;
-};
+/// Draws upright lines at the joins, and where a drift could not be followed. Returns whether there
+/// are joins.
+bool mark_breaks(std::string& svg, const Report& report, const Drift& drift, const Scale& time,
+                 const Scale& y) {
+  const auto mark = [&](std::string_view style, const std::vector<double>& times) {
+    std::set<int> pixels;
+    for (const double at : times) {
+      if (at > time.low && at < time.high) pixels.insert(static_cast<int>(time(at)));
+    }
+    for (const int x : pixels)
+      append(svg, "<path class='{}' d='M{} {}V{}'/>", style, x, y.from, y.to);
+    return !pixels.empty();
+  };
+  std::set<std::int64_t> samples;
+  for (const io::Part& part : report.recording.parts) samples.insert(part.start);
+  for (const io::Gap& gap : report.recording.gaps) samples.insert(gap.sample);
+  std::vector<double> joins(samples.begin(), samples.end());
+  for (double& join : joins) join /= report.recording.sample_rate;
+  mark("unmatched", drift.unmatched);
+  return mark("join", joins);
+}
 
-/// The `height` µm of one shank in which the spikes add up to most.
-DepthBand busiest_band(const Report& report, double height) {
+/// The bottom of the `height` µm of a shank in which the spikes add up to most.
+double busiest_band(const Report& report, int shank, double height) {
   const Sites& sites = report.activity.sites();
   std::vector<double> weights(report.recording.columns.size());
   for (const Dot& dot : report.activity.dots()) weights[dot.column] += dot.size;
-  std::map<std::pair<int, double>, double> rows;
-  for (const Sites::Site& site : sites.all) rows[{site.shank, site.y}] += weights[site.column];
+  std::map<double, double> rows;
+  for (const Sites::Site& site : sites.all) {
+    if (site.shank == shank) rows[site.y] += weights[site.column];
+  }
 
-  DepthBand best;
+  double best = sites.bottom;
   double most = -1;
   double sum = 0;
   for (auto first = rows.begin(), end = first; first != rows.end(); sum -= first++->second) {
-    const auto [shank, y] = first->first;
-    for (; end != rows.end() && end->first < std::pair(shank, y + height); ++end)
-      sum += end->second;
+    for (; end != rows.end() && end->first < first->first + height; ++end) sum += end->second;
     if (sum <= most) continue;
     most = sum;
-    best = {shank, std::min(y - sites.row_pitch / 2, sites.top - height)};
+    best = std::min(first->first - sites.row_pitch / 2, sites.top - height);
   }
   return best;
 }
@@ -140,32 +159,34 @@ std::vector<double> resting_depths(const Drift& drift, const std::vector<Dot>& d
   return depths;
 }
 
-void draw_close_up(std::string& svg, const Report& report, const Scale& time, Scale depth) {
+/// `reach` is the largest displacement that the figure has room for.
+void draw_close_up(std::string& svg, const Report& report, int shank, double reach,
+                   const Scale& time, Scale depth) {
   const Sites& sites = report.activity.sites();
-  const double height = std::min(240.0, sites.top - sites.bottom);
-  const DepthBand band = busiest_band(report, height);
-  depth.low = band.bottom;
-  depth.high = band.bottom + height;
+  const Drift& drift = report.motion.at(shank);
+  const double height =
+      std::min(std::max(240.0, 40 * std::ceil(reach / 10)), sites.top - sites.bottom);
+  depth.low = busiest_band(report, shank, height);
+  depth.high = depth.low + height;
   std::vector<Dot> dots;
   std::ranges::copy_if(report.activity.dots(), std::back_inserter(dots), [&](const Dot& dot) {
     return dot.depth >= depth.low && dot.depth <= depth.high &&
-           report.recording.columns[dot.column].shank == band.shank;
+           report.recording.columns[dot.column].shank == shank;
   });
   draw_label(svg, time.from, 16,
              fmt::format("The busiest {} µm{}", rounded(height),
-                         sites.has_shanks ? fmt::format(", on shank {}", band.shank) : ""),
+                         sites.has_shanks ? fmt::format(" of shank {}", shank) : ""),
              "heading");
   draw_plot(svg, time, depth, "Time (s)", "Depth, y (µm)");
   if (dots.empty()) return;
   draw_dots(svg, dots, size_scale(report.activity.dots(), 0), time, depth);
-  if (report.drift.empty()) return;
-  draw_drift(svg, report.drift, resting_depths(report.drift, dots, time, depth), time, depth);
+  draw_drift(svg, drift, resting_depths(drift, dots, time, depth), time, depth);
+  if (mark_breaks(svg, report, drift, time, depth)) draw_key(svg, time.to - 60, 13, "join", "join");
+  if (!drift.unmatched.empty()) draw_key(svg, time.to - 170, 13, "unmatched", "no match");
 }
 
-void draw_displacement(std::string& svg, const Drift& drift, const Scale& time, Scale y) {
-  const auto [lowest, highest] = std::ranges::minmax(drift.displacement);
-  y.high = std::max({1.15 * highest, -1.15 * lowest, 10.0});
-  y.low = -y.high;
+void draw_displacement(std::string& svg, const Report& report, const Drift& drift,
+                       const Scale& time, const Scale& y) {
   draw_label(svg, time.from, 16, "Displacement", "heading");
   draw_plot(svg, time, y, "Time (s)", "Towards larger y (µm)");
   const Scale shade{drift.depths.front(), drift.depths.back(), time.to - 130, time.to};
@@ -174,6 +195,12 @@ void draw_displacement(std::string& svg, const Drift& drift, const Scale& time, 
     append(svg, "<polyline class='line' stroke='{}' points='{}'/>",
            colour_at(depth_palette, shade.share(depth)), drift_points(drift, depth, 0, time, y));
   }
+  mark_breaks(svg, report, drift, time, y);
+}
+
+double largest_displacement(const Drift& drift) {
+  const auto [lowest, highest] = std::ranges::minmax(drift.displacement);
+  return std::max(highest, -lowest);
 }
 
 }  // namespace
@@ -196,18 +223,33 @@ void draw_spike_map(std::string& svg, const Report& report, const Scale& time, c
   const auto stride = activity.stride() * draw_dots(svg, activity.dots(), size, time, depth);
   if (stride > 1)
     draw_label(svg, time.to, 46, fmt::format("1 spike in {} is drawn", stride), "end");
+  if (mark_breaks(svg, report, report.drift, time, depth))
+    draw_key(svg, size.to + 100, 33, "join", "join");
   if (report.drift.empty() || !activity.is_located()) return;
   draw_drift(svg, report.drift, windows_shown(report.drift), time, depth);
   draw_key(svg, size.to + 30, 33, "drift", "drift");
 }
 
 std::string drift_figure(const Report& report) {
-  if (!report.activity.is_located() || report.drift.empty()) return "";
-  const Scale y{0, 1, 310, 30};
-  std::string svg = start_figure(figure_width, y.from + 40, "Drift");
-  draw_displacement(svg, report.drift, time_scale(report, right_plot), y);
-  draw_close_up(svg, report, time_scale(report, left_plot), y);
-  return svg + "</svg>";
+  std::multimap<double, int, std::greater<>> by_movement;
+  for (const auto& [shank, drift] : report.motion) {
+    if (!drift.empty()) by_movement.emplace(largest_displacement(drift), shank);
+  }
+  if (!report.activity.is_located() || by_movement.empty()) return "";
+  std::set<int> shanks;
+  for (const auto& [movement, shank] : by_movement) {
+    if (shanks.size() < most_shanks_drawn) shanks.insert(shank);
+  }
+  const double reach = std::max(1.15 * by_movement.begin()->first, 10.0);
+  const Scale y{-reach, reach, shanks.size() > 1 ? 230.0 : 310.0, 30};
+  std::string svg;
+  for (const int shank : shanks) {
+    svg += start_figure(figure_width, y.from + 40, "Drift");
+    draw_displacement(svg, report, report.motion.at(shank), time_scale(report, right_plot), y);
+    draw_close_up(svg, report, shank, reach, time_scale(report, left_plot), y);
+    svg += "</svg>";
+  }
+  return svg;
 }
 
 }  // namespace spikefront::run

@@ -6,10 +6,10 @@
 #include <tuple>
 #include <vector>
 
+#include "run/plan/drift.hpp"
 #include "run/quality/activity.hpp"
 #include "run/result/run_record.hpp"
 #include "run/result/table_file.hpp"
-#include "spikefront/drift.hpp"
 #include "spikefront/peaks.hpp"
 #include "spikefront/positions.hpp"
 
@@ -32,27 +32,26 @@ using PerPeakRows = std::map<std::string_view, std::span<const std::byte>>;
 /// drift. That takes nothing but what is written, so `merge` finds the same drift again.
 class PeakFiles {
  public:
-  /// `columns` has that of each channel. The folder must outlive it.
+  /// `columns` has that of each channel. The folder and the recording must outlive it.
   PeakFiles(ResultFolder& folder, const io::Recording& recording, SampleRange range,
             std::vector<std::int32_t> columns, const Lengths& lengths,
             std::optional<Locate> locate);
 
   void append(const std::vector<Peak<float>>& peaks, const PerPeakRows& rows);
-  /// Records the number of peaks, and whether there is a drift or else why not. It is written on
-  /// the `clock` of an `Input`, and returned as it counts from sample 0.
-  Drift close(Context<Host>& cpu, RunRecord& record, const std::vector<double>& clock);
+  /// Records the number of peaks, and writes their motion on the `clock` of an `Input`. Returns it
+  /// as it counts from sample 0.
+  Motion close(Context<Host>& cpu, RunRecord& record, const std::vector<double>& clock,
+               const Warner& warn);
 
   const Activity& activity() const { return activity_; }
 
  private:
   ResultFolder& folder_;
   std::vector<std::int32_t> columns_;
-  std::vector<Site> sites_;
-  double sample_rate_;
+  const io::Recording& recording_;
   TableFile<PeakRow> peaks_;
   std::map<std::string_view, io::NpyWriter> per_peak_;
-  std::string why_no_drift_;  ///< If the sites or the method rule an estimate out.
-  DriftEstimator drift_;
+  MotionEstimator motion_;
   Activity activity_;
 };
 

@@ -85,6 +85,11 @@ void ResultFolder::leave_out(std::string_view prefix) {
   std::erase_if(names_, [&](const std::string& name) { return name.starts_with(prefix); });
 }
 
+std::string ResultFolder::add(std::string name) {
+  names_.insert(std::ranges::find(names_, record_name), name);
+  return name;
+}
+
 bool ResultFolder::wants(std::string_view name) const {
   return std::ranges::count(names_, name) > 0;
 }
@@ -114,6 +119,11 @@ std::vector<std::string> ResultFolder::files_to_replace() const {
   std::vector<std::string> names = earlier.files;
   names.insert(names.end(), names_.begin(), names_.end());
   names.insert(names.end(), displaced_.begin(), displaced_.end());
+  // SpikeInterface reads that folder as a whole.
+  const bool takes_motion =
+      std::ranges::any_of(displaced_, [](auto& name) { return name.starts_with("motion/"); });
+  if (takes_motion)
+    std::ranges::copy(files_of_shanks_in(output_.folder), std::back_inserter(names));
   if (wants(record_name)) names.emplace(names.begin(), record_name);
 
   std::vector<std::string> replaced;
@@ -142,14 +152,11 @@ std::vector<std::string> ResultFolder::files_to_replace() const {
     replaced.push_back(name);
   }
   if (!replaced.empty() && !output_.overwrite) refuse_to_replace(replaced, earlier.command);
-  // SpikeInterface reads that folder as a whole.
-  const fs::path motion = output_.folder / "motion";
-  if (std::ranges::count(displaced_, "peak_locations.npy") > 0 && !output_.overwrite &&
-      is_present(motion)) {
+  if (const fs::path motion = output_.folder / "motion";
+      takes_motion && !output_.overwrite && is_present(motion)) {
     fail(motion, "already exists. Give another {}, or pass {}", "output"_option,
          "overwrite"_option);
   }
-
   return replaced;
 }
 
@@ -178,7 +185,8 @@ void ResultFolder::commit(const Observer& observer) {
   stop_if_cancelled(observer);
   work_.replace(replaced, names_);
   for (const fs::path name : replaced) {
-    if (name.has_parent_path()) rmdir((output_.folder / name.parent_path()).c_str());  // If empty.
+    for (fs::path parent = name.parent_path(); !parent.empty(); parent = parent.parent_path())
+      rmdir((output_.folder / parent).c_str());  // If it is empty.
   }
 }
 
@@ -195,6 +203,9 @@ void copy_result(const fs::path& folder, Output output, const Observer& observer
       output, record["command"].text(), inputs, {observer, warnings}, {names.begin(), names.end()},
       std::ranges::count(names, "peak_locations.npy") > 0 ? about_the_peaks : OptionalFiles{});
   if (std::ranges::count(names, "report.html") == 0) copy.leave_out("report.html");
+  for (const std::string& name : names) {
+    if (is_file_of_a_shank(name)) copy.add(name);
+  }
   for (const std::string& name : copy.names()) {
     stop_if_cancelled(observer);
     fs::copy_file(folder / name, copy / name);

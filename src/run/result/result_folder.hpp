@@ -38,6 +38,9 @@ class ResultFolder {
   /// Takes files that turn out not to be written off `names()`.
   void leave_out(std::string_view prefix);
 
+  /// Puts a file that only the run could name on `names()`, and returns that name.
+  std::string add(std::string name);
+
   /// Where to write the file of that name.
   std::filesystem::path operator/(std::string_view name) const;
 

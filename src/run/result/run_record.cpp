@@ -49,6 +49,9 @@ std::vector<std::string> files_in(const StoredJson& record) {
       continue;
     names.emplace_back(file.name);
   }
+  for (const nlohmann::json& name : listed) {
+    if (name.is_string() && is_file_of_a_shank(name.get<std::string>())) names.push_back(name);
+  }
   return names;
 }
 

@@ -88,10 +88,10 @@ void move_file(const fs::path& from, const fs::path& to) {
 }
 
 /// The files of a result that lie in `folder`, with the record of a run last.
-std::vector<std::string_view> results_in(const fs::path& folder) {
-  std::vector<std::string_view> names;
+std::vector<std::string> results_in(const fs::path& folder) {
+  std::vector<std::string> names = files_of_shanks_in(folder);
   const auto look_for = [&](std::string_view name) {
-    if (fs::exists(fs::symlink_status(folder / name))) names.push_back(name);
+    if (fs::exists(fs::symlink_status(folder / name))) names.emplace_back(name);
   };
   for (const ResultFile& file : result_files) look_for(file.name);
   look_for(record_name);
@@ -104,12 +104,12 @@ void undo_replacement(const fs::path& work) {
   if (results_in(work / fresh).empty()) return;
   // The record leaves first and comes last. If one is in place, so is a whole result.
   if (is_present(work / fresh / record_name) && is_present(output / record_name)) return;
-  for (const std::string_view name : results_in(work / placing)) {
+  for (const std::string& name : results_in(work / placing)) {
     if (!is_present(work / fresh / name) && is_present(output / name)) {
       move_file(output / name, work / fresh / name);
     }
   }
-  for (const std::string_view name : results_in(work / earlier)) {
+  for (const std::string& name : results_in(work / earlier)) {
     move_file(work / earlier / name, output / name);
   }
 }

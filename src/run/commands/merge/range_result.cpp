@@ -33,7 +33,8 @@ nlohmann::json comparable(const RangeResult& result) {
   const nlohmann::json input = result.record["input"].value();
   nlohmann::json values = result.record["settings"].value();
   const bool is_measured = values["noise"] == "measured";
-  for (const char* name : {"start_sample", "stop_sample", "part", "exclude"}) values.erase(name);
+  for (const char* name : {"start_sample", "stop_sample", "part", "exclude", "motion"})
+    values.erase(name);
   if (result.is_of_detect()) values["noise"] = is_measured ? "measured" : "given";
   std::vector names{"columns", "sample_rate", "samples", "dtype", "preprocessed"};
   // With neither digests nor measured noise, only the paths tell what was read.
@@ -134,6 +135,8 @@ void RangeResult::check_matches(const RangeResult& other) const {
   nlohmann::json own = comparable(*this);
   nlohmann::json theirs = comparable(other);
   require_equal("noise", own["noise"], theirs["noise"]);  // First, since others follow from it.
+  require_same(own["motion_digest"] == theirs["motion_digest"],
+               fmt::format("what {} gave", "motion"_option));
   for (const auto& [name, value] : own.items()) require_equal(name, value, theirs[name]);
   for (const auto& [name, value] : theirs.items()) require_equal(name, own[name], value);
   for (const auto& [key, digest] : notes.digests) {
