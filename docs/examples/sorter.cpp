@@ -20,6 +20,9 @@ struct Spikes {
 Spikes describe(auto& context, const Plan& plan, const sf::run::Observer& observer) {
   const sf::io::Recording& recording = plan.recording();
   const auto time_of = [&](auto peak) { return double(peak.sample) / recording.sample_rate; };
+  const auto shank_of = [&](auto peak) {
+    return recording.columns[plan.columns()[peak.channel]].shank;
+  };
   const int slots = plan.detector.neighbours.longest_row();
   sf::DriftEstimator estimator(0, double(recording.samples) / recording.sample_rate);
   Spikes spikes;
@@ -33,15 +36,15 @@ Spikes describe(auto& context, const Plan& plan, const sf::run::Observer& observ
       const float shape = own.col(0).dot(own.col(1)) / (size * size);
       spikes.peaks.push_back(peaks[i]);
       spikes.traits.emplace_back(places[i].x, places[i].y, std::log(size), shape);
-      const int shank = recording.columns[plan.columns()[peaks[i].channel]].shank;
-      estimator.add(time_of(peaks[i]), places[i].y, peaks[i].value, shank);
+      estimator.add(time_of(peaks[i]), places[i].y, peaks[i].value, shank_of(peaks[i]));
     }
   };
   sf::run::detect(context, plan, take, observer);
 
   sf::Context<sf::Host> cpu;
-  const sf::Drift drift = estimator.estimate(cpu);
+  sf::Motion motion = estimator.estimate_motion(cpu);
   for (std::size_t i = 0; i < spikes.peaks.size(); ++i) {
+    const sf::Drift& drift = motion[shank_of(spikes.peaks[i])];
     spikes.traits[i].y() -= float(drift.at(time_of(spikes.peaks[i]), spikes.traits[i].y()));
   }
   return spikes;

@@ -55,7 +55,8 @@ def run_examples(faulty: Path, *headings: str) -> dict[str, Any]:
 
 def test_peaks_into_localize_peaks_and_traces_into_a_sorter(faulty: Path) -> None:
     pytest.importorskip("spikeinterface")
-    names = run_examples(faulty, "SpikeInterface")
+    names = run_examples(faulty, "SpikeInterface", "Drift")
+    assert "drift" in sf.info(names["corrected"])["steps"]
     assert np.median(abs(names["locations"]["y"] - names["result"].peak_locations["y"])) < 10
     assert names["sorting"].get_num_units() >= 4
 

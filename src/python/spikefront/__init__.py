@@ -16,6 +16,7 @@ from ._cleaning import (
     fit_hum,
     remove_hum,
 )
+from ._correction import DriftCorrector
 from ._listener import RecordingWarning
 from ._result import Result
 from ._runs import detect, events, info, merge, open_recording, preprocess, templates
@@ -35,7 +36,6 @@ from ._streams import (
     Covariance,
     Detection,
     Detector,
-    DriftCorrector,
     Templates,
     TemplateState,
 )

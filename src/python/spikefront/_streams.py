@@ -1,8 +1,6 @@
 """What carries a state from call to call. Each keeps it where the first array was."""
 
-import threading
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,50 +14,18 @@ from ._arguments import (
     integers_if_given,
     numbers,
     rows_of,
-    sites_of,
     whole,
 )
-from ._call import Array, Call, begin, described
+from ._call import Array, Call
 from ._cleaning import Artefacts, Hum
-from ._libraries import HOST, Library
+from ._correction import DriftCorrector
 from ._numbering import first_sample_of, remember
 from ._spikes import DetectedPeaks, Edges, Peaks, Polarity
-from ._tables import Drift
+from ._stateful import Stateful
 from ._traces import ChannelMatrix, Method
 
 
-class _Stateful:
-    def __init__(self) -> None:
-        self._lock = threading.Lock()  # Calls release the GIL.
-        self._state = _core.State()
-        self._home: tuple[Library, int] | None = None
-        self._last: tuple[_core.Place, object] | None = None
-
-    def _begin(self, x: Array) -> tuple[Call, object]:
-        call, lent = begin(x)
-        home = call.library, call.device
-        if self._state and self._home and self._home != home:
-            raise TypeError(f"x is {described(*home)}, but the first was {described(*self._home)}")
-        self._home = home
-        return self._follow(call), lent
-
-    def _resume(self) -> Call:
-        if not (self._state and self._home):
-            raise ValueError(f"this {type(self).__name__} has been given no traces yet")
-        return self._follow(Call(*self._home))
-
-    def _follow(self, call: Call) -> Call:
-        """Waits if the last call's work is on another stream."""
-        if self._last and self._last[0] is not call.place:
-            self._last[0].wait()
-        self._last = None if call.device == HOST else (call.place, call.stream)
-        return call
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(f"a {type(self).__name__} cannot be pickled or copied: make a new one")
-
-
-class CausalFilter(_Stateful):
+class CausalFilter(Stateful):
     """Filters a stream forwards only, as `scipy.signal.sosfilt` does from a steady state.
 
     The options are those of `filter_zero_phase`. `gentle` gives the low edge the order 1, so that
@@ -91,7 +57,7 @@ class CausalFilter(_Stateful):
             return call.result()
 
 
-class Covariance(_Stateful):
+class Covariance(Stateful):
     """The mean of `x[t, i] * x[t, j]` over all samples that are added. No mean is subtracted."""
 
     def add(self, x: Array) -> None:
@@ -123,7 +89,7 @@ class TemplateState(NamedTuple):
     """The spikes with no such unit, outside the traces, or skipped at an edge."""
 
 
-class Templates(_Stateful):
+class Templates(Stateful):
     """A running mean and deviation of each unit's waveforms.
 
     `units` is their number, and then each has all channels; or a row of channels for each, padded
@@ -177,63 +143,7 @@ class Detection(NamedTuple):
     """The number of the first row of `traces`."""
 
 
-class DriftCorrector(_Stateful):
-    """Resamples each channel where its tissue has moved to, so that a neuron stays on its channels.
-
-    `drift` is one for all shanks, or a dictionary with one for each, and needs the `rate`. A shank
-    that has none is copied. With no `drift` at all, the displacement is what has been set.
-    """
-
-    def __init__(
-        self,
-        positions: ArrayLike,
-        drift: Drift | Mapping[int, Drift] | None = None,
-        *,
-        rate: float | None = None,
-        shanks: ArrayLike | None = None,
-        bad: ArrayLike = (),
-    ) -> None:
-        super().__init__()
-        if (rate is None) != (drift is None):
-            raise ValueError("drift and rate go together")
-        sites = sites_of(positions, shanks, bad)
-        if isinstance(drift, tuple):
-            drift = dict.fromkeys(sites[:, 3].astype(int).tolist(), drift)
-        drifts = [(int(shank), *_flat(each)) for shank, each in (drift or {}).items()]
-        self._step = sites.tolist(), drifts, rate, ()
-        self._displacement: Numbers | None = None
-
-    def set_displacement(self, displacement: ArrayLike | None) -> None:
-        """In µm, for each channel or for all, in place of `drift`. None follows that again."""
-        self._displacement = self._for_each_channel(displacement)
-
-    def apply(self, x: Array, *, first_sample: int, out: Array | None = None) -> Array:
-        """`first_sample` is the number of the first row of `x`, which tells the time."""
-        with self._lock:
-            call, lent = self._begin(x)
-            rest = self._displacement, whole("first_sample", first_sample), call.lend_out(out)
-            _core.correct_drift(call, lent, self._state, self._step, *rest)
-            self._displacement = None
-            return call.result()
-
-    def _for_each_channel(self, displacement: ArrayLike | None) -> Numbers:
-        values = numbers("displacement", () if displacement is None else displacement).ravel()
-        channels = len(self._step[0])
-        if displacement is not None and values.size not in (1, channels):
-            raise ValueError(f"displacement has {values.size} values, but needs 1 or {channels}")
-        if not np.isfinite(values).all():
-            raise ValueError("displacement holds a NaN or an infinity")
-        return np.repeat(values, channels if values.size == 1 else 1)
-
-
-def _flat(drift: Drift) -> list[list[float]]:
-    times, depths, displacement = (numbers("drift", each) for each in drift)
-    if displacement.shape != (shape := (times.size, depths.size)):
-        raise ValueError(f"displacement has the shape {displacement.shape}, but needs {shape}")
-    return [each.ravel().tolist() for each in (times, depths, displacement)]
-
-
-class Detector(_Stateful):
+class Detector(Stateful):
     """Preprocesses a stream, and finds the spikes that one array of all of it would give.
 
     `heights` has a value for each channel, or one for all, in the unit that `gains` give. Chunks

@@ -1,0 +1,73 @@
+"""Drift correction of arrays."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arguments import (
+    Numbers,
+    numbers,
+    sites_of,
+    whole,
+)
+from ._call import Array
+from ._stateful import Stateful
+from ._tables import Drift
+
+
+class DriftCorrector(Stateful):
+    """Resamples each channel where its tissue has moved to, so that a neuron stays on its channels.
+
+    `drift` is one for all shanks, or a dictionary with one for each, and needs the `rate`. A shank
+    that has none is copied. With no `drift` at all, the displacement is what has been set.
+    """
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        drift: Drift | Mapping[int, Drift] | None = None,
+        *,
+        rate: float | None = None,
+        shanks: ArrayLike | None = None,
+        bad: ArrayLike = (),
+    ) -> None:
+        super().__init__()
+        if (rate is None) != (drift is None):
+            raise ValueError("drift and rate go together")
+        sites = sites_of(positions, shanks, bad)
+        if isinstance(drift, tuple):
+            drift = dict.fromkeys(sites[:, 3].astype(int).tolist(), drift)
+        drifts = [(int(shank), *_flat(each)) for shank, each in (drift or {}).items()]
+        self._step = sites.tolist(), drifts, rate, ()
+        self._displacement: Numbers | None = None
+
+    def set_displacement(self, displacement: ArrayLike | None) -> None:
+        """In µm, for each channel or for all, in place of `drift`. None follows that again."""
+        self._displacement = self._for_each_channel(displacement)
+
+    def apply(self, x: Array, *, first_sample: int, out: Array | None = None) -> Array:
+        """`first_sample` is the number of the first row of `x`, which tells the time."""
+        with self._lock:
+            call, lent = self._begin(x)
+            rest = self._displacement, whole("first_sample", first_sample), call.lend_out(out)
+            _core.correct_drift(call, lent, self._state, self._step, *rest)
+            self._displacement = None
+            return call.result()
+
+    def _for_each_channel(self, displacement: ArrayLike | None) -> Numbers:
+        values = numbers("displacement", () if displacement is None else displacement).ravel()
+        channels = len(self._step[0])
+        if displacement is not None and values.size not in (1, channels):
+            raise ValueError(f"displacement has {values.size} values, but needs 1 or {channels}")
+        if not np.isfinite(values).all():
+            raise ValueError("displacement holds a NaN or an infinity")
+        return np.repeat(values, channels if values.size == 1 else 1)
+
+
+def _flat(drift: Drift) -> list[list[float]]:
+    times, depths, displacement = (numbers("drift", each) for each in drift)
+    if displacement.shape != (shape := (times.size, depths.size)):
+        raise ValueError(f"displacement has the shape {displacement.shape}, but needs {shape}")
+    return [each.ravel().tolist() for each in (times, depths, displacement)]
