@@ -151,8 +151,9 @@ TEST_P(CorrectionTest, AStepAtAJoinIsTakenThereAtOnce) {
   const std::vector<Site> sites = staggered_sites(20);
   const Signals x = signals(20, step, Distribution::gaussian);
   const Drift drift{{0.5, 1.5, 2.5, 3.5, 4.5}, {0}, {-40, -40, 10, 40, 40}};
-  const DriftCorrection joined(sites, {{0, drift}}, rate, {90 * step});
-  for (const auto& [first, displacement] : {std::pair(89 * step, -40), {90 * step, 40}}) {
+  constexpr int join = 90 * step;
+  const DriftCorrection joined(sites, {{0, drift}}, rate, {join});
+  for (const auto& [first, displacement] : {std::pair(join - step, -40), {join, 40}}) {
     Placement placement;
     placement.first_sample = first;
     EXPECT_TRUE(same(corrected(joined, x, placement),

@@ -84,7 +84,6 @@ std::vector<SampleRange> StoredFrames::chunks_of(SampleRange frames) const {
 
 std::shared_ptr<const void> StoredFrames::hold(SampleRange chunk) const {
   const std::size_t number = part_with(chunk.start);
-
   const auto opened = open(number);
   const ArchiveIndex& index = opened->index.value();
   const auto bound =

@@ -145,7 +145,8 @@ Layout take_header(std::vector<Row>& rows, const fs::path& file) {
     const bool may_be_header = !header && !row.is_comment &&
                                row.fields.size() == rows[0].fields.size() &&
                                !Header(row).find(start_words, is_qualifier).empty();
-    if (layout.start.unit != nullptr || !(may_be_header || (unit && unit->seconds != 1))) continue;
+    const bool raises_doubt = may_be_header || (unit != nullptr && unit->seconds != 1);
+    if (layout.start.unit != nullptr || !raises_doubt) continue;
     fail(file,
          "line {}, {}, leaves the unit of the times in doubt; name it in a header, as in start "
          "(s),stop (s) or start (ms),stop (ms)",

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <set>
 #include <spikefront/io/frame_reader.hpp>
 
@@ -198,7 +197,6 @@ Recording join(const std::vector<Recording>& recordings) {
                          [&](const fs::path& file) { return files.insert(file).second; });
   }
   joined.warnings = merged_warnings(recordings);
-
   warn_of_missing_time(joined);
   if (joined.parts.size() == 1) joined.parts.clear();
   return joined;

@@ -51,8 +51,7 @@ void warn_of_missing_time(Recording& recording) {
   const auto [sample, missing] = gaps[0];
   recording.warnings.push_back(fmt::format(
       "{} in {} place{}, first at sample {}, where {}. Results count the stored samples, and "
-      "run.json "
-      "lists the gaps and the parts, to align them with other streams",
+      "run.json lists the gaps and the parts, to align them with other streams",
       opening, gaps.size(), gaps.size() > 1 ? "s" : "", sample,
       missing == 0 ? "an unknown time is missing"
                    : fmt::format("time {} {} samples", missing > 0 ? "skips" : "goes back by",

@@ -165,7 +165,6 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
                            {"skipped_outside", plan.sorting.skipped_outside},
                            {"skipped_at_edges", result.state.skips.spikes}});
   SortedSpikes sorted(folder, plan.recording(), plan.range, result);
-
   for (std::size_t i = 0; i < plan.sorting.samples.size(); ++i) {
     if (!averaged.is_blanked.at(i)) sorted.add({plan.sorting.samples[i], plan.sorting.labels[i]});
   }

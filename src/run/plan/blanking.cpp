@@ -18,13 +18,13 @@ bool steps_at(const Plan& plan, std::int64_t sample) {
   frames.read(near, values.data());
   const auto x =
       time_major<Host>(values.data(), frames.columns, near.size()).starting_at(near.start);
-  return sample > 0 && std::ranges::any_of(good_columns(plan.recording()), [&](int c) {
-           const auto step = [&](std::int64_t t) { return std::abs(x(c, t) - x(c, t - 1)); };
-           double others = 0;
-           for (std::int64_t t = near.start + 1; t < near.stop; ++t)
-             others += t == sample ? 0 : step(t);
-           return step(sample) * static_cast<double>(near.size() - 2) > unusual * others;
-         });
+  const auto jumps = [&](int c) {
+    const auto step = [&](std::int64_t t) { return std::abs(x(c, t) - x(c, t - 1)); };
+    double others = 0;
+    for (std::int64_t t = near.start + 1; t < near.stop; ++t) others += t == sample ? 0 : step(t);
+    return step(sample) * static_cast<double>(near.size() - 2) > unusual * others;
+  };
+  return sample > 0 && std::ranges::any_of(good_columns(plan.recording()), jumps);
 }
 
 }  // namespace
