@@ -14,7 +14,8 @@ namespace {
 
 constexpr int trimmed_rows = 15;  // At each end, where spikes from beyond the shank pile up.
 constexpr std::size_t profile_bins = 32;
-constexpr double least_overlap = 0.3;  // Of the shorter profile.
+constexpr double least_overlap = 0.3;      // Of the shorter profile.
+constexpr int least_stretched_rows = 300;  // A shorter overlap cannot tell a stretch.
 constexpr int farthest_rows = 2500;
 constexpr int small_rows = 12;      // A shift that needs less proof, since few are that small.
 constexpr int least_step_rows = 3;  // A smaller one is left to the windows.
@@ -162,10 +163,10 @@ std::optional<Offset> step_between(const DriftImage& image, Profile earlier, Pro
     const Profile sums = products.stretched_by(stretch);
     for (int shift = -reach; shift <= reach; ++shift) {
       const bool is_large = std::abs(shift) > small_rows;
-      if (stretch != 0 && !is_large) continue;
       const int low = std::max(first, later_first - shift);
       const int high = std::min(last, later_last - shift);
       if (high - low <= least_rows) continue;
+      if (stretch != 0 && (!is_large || high - low < least_stretched_rows)) continue;
       const double correlation =
           sums[shift + reach] /
           std::sqrt(a.energy(low, high) * b.energy(low + shift, high + shift));
