@@ -58,15 +58,12 @@ Times bins_for(const Plan& plan, const StoredDrift& stored) {
       const Times from_sample_0 = times_under(stored, "bins_from_sample_0_s");
       return from_sample_0.size() == bins.size() ? from_sample_0 : bins;
     }
-    // A slice of the recording still has its clock.
-    if (plan.input.clock.empty() ||
-        plan.input.clock.front() - stored.info["time_of_sample_0_s"].number() + length >
-            own_length + 1) {
+    // A slice of a recording of SpikeInterface still has the clock that the motion is on.
+    if (plan.input.clock.empty() || !stored.info.has("bins_from_sample_0_s")) {
       fail(stored.files[0].parent_path(),
-           "does not cover this recording of {:g} s, but another of {:g} s. Give the recording "
-           "that it "
-           "was estimated from, and choose a range with {} and {}",
-           length, own_length, "start"_option, "stop"_option);
+           "does not cover this recording of {:g} s, but another of {:g} s: give the whole "
+           "recording that it was estimated from",
+           length, own_length);
     }
     return by_clock;
   }
@@ -94,8 +91,7 @@ Drift read_drift(Plan& plan, const std::filesystem::path& folder) {
   if (!covers(drift.times, start, stop)) {
     fail(folder,
          "does not cover the recording: its bins lie {:g} to {:g} s from sample 0, but {:g} to "
-         "{:g} s "
-         "are needed. Give a motion of this recording, and merge those of parts first",
+         "{:g} s are needed. Give a motion of this recording, and merge those of parts first",
          drift.times.front(), drift.times.back(), start, stop);
   }
   return drift;
