@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "probe/nearby.hpp"
 #include "spikefront/core/error.hpp"
 
 namespace spikefront::detail {
@@ -16,10 +17,6 @@ constexpr double nugget = 0.01;
 constexpr double kriging_reach = 6 * kriging_scale;
 constexpr double least_share = 0.002;  // Of a row's largest weight.
 constexpr int most_kriged_sites = 4096;
-
-double squared_distance(const Site& a, const Site& b) {
-  return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) + (a.z - b.z) * (a.z - b.z);
-}
 
 double likeness(const Site& a, const Site& b) {
   const double squared = squared_distance(a, b);

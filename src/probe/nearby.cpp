@@ -28,10 +28,7 @@ Nearby::Nearby(const std::vector<Site>& sites) : sites_(sites) {
 }
 
 double Nearby::distance(int channel, int other) const {
-  const Site& a = sites_[channel];
-  const Site& b = sites_[other];
-  return std::sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) +
-                   (a.z - b.z) * (a.z - b.z));
+  return std::sqrt(squared_distance(sites_[channel], sites_[other]));
 }
 
 std::vector<std::int32_t> Nearby::channels(int centre, const Limits& limits) const {

@@ -9,6 +9,10 @@
 
 namespace spikefront::detail {
 
+inline double squared_distance(const Site& a, const Site& b) {
+  return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) + (a.z - b.z) * (a.z - b.z);
+}
+
 /// Finds the good channels near a site, on its shank.
 class Nearby {
  public:

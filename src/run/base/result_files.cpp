@@ -66,8 +66,8 @@ std::vector<std::string> files_of_shanks_in(const std::filesystem::path& folder)
 }
 
 const ResultFile& result_file(std::string_view name) {
-  const ResultFile* const file =
-      is_file_of_a_shank(name) ? find_of_a_shank(name) : find_listed(name);
+  const ResultFile* file = find_listed(name);
+  if (file == nullptr) file = find_of_a_shank(name);
   if (file == nullptr) throw std::logic_error(fmt::format("{} is no result", name));
   return *file;
 }

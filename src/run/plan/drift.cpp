@@ -132,11 +132,8 @@ DriftCorrection correction_for(const io::Recording& recording,
   }
   warn_of_unmatched(used, warn);
   std::vector<Site> sites = io::sites_of(recording, columns, io::Unplaced::alone);
-  for (std::size_t channel = 0; channel < sites.size(); ++channel) {
-    Site& site = sites[channel];
-    site.good = std::ranges::binary_search(good, columns[channel]);
-    if (site.shank < 0) site.y = 0;
-  }
+  for (std::size_t channel = 0; channel < sites.size(); ++channel)
+    sites[channel].good = std::ranges::binary_search(good, columns[channel]);
   std::vector<std::int64_t> joins;
   for (const io::Gap& gap : discontinuities(recording)) joins.push_back(gap.sample);
   return {std::move(sites), std::move(used), recording.sample_rate, std::move(joins)};
