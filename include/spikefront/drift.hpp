@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "spikefront/core/context.hpp"
 #include "spikefront/core/drift.hpp"
@@ -47,5 +48,10 @@ class DriftEstimator {
                                    detail::Given<Span<const double, Host>> depths,
                                    detail::Given<Span<const double, Host>> amplitudes,
                                    detail::Given<Span<const std::int32_t, Host>> shanks = {});
+
+/// The drift of a later recording, as measured from where an earlier one had the tissue at rest.
+/// Its `profile` is then the earlier one. Nothing if the two are no more alike than chance would
+/// make them. A drift with a profile but no estimate is taken to be steady.
+[[nodiscard]] std::optional<Drift> drift_since(const DepthProfile& earlier, Drift later);
 
 }  // namespace spikefront

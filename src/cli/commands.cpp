@@ -49,6 +49,8 @@ struct Request {
   void point_to_results(bool has_report) {
     note(fmt::format("Results are in {}{}", output.folder.string(),
                      has_report ? "; open " + (output.folder / "report.html").string() : ""));
+    if (const auto parameters = output.folder / "params.py"; !has_report && exists(parameters))
+      note(fmt::format("To look at the units: phy template-gui {}", parameters.string()));
   }
 };
 
@@ -73,6 +75,14 @@ void templates(Request& request, const run::TemplatesOptions& options) {
   request.conclude(fmt::format("Averaged {} of {}.", counted(summary.count, "spike"),
                                counted(std::ssize(plan.sorting.unit_ids), "unit")),
                    plan, summary, true);
+}
+
+void match(Request& request, const run::MatchingOptions& options) {
+  const std::jthread waking = run::wake_gpu(options.run.device);
+  const auto plan = run::plan_match(request.input(), options, request.observer);
+  const auto summary = run::match(plan, request.output, request.observer);
+  request.conclude(fmt::format("Matched {}.", counted(summary.count, "spike")), plan, summary,
+                   false);
 }
 
 void merge(Request& request, const std::monostate& /*options*/) {
@@ -153,7 +163,10 @@ void add_commands(CLI::App& app) {
               "  spikefront detect data.bin --columns 32 --rate 30000 --probe linear:25 -o out");
   add_command(app, "templates", templates, "Average the waveforms of a sorting's units",
               "  spikefront templates my_recording/ --sorting kilosort4/ -o out");
-  add_command(app, "merge", merge, "Join the results of detect or templates for adjoining ranges",
+  add_command(app, "match", match, "Find the spikes of sorted units; write a folder for phy",
+              "  spikefront match my_recording/ --sorting kilosort4/ -o out\n"
+              "  spikefront match next_day/ --units out -o later");
+  add_command(app, "merge", merge, "Join the results of adjoining ranges into one",
               "  spikefront detect my_recording/ --part 0/2 -o parts/0\n"
               "  spikefront detect my_recording/ --part 1/2 -o parts/1\n"
               "  spikefront merge parts/* -o out");

@@ -2,7 +2,7 @@ target_sources(spikefront PRIVATE
   context.cpp memory.cpp tiles.cpp select.cpp stream.cpp
   convert.cpp crossings.cpp dedup.cpp filter.cpp noise.cpp peaks.cpp reference.cpp templates.cpp
   artefacts.cpp blanking.cpp covariance.cpp fir.cpp hum.cpp local_reference.cpp matrix.cpp
-  correction.cpp drift.cpp features.cpp positions.cpp waveforms.cpp)
+  correction.cpp drift.cpp features.cpp match.cpp positions.cpp waveforms.cpp)
 target_include_directories(spikefront PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(spikefront PRIVATE hwy::hwy TBB::tbb)
 

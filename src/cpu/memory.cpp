@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "spikefront/core/sign.hpp"
+#include "spikefront/core/units.hpp"
 #include "spikefront/detail/list.hpp"
 #include "support/team.hpp"
 
@@ -56,5 +57,6 @@ void run(Context<Host>&, const CopyListJob<Value, Host>& job) {
 template void run(Context<Host>&, const CopyListJob<float, Host>&);
 template void run(Context<Host>&, const CopyListJob<double, Host>&);
 template void run(Context<Host>&, const CopyListJob<Crossing, Host>&);
+template void run(Context<Host>&, const CopyListJob<TemplateFit, Host>&);
 
 }  // namespace spikefront::detail

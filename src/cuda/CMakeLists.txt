@@ -5,7 +5,7 @@ endif()
 
 # The slowest to compile come first.
 target_sources(spikefront PRIVATE
-  reference.cu filter.cu sort.cu templates.cu peaks.cu crossings.cu dedup.cu noise.cu convert.cu
+  reference.cu filter.cu sort.cu match.cu templates.cu peaks.cu crossings.cu dedup.cu noise.cu convert.cu
   artefacts.cu blanking.cu covariance.cu fir.cu hum.cu local_reference.cu matrix.cu waveforms.cu
   correction.cu list.cu stream.cu context.cpp device.cpp)
 target_include_directories(spikefront PRIVATE ${PROJECT_SOURCE_DIR})

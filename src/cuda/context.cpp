@@ -209,16 +209,20 @@ void launch_kernel(Context<Device>& context, const char* name, const void* kerne
                                     static_cast<int>(state.gpu_shared_bytes)),
                name);
   }
-  cudaLaunchAttribute overlap{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
-  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchAttribute attribute{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+  attribute.val.programmaticStreamSerializationAllowed = 1;
+  if (shape.is_cooperative) {
+    attribute.id = cudaLaunchAttributeCooperative;
+    attribute.val.cooperative = 1;
+  }
   // A graph can hold an overlap only from CUDA 12.3 on.
   const bool overlaps = shape.overlaps && state.kernels_overlap && !is_capturing(context);
   const cudaLaunchConfig_t config{.gridDim = dim3(static_cast<unsigned>(shape.blocks)),
                                   .blockDim = dim3(shape.threads),
                                   .dynamicSmemBytes = shape.shared_bytes,
                                   .stream = state.stream,
-                                  .attrs = &overlap,
-                                  .numAttrs = overlaps ? 1U : 0U};
+                                  .attrs = &attribute,
+                                  .numAttrs = overlaps || shape.is_cooperative ? 1U : 0U};
   check_cuda(cudaLaunchKernelExC(&config, kernel, arguments), name);
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/list.cuh"
 #include "launch.cuh"
 #include "spikefront/core/sign.hpp"
+#include "spikefront/core/units.hpp"
 
 namespace spikefront::detail {
 namespace {
@@ -39,5 +40,6 @@ void run(Context<Device>& context, const CopyListJob<Value, Device>& job) {
 
 SPIKEFRONT_FOR_FLOAT_AND_DOUBLE(CopyListJob);
 template void run(Context<Device>&, const CopyListJob<Crossing, Device>&);
+template void run(Context<Device>&, const CopyListJob<TemplateFit, Device>&);
 
 }  // namespace spikefront::detail

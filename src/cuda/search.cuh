@@ -37,25 +37,42 @@ kernels::Sweep plan_sweep(const Traces<const T, Device>& traces, int work) {
           static_cast<unsigned>(rows), static_cast<int>(steps)};
 }
 
+/// The sizes of what `list_hits` needs, for a bitmap of so many bits.
+struct ListPlan {
+  static constexpr int least_share = 64;
+
+  ListPlan(Context<Device>& context, std::int64_t bits)
+      : segments(ceil_div(bits, kernels::segment_bits)),
+        blocks(std::clamp<std::int64_t>(segments / least_share, 1,
+                                        std::int64_t{4} * context.state().multiprocessors)) {}
+
+  std::int64_t words() const { return segments * kernels::segment_words; }
+
+  std::int64_t segments;
+  std::int64_t blocks;
+};
+
+/// Arrays that follow each other in scratch memory take one call.
+inline void zero_between(Context<Device>& context, void* first, void* last) {
+  const auto bytes = static_cast<char*>(last) - static_cast<char*>(first);
+  run(context, ZeroJob{first, static_cast<std::size_t>(bytes)});
+}
+
 template <class Rule>
 void search(Context<Device>& context, const TuningTable& table, const Rule& rule) {
   const auto traces = rule.traces();
   const auto& output = rule.job.output;
   const Variant variant = choose_variant(context, problem_of(table, rule.job.traces));
   const Variant& usual = table.in(rule.job.traces.layout).usual;
-  const std::int64_t segments = ceil_div(traces.samples * traces.channels, kernels::segment_bits);
-  constexpr int least_share = 64;
-  const std::int64_t list_blocks = std::clamp<std::int64_t>(
-      segments / least_share, 1, std::int64_t{4} * context.state().multiprocessors);
+  const ListPlan listing(context, traces.samples * traces.channels);
+  const auto [segments, list_blocks] = listing;
   const auto [words, counts, posted] = scratch_arrays<std::uint32_t, int, std::int64_t>(
-      context, segments * kernels::segment_words, segments, list_blocks);
+      context, listing.words(), segments, list_blocks);
   const kernels::Marks marks{words,          counts,          segments,
                              traces.range(), traces.channels, output.order == Order::by_time};
 
   if (segments > 0) {
-    const auto bytes =
-        reinterpret_cast<char*>(posted + list_blocks) - reinterpret_cast<char*>(words);
-    run(context, ZeroJob{words, static_cast<std::size_t>(bytes)});
+    zero_between(context, words, posted + list_blocks);
     const bool is_small =
         segments < 256;  // As a live chunk is, which needs all the threads it can get.
     const kernels::Sweep sweep =

@@ -84,7 +84,8 @@ struct LaunchShape {
   std::int64_t blocks;
   int threads;
   std::size_t shared_bytes = 0;
-  bool overlaps = false;  ///< Only for a kernel that calls `await_previous_kernel`.
+  bool overlaps = false;        ///< Only for a kernel that calls `await_previous_kernel`.
+  bool is_cooperative = false;  ///< Its blocks wait for each other, and so it never `overlaps`.
 };
 
 /// The part of `launch` that is the same for all kernels.

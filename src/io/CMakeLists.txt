@@ -24,7 +24,7 @@ add_library(spikefront_io
   parse/table.cpp
   probe/json.cpp probe/mat.cpp probe/prb.cpp probe/probe.cpp probe/sites.cpp
   probe/table.cpp probe/table_header.cpp
-  sorting/sorting.cpp)
+  sorting/cluster_groups.cpp sorting/curation.cpp sorting/sorting.cpp sorting/units_json.cpp)
 add_library(spikefront::io ALIAS spikefront_io)
 spikefront_target(spikefront_io)
 set_target_properties(spikefront_io PROPERTIES EXPORT_NAME io)

@@ -40,15 +40,15 @@ void blur(std::vector<float>& rows, int reach, std::vector<double>& sums) {
 
 /// The logarithm keeps a few large units from deciding alone, and taking off the blur leaves the
 /// fine pattern.
-DriftImage::DriftImage(Context<Host>& context, const Strips& strips, const Raster& raster,
-                       int blur_reach)
-    : bins_(raster.bins()),
+DriftImage::DriftImage(Context<Host>& context, const Strips& strips, int bins,
+                       double usual_amplitude, int blur_reach)
+    : bins_(bins),
       starts_(lay_out(strips)),
       pitch_(starts_.back() + 2 * strip_rows),
       values_(std::int64_t{bins_} * pitch_) {
   for (const auto& [number, strip] : strips) strips_.push_back({number, &strip});
   const std::int64_t pitch = pitch_;
-  const double scale = 20 / raster.median_amplitude();
+  const double scale = 20 / usual_amplitude;
   Team(context, bins_, 100 * pitch).share([&](std::int64_t first, std::int64_t last, int) {
     std::vector<float> rows;
     std::vector<double> sums;

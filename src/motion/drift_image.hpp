@@ -14,7 +14,10 @@ class DriftImage {
  public:
   /// The strips, of which there is at least one, must outlive it. What is coarser than
   /// about `blur_reach` rows is taken off.
-  DriftImage(Context<Host>& context, const Strips& strips, const Raster& raster, int blur_reach);
+  DriftImage(Context<Host>& context, const Strips& strips, const Raster& raster, int blur_reach)
+      : DriftImage(context, strips, raster.bins(), raster.median_amplitude(), blur_reach) {}
+  DriftImage(Context<Host>& context, const Strips& strips, int bins, double usual_amplitude,
+             int blur_reach);
 
   int bins() const { return bins_; }
   int rows() const { return pitch_; }

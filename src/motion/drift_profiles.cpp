@@ -17,8 +17,7 @@ constexpr std::size_t profile_bins = 32;
 constexpr double least_overlap = 0.3;      // Of the shorter profile.
 constexpr int least_stretched_rows = 300;  // A shorter overlap cannot tell a stretch.
 constexpr int farthest_rows = 2500;
-constexpr int small_rows = 12;      // A shift that needs less proof, since few are that small.
-constexpr int least_step_rows = 3;  // A smaller one is left to the windows.
+constexpr int small_rows = 12;  // A shift that needs less proof, since few are that small.
 constexpr double least_correlation = 0.25;
 constexpr double sure_correlation = 0.8;  // At a small shift, however few the neurons are.
 constexpr double least_score = 3.8;
@@ -144,8 +143,8 @@ Profile profile_of(const DriftImage& image, const std::vector<int>& bins) {
   return sum;
 }
 
-std::optional<Offset> step_between(const DriftImage& image, Profile earlier, Profile later,
-                                   bool are_halves) {
+std::optional<Offset> step_between(Profile earlier, Profile later, bool are_halves,
+                                   const std::function<double(int row)>& depth_of) {
   const auto [first, last] = trim(earlier);
   const auto [later_first, later_last] = trim(later);
   const int length = last - first;
@@ -183,8 +182,7 @@ std::optional<Offset> step_between(const DriftImage& image, Profile earlier, Pro
       if (score <= best_score) continue;
       best_score = score;
       const double slope = 1.0 * stretch / length;
-      best = Offset{shift * raster_step - slope * image.depth_of(products.middle()), slope};
-      if (std::abs(shift) < least_step_rows) best = Offset{};
+      best = Offset{shift * raster_step - slope * depth_of(products.middle()), slope};
     }
   }
   return best;

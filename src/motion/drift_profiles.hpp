@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -22,6 +23,10 @@ struct Offset {
   friend bool operator==(const Offset&, const Offset&) = default;
 };
 
+/// Neurons beyond the ends of a shank pile up there, wherever the tissue is. So only the finest
+/// pattern is compared: this many rows make a blur of 10 µm.
+inline constexpr int step_blur = 6;
+
 /// The pattern of a shank over some bins, with a value for each row of its image.
 using Profile = std::vector<float>;
 
@@ -31,7 +36,7 @@ Profile profile_of(const DriftImage& image, const std::vector<int>& bins);
 
 /// The step from one profile to the other, if any makes them more alike than chance would. The
 /// proof that it takes is less if they are halves of one period.
-std::optional<Offset> step_between(const DriftImage& image, Profile earlier, Profile later,
-                                   bool are_halves);
+std::optional<Offset> step_between(Profile earlier, Profile later, bool are_halves,
+                                   const std::function<double(int row)>& depth_of);
 
 }  // namespace spikefront::detail

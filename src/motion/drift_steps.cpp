@@ -14,9 +14,7 @@
 namespace spikefront::detail {
 namespace {
 
-// Neurons beyond the ends of a shank pile up there, wherever the tissue is. So only the finest
-// pattern is compared.
-constexpr int step_blur = 6;  // Rows, which makes a blur of 10 µm.
+constexpr double least_step = 3 * raster_step;  // A smaller one is left to the windows.
 constexpr int periods_tried = 4;
 
 /// The steady bins of a time without a break, ascending.
@@ -75,13 +73,19 @@ std::vector<Period> periods_in(Context<Host>& context, const DriftImage& image) 
   return periods;
 }
 
+std::optional<Offset> step_in(const DriftImage& image, Profile earlier, Profile later,
+                              bool are_halves) {
+  const auto step = step_between(std::move(earlier), std::move(later), are_halves,
+                                 [&](int row) { return image.depth_of(row); });
+  return step && step->slope == 0 && std::abs(step->shift) < least_step ? Offset{} : step;
+}
+
 /// One that does not even match itself has too few spikes to show a step, or the lack of a match.
 bool is_distinct(const DriftImage& image, const Period& period) {
   const auto middle = period.begin() + std::ssize(period) / 2;
   return middle != period.begin() &&
-         step_between(image,
-                      profile_of(image, Period(std::reverse_iterator(middle), period.rend())),
-                      profile_of(image, Period(middle, period.end())), true);
+         step_in(image, profile_of(image, Period(std::reverse_iterator(middle), period.rend())),
+                 profile_of(image, Period(middle, period.end())), true);
 }
 
 struct Tie {
@@ -96,7 +100,7 @@ std::optional<Tie> tie_of(const DriftImage& image, const std::vector<Period>& pe
   for (std::int64_t other = own - 1; other >= std::max<std::int64_t>(own - periods_tried, 0);
        --other) {
     const Profile end = profile_of(image, Period(periods[other].rbegin(), periods[other].rend()));
-    if (const auto step = step_between(image, end, start, false)) return Tie{other, *step};
+    if (const auto step = step_in(image, end, start, false)) return Tie{other, *step};
   }
   return std::nullopt;
 }

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <span>
 
+#include "motion/depth_profile.hpp"
 #include "motion/drift_steps.hpp"
 #include "spikefront/detail/checks.hpp"
 #include "support/team.hpp"
@@ -224,8 +225,11 @@ void DriftEstimator::add(double time, double depth, double amplitude, int shank)
 
 Motion DriftEstimator::estimate_motion(Context<Host>& context) const {
   Motion motion;
-  for (const auto& [shank, strips] : raster_->shanks())
-    motion[shank] = detail::drift_of(context, *raster_.operator->(), strips);
+  for (const auto& [shank, strips] : raster_->shanks()) {
+    const detail::Raster& raster = *raster_.operator->();
+    Drift& drift = motion[shank] = detail::drift_of(context, raster, strips);
+    drift.profile = detail::profile_at_rest(context, raster, strips, drift);
+  }
   return motion;
 }
 

@@ -24,42 +24,6 @@ namespace {
 constexpr double farthest_site = 1e8;  // µm
 constexpr double most_table_rows = 1 << 21;
 
-void check_drift(int shank, const Drift& drift) {
-  require(drift.displacement.size() == drift.times.size() * drift.depths.size(),
-          "the drift of shank {} has {} values for {} times and {} depths", shank,
-          drift.displacement.size(), drift.times.size(), drift.depths.size());
-  for (const std::vector<double>* values : {&drift.times, &drift.depths, &drift.displacement}) {
-    require(std::ranges::all_of(*values, [](double value) { return magnitude(value) < 1e15; }),
-            "the drift of shank {} holds a NaN, an infinity, or more than 10^15", shank);
-  }
-  require(std::ranges::is_sorted(drift.times) && std::ranges::is_sorted(drift.depths),
-          "the times and the depths of the drift of shank {} must ascend", shank);
-}
-
-/// A bin that holds a join mixes both sides, and a line through the bins would spread a step there
-/// over seconds. So those to either side are carried up to the join instead.
-void sharpen_at(double join, Drift& drift) {
-  constexpr double least_step = 10;  // µm
-  std::vector<double>& times = drift.times;
-  const auto next = std::ranges::upper_bound(times, join);
-  if (next - times.begin() < 2 || times.end() - next < 2) return;
-  const double half_bin = (*next - next[-1]) / 2;
-  const std::int64_t before = next - times.begin() - (join < next[-1] + half_bin ? 2 : 1);
-  const std::int64_t after = next - times.begin() + (join > *next - half_bin ? 1 : 0);
-  const std::int64_t windows = std::ssize(drift.depths);
-  const auto values_of = [&](std::int64_t bin) {
-    return drift.displacement.begin() + bin * windows;
-  };
-  const auto is_near = [](double a, double b) { return magnitude(a - b) < least_step; };
-  if (std::equal(values_of(before), values_of(before + 1), values_of(after), is_near)) return;
-
-  std::vector sides(values_of(before), values_of(before + 1));
-  sides.insert(sides.end(), values_of(after), values_of(after + 1));
-  const auto place = drift.displacement.erase(values_of(before + 1), values_of(after));
-  drift.displacement.insert(place, sides.begin(), sides.end());
-  times.insert(times.erase(times.begin() + before + 1, times.begin() + after), 2, join);
-}
-
 bool has_length(std::span<const Site> shank) {
   const auto lowest = std::ranges::find_if(shank, &Site::good);
   return std::any_of(lowest, shank.end(),
@@ -81,14 +45,9 @@ class TableBuilder {
 
   void add_kriged(std::span<const Site> shank, const Drift& drift, double sample_rate) {
     const std::vector<SiteRows> rows = add_columns(shank);
-    const std::int64_t start = std::ssize(tables_.motion);
-    const std::int64_t windows = std::ssize(drift.depths);
-    for (const double time : drift.times) tables_.motion.push_back(time * sample_rate);
-    std::ranges::copy(drift.displacement, std::back_inserter(tables_.motion));
-    for (std::size_t site = 0; site < shank.size(); ++site) {
-      tables_.courses.push_back({rows[site], start, std::ssize(drift.times), windows,
-                                 between(drift.depths.data(), windows, shank[site].y)});
-    }
+    const std::int64_t start = append_drift(drift, sample_rate, tables_.motion);
+    for (std::size_t site = 0; site < shank.size(); ++site)
+      tables_.courses.push_back({rows[site], course_at(shank[site].y, drift, start)});
   }
 
  private:
@@ -143,12 +102,7 @@ std::shared_ptr<const CorrectionTables> tables_for(const std::vector<Site>& site
     require(magnitude(site.x) + magnitude(site.y) + magnitude(site.z) < farthest_site,
             "sites: the position of channel {} holds a NaN, an infinity, or over 100 m", channel++);
   }
-  require(std::ranges::is_sorted(joins), "joins must ascend");
-  for (auto& [shank, drift] : motion) {
-    check_drift(shank, drift);
-    for (const std::int64_t join : joins)
-      sharpen_at(static_cast<double>(join) / sample_rate, drift);
-  }
+  motion = stepped_at(joins, sample_rate, std::move(motion));
 
   auto tables = std::make_shared<CorrectionTables>();
   tables->channels.resize(sites.size());
@@ -175,6 +129,18 @@ std::shared_ptr<const CorrectionTables> tables_for(const std::vector<Site>& site
 }
 
 }  // namespace
+
+std::int64_t append_drift(const Drift& drift, double sample_rate, std::vector<double>& values) {
+  const std::int64_t start = std::ssize(values);
+  for (const double time : drift.times) values.push_back(time * sample_rate);
+  std::ranges::copy(drift.displacement, std::back_inserter(values));
+  return start;
+}
+
+DriftCourse course_at(double depth, const Drift& drift, std::int64_t start) {
+  const std::int64_t windows = std::ssize(drift.depths);
+  return {start, std::ssize(drift.times), windows, between(drift.depths.data(), windows, depth)};
+}
 
 std::vector<std::int32_t> rows_for(const CorrectionTables& tables,
                                    Span<const double, Host> displacement) {

@@ -40,10 +40,10 @@ ChannelWeights ChannelWeights::of_terms(std::vector<Term> terms, int outputs, in
 namespace detail {
 namespace {
 
-using Order = std::vector<std::int32_t>;
+using Ordering = std::vector<std::int32_t>;
 
 /// For each `size` rows in `order`, the inputs that any of them names, ascending.
-ChannelRows unions_of(const ChannelWeights& matrix, const Order& order, int size) {
+ChannelRows unions_of(const ChannelWeights& matrix, const Ordering& order, int size) {
   ChannelRows unions;
   std::vector<int> last_named_by(matrix.inputs(), -1);
   std::vector<std::int32_t> inputs;
@@ -61,14 +61,14 @@ ChannelRows unions_of(const ChannelWeights& matrix, const Order& order, int size
 }
 
 /// An order in which each row is followed by the remaining one that shares most of its inputs.
-Order chain_of_likes(const ChannelWeights& matrix) {
+Ordering chain_of_likes(const ChannelWeights& matrix) {
   // An input that very many rows read tells little, and would take quadratic time.
   constexpr std::size_t most_readers = 256;
   std::vector<std::vector<int>> readers(matrix.inputs());
   for (int row = 0; row < matrix.outputs(); ++row) {
     for (const std::int32_t input : matrix.rows()[row]) readers[input].push_back(row);
   }
-  Order order;
+  Ordering order;
   std::vector<bool> placed(matrix.outputs());
   std::vector<int> shared(matrix.outputs());
   std::vector<int> candidates;
@@ -92,15 +92,15 @@ Order chain_of_likes(const ChannelWeights& matrix) {
 }
 
 /// The rows as they come, which is quickest to write, unless another order fills bands much better.
-Order order_of_rows(const ChannelWeights& matrix, int band_rows) {
-  const auto columns = [&](const Order& order) {
+Ordering order_of_rows(const ChannelWeights& matrix, int band_rows) {
+  const auto columns = [&](const Ordering& order) {
     return unions_of(matrix, order, band_rows).channels.size();
   };
-  Order given(matrix.outputs());
+  Ordering given(matrix.outputs());
   std::iota(given.begin(), given.end(), 0);
   const std::size_t given_columns = columns(given);
   if (2 * given_columns * band_rows <= 3 * matrix.weights().size()) return given;
-  Order chained = chain_of_likes(matrix);
+  Ordering chained = chain_of_likes(matrix);
   return 4 * columns(chained) < 3 * given_columns ? std::move(chained) : std::move(given);
 }
 

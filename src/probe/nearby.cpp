@@ -31,11 +31,11 @@ double Nearby::distance(int channel, int other) const {
   return std::sqrt(squared_distance(sites_[channel], sites_[other]));
 }
 
-std::vector<std::int32_t> Nearby::channels(int centre, const Limits& limits) const {
-  const auto shank = std::ranges::equal_range(sorted_, sites_[centre].shank, {},
+std::vector<std::int32_t> Nearby::channels(const Site& centre, const Limits& limits) const {
+  const auto shank = std::ranges::equal_range(sorted_, centre.shank, {},
                                               [&](int other) { return sites_[other].shank; });
   const auto ahead = [&](int other) {
-    return sites_[other].*longest_side_ - sites_[centre].*longest_side_;
+    return sites_[other].*longest_side_ - centre.*longest_side_;
   };
   // Walks outwards along the longest side, until that alone puts a channel too far away.
   auto up = std::ranges::lower_bound(shank, 0.0, {}, ahead);
@@ -47,7 +47,7 @@ std::vector<std::int32_t> Nearby::channels(int centre, const Limits& limits) con
         down == shank.begin() || (up != shank.end() && ahead(*up) < -ahead(down[-1]));
     const int other = goes_up ? *up++ : *--down;
     if (magnitude(ahead(other)) > reach) break;
-    const double apart = distance(centre, other);
+    const double apart = std::sqrt(squared_distance(centre, sites_[other]));
     if (apart <= limits.beyond || apart > reach) continue;
     nearest.emplace(apart, other);
     if (std::ssize(nearest) > limits.count) nearest.pop();

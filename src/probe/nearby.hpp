@@ -28,7 +28,10 @@ class Nearby {
 
   double distance(int channel, int other) const;
   /// In ascending order.
-  std::vector<std::int32_t> channels(int centre, const Limits& limits) const;
+  std::vector<std::int32_t> channels(const Site& centre, const Limits& limits) const;
+  std::vector<std::int32_t> channels(int centre, const Limits& limits) const {
+    return channels(sites_[centre], limits);
+  }
 
  private:
   const std::vector<Site>& sites_;

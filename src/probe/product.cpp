@@ -4,6 +4,7 @@
 
 #include "support/private_eigen.hpp"
 
+#include <Eigen/Cholesky>
 #include <Eigen/SparseCore>
 
 namespace spikefront::detail {
@@ -28,6 +29,14 @@ ChannelWeights product(const ChannelWeights& second, const ChannelWeights& first
   ChannelRows rows{{offsets, offsets + result.rows() + 1}, {inputs, inputs + result.nonZeros()}};
   return {
       std::move(rows), {result.valuePtr(), result.valuePtr() + result.nonZeros()}, first.inputs()};
+}
+
+std::vector<double> pseudo_inverse(const ChannelWeights& matrix) {
+  const Sparse sparse = sparse_of(matrix);
+  Eigen::MatrixXd normal = Sparse(sparse * Sparse(sparse.transpose())).toDense();
+  normal.diagonal().array() += 1e-9 * normal.diagonal().mean() + 1e-300;
+  const Eigen::MatrixXd transposed = normal.llt().solve(Eigen::MatrixXd(sparse.toDense()));
+  return {transposed.data(), transposed.data() + transposed.size()};
 }
 
 }  // namespace spikefront::detail

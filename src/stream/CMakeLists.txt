@@ -1,2 +1,2 @@
 target_sources(spikefront PRIVATE
-  detector.cpp events.cpp options.cpp pipeline.cpp preprocessor.cpp templates.cpp)
+  detector.cpp events.cpp matcher.cpp options.cpp pipeline.cpp preprocessor.cpp templates.cpp)

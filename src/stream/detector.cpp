@@ -31,8 +31,8 @@ DetectorOptions checked(DetectorOptions options) {
 }
 
 template <class T, class Space>
-std::unique_ptr<detail::Finder<T, Space>> finder_for(Context<Space>& context, int channels,
-                                                     const DetectorOptions& options) {
+std::unique_ptr<detail::PeakFinder<T, Space>> finder_for(Context<Space>& context, int channels,
+                                                         const DetectorOptions& options) {
   if (!options.matching) {
     return std::make_unique<detail::ThresholdFinder<T, Space>>(context, channels, options);
   }
@@ -71,18 +71,6 @@ class Detector<In, Space>::State {
   std::int64_t capacity() const { return spikes_.list().capacity; }
   BlankMask<Space> blanked() { return pipeline_.blanked(); }
   Span<T, Space> thresholds() { return finder_->thresholds(); }
-
-  /// Pushes zeros in every class of sizes, so that the context has the scratch memory, the tuning
-  /// and the kernels that live pushes need.
-  void rehearse(Context<Space>& context, std::int64_t max_chunk) {
-    const auto zeros = detail::zeros<In>(context, max_chunk * pipeline_.columns());
-    reset(context, 0);
-    for (std::int64_t samples = max_chunk;; samples = detail::ceil_div(samples, 2)) {
-      push(context, time_major<Space>(zeros.data(), pipeline_.columns(), samples));
-      if (samples == 1) break;
-    }
-    context.wait();
-  }
 
   void reset(Context<Space>& context, std::int64_t first_sample) {
     detail::check_first_sample(first_sample);
@@ -193,7 +181,7 @@ class Detector<In, Space>::State {
   SpikeMargins margins_;
   SampleRange range_;
   SampleRange unreported_;
-  std::unique_ptr<detail::Finder<T, Space>> finder_;
+  std::unique_ptr<detail::PeakFinder<T, Space>> finder_;
   std::int64_t look_back_;   ///< The samples before a spike that the finder and its waveform need.
   std::int64_t look_ahead_;  ///< The same after it.
   detail::Pipeline<In, Space> pipeline_;
@@ -216,7 +204,7 @@ Detector<In, Space>::Detector(Context<Space>& context, int columns, std::int64_t
                               detail::Stages<value_type, Space> more)
     : state_(std::in_place, context, columns, max_chunk, checked(options), std::move(more)) {
   set_heights(context, heights);
-  if (options.live) state_->rehearse(context, max_chunk);
+  if (options.live) detail::rehearse<In>(context, *state_.operator->(), columns, max_chunk);
   reset(context);
 }
 

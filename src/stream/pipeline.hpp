@@ -128,4 +128,17 @@ class Pipeline {
   bool finished_ = false;
 };
 
+/// Pushes zeros through a live stream in every class of sizes, so that the context has the scratch
+/// memory, the tuning and the kernels that its pushes need.
+template <class In, class Space, class LiveStream>
+void rehearse(Context<Space>& context, LiveStream& stream, int columns, std::int64_t max_chunk) {
+  const auto silence = zeros<In>(context, max_chunk * columns);
+  stream.reset(context, 0);
+  for (std::int64_t samples = max_chunk;; samples = ceil_div(samples, 2)) {
+    stream.push(context, time_major<Space>(silence.data(), columns, samples));
+    if (samples == 1) break;
+  }
+  context.wait();
+}
+
 }  // namespace spikefront::detail

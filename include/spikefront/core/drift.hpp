@@ -1,11 +1,22 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
 namespace spikefront {
+
+/// The fine pattern of a shank's spikes in depth, by which its tissue is known again later.
+struct DepthProfile {
+  static constexpr double step = 2;  ///< From one value to the next, in µm.
+
+  double bottom = 0;  ///< The depth of the first value, in µm.
+  std::vector<float> values{};
+
+  friend bool operator==(const DepthProfile&, const DepthProfile&) = default;
+};
 
 /// How far the tissue has moved along a shank, by time and depth.
 struct Drift {
@@ -17,6 +28,7 @@ struct Drift {
   /// The times at which the spikes before could not be matched with those after. How far the tissue
   /// moved there is unknown, and `displacement` merely runs on level.
   std::vector<double> unmatched{};
+  DepthProfile profile{};  ///< Of the tissue at rest. A shank with no estimate may have one too.
 
   /// Whether there is no estimate.
   bool empty() const { return displacement.empty(); }
@@ -36,5 +48,10 @@ using Motion = std::map<int, Drift>;
 /// The mean of the shanks that have an estimate, if they agree within 5 µm; or else the reason that
 /// there is none. They must have the same `times`.
 [[nodiscard]] Drift common_drift(const Motion& motion);
+
+/// The motion with each step of 10 µm or more across a join taken at once, at the join. `joins` are
+/// samples, and ascend. Refuses a drift that does not have a finite value for each time and depth.
+[[nodiscard]] Motion stepped_at(const std::vector<std::int64_t>& joins, double sample_rate,
+                                Motion motion);
 
 }  // namespace spikefront

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "spikefront/core/context.hpp"
+#include "spikefront/core/drift.hpp"
 #include "spikefront/core/traces.hpp"
 #include "spikefront/detail/clock.hpp"
 #include "spikefront/detail/math.hpp"
@@ -57,22 +58,30 @@ SPIKEFRONT_HD inline Between between(const double* centres, std::int64_t count, 
   return {next - 1, next, (value - centres[next - 1]) / (centres[next] - centres[next - 1])};
 }
 
-/// Where a site finds its displacement among the values of all shanks.
-struct SiteCourse {
-  SiteRows rows;
+/// Where a point finds its displacement among the values of all shanks.
+struct DriftCourse {
   std::int64_t start = 0;  ///< Of its shank's bins, in samples, which `[bins, windows]` µm follow.
-  std::int64_t bins = 0;   ///< 0 for a site that stays at rest.
+  std::int64_t bins = 0;   ///< 0 for a point that stays at rest.
   std::int64_t windows = 0;
   Between depth{};
 
-  SPIKEFRONT_HD std::int32_t row_at(const double* values, double sample) const {
-    if (bins == 0) return rows.displaced_by(0);
+  SPIKEFRONT_HD double displacement_at(const double* values, double sample) const {
+    if (bins == 0) return 0;
     const Between time = between(values + start, bins, sample);
     const double* const earlier = values + start + bins + time.below * windows;
     const double* const later = values + start + bins + time.above * windows;
-    return rows.displaced_by(time.of(depth.of(earlier[depth.below], earlier[depth.above]),
-                                     depth.of(later[depth.below], later[depth.above])));
+    return time.of(depth.of(earlier[depth.below], earlier[depth.above]),
+                   depth.of(later[depth.below], later[depth.above]));
   }
+};
+
+/// Appends a shank's drift to the values, and returns where it starts.
+std::int64_t append_drift(const Drift& drift, double sample_rate, std::vector<double>& values);
+DriftCourse course_at(double depth, const Drift& drift, std::int64_t start);
+
+struct SiteCourse {
+  SiteRows rows;
+  DriftCourse drift{};
 };
 
 struct CorrectionTables {
@@ -115,7 +124,9 @@ struct CorrectionJob {
   SPIKEFRONT_HD std::int32_t row_of(int place, std::int64_t step) const {
     if (held_rows[place] >= 0) return held_rows[place];
     const std::int64_t middle = start_of(step) + correction_step / 2;
-    return courses[place].row_at(motion, static_cast<double>(middle));
+    const SiteCourse& course = courses[place];
+    return course.rows.displaced_by(
+        course.drift.displacement_at(motion, static_cast<double>(middle)));
   }
 
  private:

@@ -46,7 +46,7 @@ std::int64_t usual_capacity(const Traces<T, Space>& traces) {
   return traces.samples / 512 * traces.channels + 4096;
 }
 
-/// `found` is copied; `stored` becomes what fits. `Value` is `float`, `double` or `Crossing`.
+/// `found` is copied; `stored` becomes what fits. `Value` is that of one of the library's lists.
 template <class Value, class Space>
 struct CopyListJob {
   ListRef<Value, Space> input;

@@ -69,11 +69,11 @@ template <class Space>
 struct TuningOf;
 template <>
 struct TuningOf<Host> {
-  static const TuningTable mean, median, peaks, crossings, templates, filter, noise;
+  static const TuningTable mean, median, peaks, crossings, templates, filter, noise, match;
 };
 template <>
 struct TuningOf<Device> {
-  static const TuningTable mean, median, peaks, crossings, templates, filter, noise;
+  static const TuningTable mean, median, peaks, crossings, templates, filter, noise, match;
 };
 
 struct Problem {

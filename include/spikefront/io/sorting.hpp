@@ -30,4 +30,7 @@ struct Sorting {
 /// another number of columns for a file of the recording's name.
 Sorting read_sorting(const std::filesystem::path& folder, const Recording& recording);
 
+/// The ids that such a folder's `cluster_group.tsv` labels `noise`, ascending. Throws `FileError`.
+std::vector<std::int64_t> read_noise_units(const std::filesystem::path& folder);
+
 }  // namespace spikefront::io

@@ -7,9 +7,9 @@
 
 namespace spikefront::run {
 
-/// Joins the result folders that `detect`, `templates` or an earlier `merge` wrote for adjoining
-/// ranges, given in any order, into the result of one run over them all. It reads neither the
-/// recording nor the sorting, and its memory does not grow with the spikes.
+/// Joins the result folders that `detect`, `templates`, `match` or an earlier `merge` wrote for
+/// adjoining ranges, given in any order, into the result of one run over them all. It reads neither
+/// the recording nor the sorting, and its memory does not grow with the spikes.
 ///
 /// Throws `io::FileError`, naming the folder, for a range that is missing, doubled or overlapping,
 /// for other settings or another input, and for a result that is unfinished or damaged.

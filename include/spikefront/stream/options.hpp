@@ -21,6 +21,10 @@ namespace spikefront {
 template <Stored In>
 using Computed = detail::Working<In, float>;
 
+/// What templates can be learnt from and matched in, since those are `float`.
+template <class In>
+concept Matchable = std::same_as<In, std::int16_t> || std::same_as<In, float>;
+
 /// Blanking, filter and gain, hum, delays, artefacts, reference, matrix and drift, in that order. A
 /// chunk has *columns*; the chosen ones become the *channels* of the results, numbered from 0. Each
 /// array is empty, or has a value per channel.

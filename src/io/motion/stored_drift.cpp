@@ -20,6 +20,14 @@ std::vector<double> read_values(const fs::path& file, const std::vector<std::int
   return values;
 }
 
+DepthProfile read_profile(const fs::path& file) {
+  const NpyArray array = read_npy(file);
+  if (array.type != NpyType{{"depth", "<f8"}, {"value", "<f8"}} || array.size() == 0)
+    fail(file, "needs a depth and a value for each row");
+  const std::vector<double> values = array.to_doubles("value");
+  return {array.to_doubles("depth").front(), {values.begin(), values.end()}};
+}
+
 }  // namespace
 
 StoredDrift::StoredDrift(const fs::path& folder)
@@ -32,6 +40,8 @@ StoredDrift::StoredDrift(const fs::path& folder)
     info["num_segments"].reject("1, as for a recording whose segments are concatenated");
   drift = {read_values(files[1]), read_values(files[2])};
   drift.displacement = read_values(files[3], {std::ssize(drift.times), std::ssize(drift.depths)});
+  if (const auto file = find_file(folder / "depth_profile.npy"))
+    drift.profile = read_profile(files.emplace_back(*file));
 }
 
 }  // namespace spikefront::io::internal

@@ -31,6 +31,13 @@ class Warner {
   std::vector<std::string>& list_;
 };
 
+/// For a pass that only serves the run, which says all that there is to say of the recording.
+inline Observer only_progress_of(const Observer& observer) {
+  return {.progress = observer.progress,
+          .cancelled = observer.cancelled,
+          .option_name = observer.option_name};
+}
+
 inline void stop_if_cancelled(const Observer& observer) {
   if (observer.cancelled && observer.cancelled()) throw Cancelled();
 }

@@ -169,6 +169,33 @@ OptionTable table_of(TemplatesOptions& options) {
   return add.options;
 }
 
+OptionTable table_of(MatchingOptions& options) {
+  Table add{.heading = "Units (give one of these)"};
+  add(options.sorting,
+      {"sorting", "DIR", "Learn the units of a phy or Kilosort folder", {}, unrecorded});
+  add(options.units, {"units", "DIR", "Use the units of an earlier match", {}, unrecorded});
+  add.heading = "Matching";
+  add(options.threshold, {"threshold",
+                          "K",
+                          "A spike must lower the squared residual by K squared",
+                          {1, 1e5, "a number from 1 to 100000"}})
+      .is_read_by_run = true;
+  add(options.rounds, {"rounds",
+                       "N",
+                       "Times that spikes are subtracted, to find those they hid",
+                       {1, 64, "a whole number from 1 to 64"}})
+      .is_read_by_run = true;
+  add_processing(add, options.processing);
+  add.options.back().form = "DIR|none";
+  add.options.back().help =
+      "Move the templates by this estimate: a folder of detect,\nor a Motion of SpikeInterface "
+      "[estimated in a first pass]";
+  add(options.polarity,
+      {"polarity", "negative|positive|both", "Of the peaks that the drift is estimated from"});
+  add_run(add, options.run, true);
+  return add.options;
+}
+
 OptionTable table_of(EventsOptions& options) {
   Table add{.heading = "Events (levels apply to the unfiltered values times the gain)"};
   add(options.channels, {"channels", "LIST", "Columns, counted from 0, like 3,17,40-47; or sync"})

@@ -8,6 +8,7 @@
 
 #include "run/base/option.hpp"
 #include "spikefront/run/events.hpp"
+#include "spikefront/run/match.hpp"
 #include "spikefront/run/preprocess.hpp"
 #include "spikefront/run/simulate.hpp"
 #include "spikefront/run/templates.hpp"
@@ -21,6 +22,7 @@ OptionTable table_of(io::OpenOptions& options);
 OptionTable table_of(Output& output, std::string_view command);
 OptionTable table_of(DetectOptions& options);
 OptionTable table_of(TemplatesOptions& options);
+OptionTable table_of(MatchingOptions& options);
 OptionTable table_of(EventsOptions& options);
 OptionTable table_of(TracesOptions& options);
 OptionTable table_of(SimulateOptions& options);

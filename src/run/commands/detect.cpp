@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "run/base/digest.hpp"
 #include "run/commands/findings.hpp"
 #include "run/engine/extractor.hpp"
 #include "run/engine/pass.hpp"
 #include "run/plan/steps.hpp"
 #include "run/result/peak_files.hpp"
+#include "support/digest.hpp"
 #include "support/instances.hpp"
 
 namespace spikefront::run {
@@ -102,7 +102,8 @@ Findings write_peaks(Session& session, Context<Space>& context, const DetectPlan
   if (plan.options.features > 0) folder.write("feature_basis.npy", fits.basis, lengths);
   UnitTemplates units{templates.state(context), {columns.begin(), columns.end()}, columns, true};
   return {std::move(units),
-          notes_on(session, folder, plan.detector.preprocess, fits.noise, quality, picker),
+          notes_on(session, folder, plan.detector.preprocess, fits.noise, quality,
+                   picker.excerpts(quality)),
           files.activity(),
           files.close(session.cpu(), session.record(), plan.input.clock, session.warner())};
 }
@@ -123,8 +124,8 @@ void record_detection(Session& session, const DetectPlan& plan) {
   if (!plan.options.noise.empty()) settings.erase("flat_columns");
   if (plan.noise.empty()) {
     settings["noise"] = "measured";
-  } else if (plan.options.noise.empty() ||
-             Digest().add(plan.noise).text() != Digest().add(planned.noise).text()) {
+  } else if (plan.options.noise.empty() || detail::Digest().add(plan.noise).text() !=
+                                               detail::Digest().add(planned.noise).text()) {
     settings["noise"] = "given";
   }
 }

@@ -27,11 +27,8 @@ DriftCorrection estimate_correction(Context<Space>& context, const PreprocessPla
                                     const Observer& observer) {
   const OptionNaming naming(observer.option_name);
   require(plan.drift_detection.has_value(), "the plan was made without {}", "correct_drift"_option);
-  // What it would say of the recording has been said by the plan, or will be by the run.
-  const Observer quiet{.progress = observer.progress,
-                       .cancelled = observer.cancelled,
-                       .option_name = observer.option_name};
-  const Motion motion = estimate_motion(context, plan.drift_detection.value(), quiet);
+  const Motion motion =
+      estimate_motion(context, plan.drift_detection.value(), only_progress_of(observer));
   std::vector<std::string> warnings;
   return correction_for(plan.recording(), plan.columns(), plan.preprocess.columns, motion,
                         "correct_drift"_option, {observer, warnings});

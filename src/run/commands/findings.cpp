@@ -2,25 +2,21 @@
 
 #include <numeric>
 
-#include "run/base/digest.hpp"
+#include "io/sorting/curation.hpp"
 #include "run/base/files.hpp"
 #include "run/base/text.hpp"
 #include "run/plan/steps.hpp"
 #include "run/source/sampling.hpp"
+#include "support/digest.hpp"
 #include "support/intervals.hpp"
 
 namespace spikefront::run {
 namespace {
 
 std::string digest_of_arrays(const std::vector<std::filesystem::path>& files) {
-  constexpr std::int64_t step = 1 << 20;
-  Digest digest;
+  detail::Digest digest;
   for (const std::filesystem::path& path : files) {
-    if (io::internal::extension_of(path) != ".npy") continue;
-    const File file(path);
-    for (std::int64_t done = 0, size = file.size(); done < size; done += step) {
-      digest.add(file.read_string(done, std::min(step, size - done)));
-    }
+    if (io::internal::extension_of(path) == ".npy") io::internal::add_contents(File(path), digest);
   }
   return digest.text();
 }
@@ -38,22 +34,20 @@ OptionalFiles optional_files(const Session& session, const PreprocessOptions& pr
 
 MergeNotes notes_on(const Session& session, const ResultFolder& folder,
                     const PreprocessOptions& processing, std::vector<float> noise,
-                    const Quality& quality, const ExcerptPicker& picker,
+                    const Quality& quality, Excerpts excerpts,
                     const std::vector<std::filesystem::path>& sorting) {
   const Plan& plan = session.plan();
   MergeNotes notes{.recording = plan.recording(),
                    .warnings = session.lasting_warnings(),
                    .noise = std::move(noise),
                    .quality = quality,
-                   .excerpts = picker.excerpts(quality),
+                   .excerpts = std::move(excerpts),
                    .clock = plan.input.clock};
   if (!folder.wants(notes_name)) return notes;
-  Digest samples;
-  for (const std::vector<std::byte>& block : sample_blocks(plan)) samples.add(block);
   const auto excluded = detail::merged(processing.blanking.value_or(Blanking{}).excluded);
-  notes.digests = {{"recording", samples.text()},
-                   {"--exclude", Digest().add(excluded).text()},
-                   {"--phase-shift", Digest().add(processing.delays).text()},
+  notes.digests = {{"recording", digest_of_samples(plan)},
+                   {"--exclude", detail::Digest().add(excluded).text()},
+                   {"--phase-shift", detail::Digest().add(processing.delays).text()},
                    {"--sorting", digest_of_arrays(sorting)}};
   if (const auto& part = session.options().part)
     notes.split = Split{*part, range_to_split(plan.recording(), session.options())};

@@ -15,7 +15,7 @@ OptionalFiles optional_files(const Session& session, const PreprocessOptions& pr
 /// Of a run that has made its pass. `sorting` has the files of its sorting, if any.
 MergeNotes notes_on(const Session& session, const ResultFolder& folder,
                     const PreprocessOptions& processing, std::vector<float> noise,
-                    const Quality& quality, const ExcerptPicker& picker,
+                    const Quality& quality, Excerpts excerpts,
                     const std::vector<std::filesystem::path>& sorting = {});
 
 /// Writes `blanked.npy` if the folder wants it.

@@ -7,6 +7,8 @@
 #include "run/commands/merge/range_result.hpp"
 #include "run/result/array_reader.hpp"
 #include "run/result/peak_files.hpp"
+#include "run/result/sorting_files.hpp"
+#include "spikefront/io/units.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -105,7 +107,9 @@ class Merger {
     folder.require_space(bytes_of_spikes_);
     if (std::ranges::count(notes_.quality.faults, 0, &Fault::blanked) > 0)
       warn_("the recording has saturation or gaps that are not blanked, and peaks there are false");
-    const std::int64_t count = typical_.is_of_detect() ? write_peaks(folder) : write_sorted(folder);
+    const std::int64_t count = typical_.is_of_detect()  ? write_peaks(folder)
+                               : typical_.is_of_match() ? write_matched(folder)
+                                                        : write_sorted(folder);
     const Summary summary{count, stopwatch_.seconds(), warnings_};
     commit_result(folder, record_, summary,
                   static_cast<double>(range_.size()) / recording().sample_rate, observer_);
@@ -127,13 +131,16 @@ class Merger {
     }
   }
 
+  void add_templates(UnitTemplates templates) {
+    templates_.state.merge(templates.state);
+    templates.state = std::move(templates_.state);
+    templates_ = std::move(templates);
+  }
+
   /// Takes in all but the spikes.
   void gather() {
     for_each_result([&](const RangeResult& result) {
-      UnitTemplates templates = result.templates();
-      templates_.state.merge(templates.state);
-      templates.state = std::move(templates_.state);
-      templates_ = std::move(templates);
+      if (!result.is_of_match()) add_templates(result.templates());
       notes_.quality.append(result.notes.quality, result.range.start);
       add_excerpts(notes_.excerpts, result.notes.excerpts, range_);
       notes_.blanked_spikes += result.notes.blanked_spikes;
@@ -228,6 +235,50 @@ class Merger {
     report_progress(range_.stop);
     write_findings(cpu_, folder, record_, warn_, notes_, templates_, sorted.close());
     return added;
+  }
+
+  void copy_matches(const RangeResult& result, int units, SortingFiles& files) const {
+    const Lengths lengths{{"spikes", result.count("spikes")},
+                          {"components", phy_components},
+                          {"slots", files.feature_channels().nearest.longest_row()}};
+    ArrayReader<std::int64_t> times(result.folder, "spike_times.npy", lengths);
+    ArrayReader<std::int32_t> templates(result.folder, "spike_templates.npy", lengths);
+    ArrayReader<float> amplitudes(result.folder, "amplitudes.npy", lengths);
+    ArrayReader<float> gains(result.folder, "spike_gains.npy", lengths);
+    ArrayReader<float> features(result.folder, "pc_features.npy", lengths);
+    const fs::path path = result.folder / "spike_times.npy";
+    for (SampleRange left = result.range; times.rows_left() > 0; report_progress(left.start)) {
+      auto unit = templates.next(spikes_in_block).begin();
+      auto amplitude = amplitudes.next(spikes_in_block).begin();
+      auto gain = gains.next(spikes_in_block).begin();
+      std::vector<UnitSpike> spikes;
+      for (const std::int64_t sample : times.next(spikes_in_block)) {
+        check_spike(path, left, sample, *unit >= 0 && *unit < units);
+        spikes.push_back({sample, *unit++, {*amplitude++, *gain++}});
+      }
+      files.append(spikes, features.next(spikes_in_block));
+    }
+  }
+
+  std::int64_t write_matched(ResultFolder& folder) {
+    const UnitBank bank = io::read_units(typical_.folder);
+    if (io::digest_of(bank) != typical_.record["settings"]["units_digest"].text())
+      fail(typical_.folder / "units.json", "is of another run");
+    SortingFiles files(folder, bank, range_, recording().sample_rate,
+                       typical_.record["settings"]["threshold"].number());
+    for_each_result([&](const RangeResult& result) {
+      copy_matches(result, static_cast<int>(bank.units.size()), files);
+    });
+    report_progress(range_.stop);
+    folder.leave_out("motion/");
+    for (const std::string& name : typical_.files) {
+      if (name.starts_with("motion/"))
+        fs::copy_file(typical_.folder / name, folder / folder.add(name));
+    }
+    fs::copy_file(typical_.folder / "params.py", folder / "params.py");
+    write_blanked(folder, notes_.quality);
+    if (folder.wants(notes_name)) write_notes(folder, notes_);
+    return files.close(record_, warn_);
   }
 
   Stopwatch stopwatch_;

@@ -175,7 +175,12 @@ DetectPlan plan_drift_detection(const PreprocessPlan& plan, const Observer& obse
   const RunOptions& run = plan.options.run;
   DetectOptions options{{.device = run.device, .threads = run.threads, .chunk_ms = run.chunk_ms},
                         plan.options.processing};
-  if (options.processing.band.value_or(BandChoice{}).low < 100) options.processing.band.reset();
+  if (!options.processing.band || options.processing.band->low >= 100) {
+    PreprocessOptions unmixed = plan.preprocess;
+    unmixed.matrix = {};
+    return plan_detection_after(plan, unmixed, options);
+  }
+  options.processing.band.reset();
   return plan_detect(plan.input, options,
                      {.cancelled = observer.cancelled, .option_name = observer.option_name});
 }

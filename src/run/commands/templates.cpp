@@ -155,8 +155,8 @@ Summary templates(const TemplatesPlan& plan, const Output& output, const Observe
   const UnitTemplates result{std::move(averaged.state), plan.sorting.unit_ids,
                              plan.preprocess.columns};
 
-  MergeNotes notes = notes_on(session, folder, plan.preprocess, noise, averaged.quality, picker,
-                              plan.sorting.files);
+  MergeNotes notes = notes_on(session, folder, plan.preprocess, noise, averaged.quality,
+                              picker.excerpts(averaged.quality), plan.sorting.files);
   notes.blanked_spikes = averaged.blanked_spikes();
   const std::int64_t added = count_spikes(result.state, notes.blanked_spikes, session.warner());
   record["counts"].update({{"units", result.ids.size()},

@@ -47,6 +47,9 @@ class Session {
   /// Those of the plan and the fits, which a run of any other range would give too.
   const std::vector<std::string>& lasting_warnings() const { return lasting_warnings_; }
 
+  /// Makes all so far lasting.
+  void keep_warnings() { lasting_warnings_ = warnings_; }
+
   /// These put what the plan has settled in place of the options that asked for it.
   void record_processing(const PreprocessOptions& processing, const ProcessingOptions& options);
   void record_time(const std::string& name, std::int64_t samples);

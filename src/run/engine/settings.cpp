@@ -4,10 +4,11 @@
 #include <cmath>
 #include <set>
 
-#include "run/base/digest.hpp"
 #include "run/engine/session.hpp"
+#include "run/plan/drift.hpp"
 #include "run/plan/steps.hpp"
 #include "run/quality/quality.hpp"
+#include "support/digest.hpp"
 
 namespace spikefront::run {
 
@@ -59,11 +60,7 @@ void Session::record_processing(const PreprocessOptions& processing,
   if (processing.hum) settings["hum_hz"] = std::round(100 * processing.hum->frequency) / 100;
   if (blanking.still != 0) settings["still_samples"] = processing.still_samples();
   if (processing.artefacts) settings["artefacts"] = true;
-  if (processing.drift.empty()) return;
-  Digest motion;
-  for (const auto& [shank, drift] : processing.drift.motion())
-    motion.add(std::array{shank}, drift.times, drift.depths, drift.displacement);
-  settings["motion_digest"] = motion.text();
+  if (!processing.drift.empty()) settings["motion_digest"] = digest_of(processing.drift.motion());
 }
 
 void Session::record_time(const std::string& name, std::int64_t samples) {
@@ -84,7 +81,7 @@ void Session::record_edits(const DetectorOptions& now, const DetectorOptions& pl
   const Blanking blanking = steps.blanking.value_or(Blanking{});
   const Hum hum = steps.hum.value_or(Hum{});
   const Artefacts artefacts = steps.artefacts.value_or(Artefacts{});
-  Digest digest;
+  detail::Digest digest;
   digest.add(blanking.shanks, blanking.steps, blanking.centres, blanking.spreads, hum.cycle,
              hum.weights, artefacts.noise, artefacts.referenced_noise);
   digest.add(steps.groups, steps.matrix.weights(), shape.weights, mixing.weights(), scales,

@@ -124,7 +124,31 @@ std::optional<Locate> resolve_locate(const DetectPlan& plan) {
   return choice == LocateChoice::point ? Locate::point : Locate::centre;
 }
 
+DetectorOptions detector_for(const DetectOptions& options, double sample_rate) {
+  const TemplateOptions span = resolve_span(options.span, sample_rate);
+  return {.polarity = options.polarity,
+          .window = resolve_window(options, sample_rate),
+          .relative_strength = options.preset == Preset::spikeinterface,
+          .keep_ties = options.preset == Preset::spikeinterface,
+          .before = span.before,
+          .after = span.width - span.before};
+}
+
 }  // namespace
+
+DetectPlan plan_detection_after(const Plan& plan, const PreprocessOptions& processing,
+                                DetectOptions options) {
+  options.run = {.device = options.run.device,
+                 .threads = options.run.threads,
+                 .chunk_ms = options.run.chunk_ms};
+  DetectPlan detection{plan, options, detector_for(options, plan.recording().sample_rate)};
+  detection.range = {0, plan.recording().samples};
+  detection.detector.preprocess = processing;
+  const Observer nobody;
+  detection.detector.neighbours = find_neighbours(detection, {nobody, detection.warnings});
+  detection.locate = resolve_locate(detection);
+  return detection;
+}
 
 DetectPlan plan_detect(const Input& input, const DetectOptions& options, const Observer& observer) {
   return make_plan<DetectPlan>(input, options, observer, [&](DetectPlan& plan, const Warner& warn) {
@@ -134,13 +158,7 @@ DetectPlan plan_detect(const Input& input, const DetectOptions& options, const O
     check_features(options.features, span);
     check_method(options, recording, good_columns(recording).size());
     if (!options.noise.empty()) plan.noise = read_noise_levels(options.noise, recording);
-    const int window = resolve_window(options, recording.sample_rate);
-    plan.detector = {.polarity = options.polarity,
-                     .window = window,
-                     .relative_strength = options.preset == Preset::spikeinterface,
-                     .keep_ties = options.preset == Preset::spikeinterface,
-                     .before = span.before,
-                     .after = span.width - span.before};
+    plan.detector = detector_for(options, recording.sample_rate);
     competing_sites(plan, good_columns(recording));  // Before the time that cleaning takes.
     plan.detector.preprocess =
         plan_processing(plan, processing_of(options), options.run.threads, warn, plan.noise);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "run/base/text.hpp"
+#include "support/digest.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -95,6 +96,30 @@ void warn_of_unmatched(const Motion& motion, const Warner& warn) {
   }
 }
 
+bool is_correctable(const io::Recording& recording, const std::vector<std::int32_t>& columns) {
+  return !recording.has_applied(io::Step::drift) &&
+         std::ranges::any_of(objections_to(recording, columns),
+                             [](const auto& each) { return each.second.empty(); });
+}
+
+Motion on_dense_shanks(const io::Recording& recording, const std::vector<std::int32_t>& columns,
+                       const Motion& motion) {
+  Motion used;
+  for (const auto& [shank, objection] : objections_to(recording, columns)) {
+    const Drift drift =
+        motion.contains(shank) ? motion.at(shank) : Drift{.why_none = "the motion has none"};
+    used[shank] = objection.empty() ? drift : Drift{.why_none = objection};
+  }
+  return used;
+}
+
+std::string digest_of(const Motion& motion) {
+  detail::Digest digest;
+  for (const auto& [shank, drift] : motion)
+    digest.add(std::array{shank}, drift.times, drift.depths, drift.displacement);
+  return digest.text();
+}
+
 void require_correctable(const io::Recording& recording, const std::vector<std::int32_t>& columns,
                          detail::Option option) {
   require(
@@ -103,7 +128,7 @@ void require_correctable(const io::Recording& recording, const std::vector<std::
       option);
   const auto objections = objections_to(recording, columns);
   require(!objections.empty(), "{} needs the probe's geometry: pass {}", option, "probe"_option);
-  require(std::ranges::any_of(objections, [](const auto& each) { return each.second.empty(); }),
+  require(is_correctable(recording, columns),
           "{} needs dense sites, which tetrodes and Utah arrays lack: {}", option,
           objections.begin()->second);
 }
@@ -112,13 +137,10 @@ DriftCorrection correction_for(const io::Recording& recording,
                                const std::vector<std::int32_t>& columns,
                                const std::vector<std::int32_t>& good, const Motion& motion,
                                detail::Option option, const Warner& warn) {
-  Motion used;
+  Motion used = on_dense_shanks(recording, good, motion);
   std::vector<int> left;
-  for (const auto& [shank, objection] : objections_to(recording, good)) {
-    const Drift drift =
-        motion.contains(shank) ? motion.at(shank) : Drift{.why_none = "the motion has none"};
-    used[shank] = objection.empty() ? drift : Drift{.why_none = objection};
-    if (used[shank].empty()) left.push_back(shank);
+  for (const auto& [shank, drift] : used) {
+    if (drift.empty()) left.push_back(shank);
   }
   const std::string reason = left.empty() ? "" : used[left.front()].why_none;
   if (left.size() == used.size()) {

@@ -40,6 +40,13 @@ class MotionEstimator {
 /// Of each shank whose periods could not all be matched.
 void warn_of_unmatched(const Motion& motion, const Warner& warn);
 
+/// Whether some of these columns lie densely enough for a drift, and it is not corrected already.
+bool is_correctable(const io::Recording& recording, const std::vector<std::int32_t>& columns);
+/// With a drift for each shank of the columns, which has no estimate where the sites rule one out.
+Motion on_dense_shanks(const io::Recording& recording, const std::vector<std::int32_t>& columns,
+                       const Motion& motion);
+std::string digest_of(const Motion& motion);
+
 /// Throws unless `option` can correct the drift of some of these columns.
 void require_correctable(const io::Recording& recording, const std::vector<std::int32_t>& columns,
                          detail::Option option);

@@ -55,6 +55,11 @@ PreprocessOptions plan_processing(Plan& plan, const ProcessingOptions& options, 
 /// Throws if there are none.
 void require_channels(const Plan& plan, const PreprocessOptions& processing);
 
+/// For a pass of detection over the whole recording, with the steps that `plan` has settled. Of
+/// `options.run` it takes only how to compute.
+DetectPlan plan_detection_after(const Plan& plan, const PreprocessOptions& processing,
+                                DetectOptions options);
+
 /// Refuses a plan for `detect` that has been changed into one that cannot run.
 void check_plan(const DetectPlan& plan);
 

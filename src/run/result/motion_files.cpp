@@ -20,6 +20,16 @@ void write_drift(ResultFolder& folder, const std::string& prefix, const Drift& d
   folder.write(wanted("temporal_bins_s_seg0.npy"), times);
   folder.write(wanted("displacement_seg0.npy"), drift.displacement,
                {{"depths", std::ssize(drift.depths)}});
+  if (const DepthProfile& profile = drift.profile; !profile.values.empty()) {
+    struct Row {
+      double depth;
+      double value;
+    };
+    std::vector<Row> rows(profile.values.size());
+    for (int i = 0; i < std::ssize(rows); ++i)
+      rows[i] = {profile.bottom + i * DepthProfile::step, profile.values[i]};
+    folder.write(wanted("depth_profile.npy"), rows);
+  }
   write_json(folder / wanted("spikeinterface_info.json"), info, 2);
 }
 

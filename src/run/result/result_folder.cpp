@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "io/sorting/curation.hpp"
 #include "run/base/files.hpp"
 #include "run/base/text.hpp"
 #include "run/result/run_record.hpp"
@@ -48,6 +49,12 @@ std::vector<std::string> files_of(std::string_view command, const Output& output
   std::vector<std::string> names = listed_files(command, extras, true);
   if (command != "simulate") names.emplace_back(record_name);
   return names;
+}
+
+bool replaces_sorting(const std::vector<std::string>& files) {
+  return std::ranges::any_of(files, [](const std::string& name) {
+    return name == "spike_clusters.npy" || name == "cluster_group.tsv" || name == "templates.npy";
+  });
 }
 
 /// What the `run.json` in a folder says, if it is ours.
@@ -151,6 +158,11 @@ std::vector<std::string> ResultFolder::files_to_replace() const {
     }
     replaced.push_back(name);
   }
+  if (replaces_sorting(replaced) && io::internal::is_curated(output_.folder)) {
+    fail(output_.folder,
+         "holds a sorting that has been curated, which nothing here replaces: give another {}",
+         "output"_option);
+  }
   if (!replaced.empty() && !output_.overwrite) refuse_to_replace(replaced, earlier.command);
   if (const fs::path motion = output_.folder / "motion";
       takes_motion && !output_.overwrite && is_present(motion)) {
@@ -184,6 +196,9 @@ void ResultFolder::commit(const Observer& observer) {
   }
   stop_if_cancelled(observer);
   work_.replace(replaced, names_);
+  // phy would show what it has cached of the earlier units.
+  if (std::error_code ignored; replaces_sorting(replaced))
+    fs::remove_all(output_.folder / ".phy", ignored);
   for (const fs::path name : replaced) {
     for (fs::path parent = name.parent_path(); !parent.empty(); parent = parent.parent_path())
       rmdir((output_.folder / parent).c_str());  // If it is empty.

@@ -14,7 +14,7 @@ RunRecord new_record(std::string_view command) {
                    {"command", command}};
   for (const char* key :
        {"input", "settings", "amplitude_unit", "device", "counts", "channel_verdicts", "drift",
-        "gaps", "parts", "merged_from", "warnings", "timings", "files"}) {
+        "gaps", "parts", "merged_from", "clusters_digest", "warnings", "timings", "files"}) {
     record[key] = nullptr;
   }
   return record;

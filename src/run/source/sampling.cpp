@@ -7,6 +7,7 @@
 #include "run/source/frames.hpp"
 #include "spikefront/detail/math.hpp"
 #include "spikefront/stream/noise.hpp"
+#include "support/digest.hpp"
 #include "support/median.hpp"
 
 namespace spikefront::run {
@@ -65,6 +66,12 @@ std::vector<ColumnLook> look_at_columns(const Plan& plan) {
                      static_cast<double>(steps.size()) / std::max(pairs, 1.0)});
   }
   return looks;
+}
+
+std::string digest_of_samples(const Plan& plan) {
+  detail::Digest digest;
+  for (const std::vector<std::byte>& block : sample_blocks(plan)) digest.add(block);
+  return digest.text();
 }
 
 std::vector<double> values_of(const std::vector<std::byte>& bytes, io::Dtype dtype) {

@@ -3,6 +3,7 @@
 // A few frames from each noise window, which tell what kind of values a recording holds.
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "spikefront/run/plan.hpp"
@@ -14,6 +15,9 @@ std::vector<SampleRange> sampled_ranges(const io::Recording& recording);
 
 /// The bytes of each sampled block.
 std::vector<std::vector<std::byte>> sample_blocks(const Plan& plan);
+
+/// Of those blocks, which tells one recording from another wherever it lies.
+std::string digest_of_samples(const Plan& plan);
 
 /// The bytes read as `dtype`, and centred.
 std::vector<double> values_of(const std::vector<std::byte>& bytes, io::Dtype dtype);

@@ -8,16 +8,16 @@
 namespace spikefront::detail {
 
 /// Collects the spikes of one report after another in one list, which grows so that none is lost.
-template <class T, class Space>
+template <class T, class Space, class Value = T>
 class SpikeCollector {
  public:
   SpikeCollector(Context<Space>& context, std::int64_t capacity) : spikes_(context, capacity) {}
 
-  ListRef<T, Space> list() const { return spikes_; }
+  ListRef<Value, Space> list() const { return spikes_; }
 
   /// Waits.
-  void add(Context<Space>& context, Finder<T, Space>& finder, const FinderInput<T, Space>& input,
-           SampleRange report) {
+  void add(Context<Space>& context, Finder<T, Space, Value>& finder,
+           const FinderInput<T, Space>& input, SampleRange report) {
     for (std::int64_t length = report.size(); !report.empty();) {
       const SampleRange block = SampleRange{report.start, report.start + length}.within(report);
       finder.find(context, input, block, free_room());
@@ -34,8 +34,8 @@ class SpikeCollector {
   }
 
   /// What has been added, exactly sized, and valid until more is. Waits.
-  ListRef<T, Space> take(Context<Space>& context) {
-    ListRef<T, Space> list = spikes_;
+  ListRef<Value, Space> take(Context<Space>& context) {
+    ListRef<Value, Space> list = spikes_;
     list.capacity = std::exchange(size_, 0);
     if (const ListCounts whole{list.capacity, list.capacity}; latest_ != whole) {
       latest_ = whole;
@@ -53,20 +53,20 @@ class SpikeCollector {
   }
 
  private:
-  ListRef<T, Space> free_room() const {
-    const ListRef<T, Space> all = spikes_;
+  ListRef<Value, Space> free_room() const {
+    const ListRef<Value, Space> all = spikes_;
     return {all.samples + size_, all.channels + size_, all.values + size_, all.counts,
             all.capacity - size_};
   }
 
   void grow(Context<Space>& context, std::int64_t needed) {
-    List<T, Space> grown(context, needed + needed / 2);
+    List<Value, Space> grown(context, needed + needed / 2);
     copy_entries(context, spikes_.ref(), grown.ref(), size_);
     context.wait();
     spikes_ = std::move(grown);
   }
 
-  List<T, Space> spikes_;
+  List<Value, Space> spikes_;
   std::int64_t size_ = 0;
   ListCounts latest_;  ///< What the counts of `spikes_` hold.
 };

@@ -18,7 +18,7 @@ struct FinderInput {
 };
 
 /// The step that follows a `Pipeline`, from traces to spikes.
-template <class T, class Space>
+template <class T, class Space, class Value = T>
 class Finder {
  public:
   virtual ~Finder() = default;
@@ -28,16 +28,22 @@ class Finder {
   /// Makes room for reports of up to so many samples, and returns the length of a list that suits
   /// one. In live mode both are the worst case.
   virtual std::int64_t reserve(Context<Space>& context, std::int64_t samples) = 0;
-  /// One for each channel, for the caller to fill.
-  virtual Span<T, Space> thresholds() = 0;
 
   /// Lists the spikes of `report`, by time. `input` holds what the recording has of their support.
   /// It may be asked for the same samples again. Neither waits nor allocates.
   virtual void find(Context<Space>& context, const FinderInput<T, Space>& input, SampleRange report,
-                    ListRef<T, Space> spikes) = 0;
+                    ListRef<Value, Space> spikes) = 0;
   /// After `find` has given a truncated list for so many samples: how many to ask for next, or 0 if
   /// only that list was too small. Waits.
   virtual std::int64_t samples_to_retry(Context<Space>& context, std::int64_t samples) = 0;
+};
+
+/// One that compares each channel with a threshold.
+template <class T, class Space>
+class PeakFinder : public Finder<T, Space> {
+ public:
+  /// One for each channel, for the caller to fill.
+  virtual Span<T, Space> thresholds() = 0;
   /// What the last `find` compared with the thresholds.
   virtual Traces<const T, Space> searched() const = 0;
 };

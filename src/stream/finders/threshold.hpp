@@ -13,7 +13,7 @@ namespace spikefront::detail {
 
 /// Peaks that reach their channel's threshold, and have no stronger one nearby.
 template <class T, class Space>
-class ThresholdFinder : public Finder<T, Space> {
+class ThresholdFinder : public PeakFinder<T, Space> {
  public:
   /// Peaks compete by `|value| / scales`, if there are any.
   ThresholdFinder(Context<Space>& context, int channels, const DetectorOptions& options,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/sorting/curation.hpp"
 #include "run/base/files.hpp"
 
 namespace spikefront::run {
@@ -20,10 +21,13 @@ StoredJson read_finished_record(const fs::path& folder) {
   StoredJson record = read_record(folder);
   check_version(record);
   if (const std::string command = record["command"].text();
-      command != "detect" && command != "templates") {
-    fail(folder, "holds a result of `{}`, but only those of `detect` and `templates` are merged",
+      command != "detect" && command != "templates" && command != "match") {
+    fail(folder,
+         "holds a result of `{}`, but only those of `detect`, `templates` and `match` are merged",
          command);
   }
+  if (io::internal::is_curated(folder))
+    fail(folder, "has been curated, which a merge would undo: merge the ranges first");
   static_cast<void>(record["amplitude_unit"].text());
   return record;
 }
@@ -137,6 +141,7 @@ void RangeResult::check_matches(const RangeResult& other) const {
   require_equal("noise", own["noise"], theirs["noise"]);  // First, since others follow from it.
   require_same(own["motion_digest"] == theirs["motion_digest"],
                fmt::format("what {} gave", "motion"_option));
+  require_same(own["units_digest"] == theirs["units_digest"], "their units");
   for (const auto& [name, value] : own.items()) require_equal(name, value, theirs[name]);
   for (const auto& [name, value] : theirs.items()) require_equal(name, own[name], value);
   for (const auto& [key, digest] : notes.digests) {

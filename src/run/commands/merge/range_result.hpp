@@ -23,6 +23,7 @@ struct RangeResult {
 
   bool is_of_first_release() const { return !record.has("channel_verdicts"); }
   bool is_of_detect() const { return record["command"].text() == "detect"; }
+  bool is_of_match() const { return record["command"].text() == "match"; }
   bool has(std::string_view name) const { return std::ranges::count(files, name) > 0; }
   std::int64_t count(const std::string& name) const {
     return record["counts"][name].integer(0, largest_count);

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-namespace spikefront::run {
+namespace spikefront::detail {
 
 /// FNV-1a, which unlike `std::hash` is the same on every machine.
 class Digest {
@@ -27,4 +27,4 @@ class Digest {
   std::uint64_t state_ = 0xcbf29ce484222325;
 };
 
-}  // namespace spikefront::run
+}  // namespace spikefront::detail

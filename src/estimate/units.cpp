@@ -1,0 +1,323 @@
+// Learning takes two passes. The first finds where each unit lies, from a few of its spikes on all
+// channels. The second averages its spikes by displacement, on the channels about that place.
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "estimate/noise_windows.hpp"
+#include "estimate/unit_smoothing.hpp"
+#include "probe/nearby.hpp"
+#include "spikefront/blanking.hpp"
+#include "spikefront/stream/learning.hpp"
+#include "spikefront/stream/preprocessor.hpp"
+#include "spikefront/stream/templates.hpp"
+#include "spikefront/stream/whitening.hpp"
+#include "support/instances.hpp"
+#include "support/intervals.hpp"
+#include "support/median.hpp"
+
+namespace spikefront {
+namespace detail {
+namespace {
+
+constexpr std::size_t spikes_to_locate = 64;
+/// The energy of a mean over that of its standard error, which is about 1 for noise.
+constexpr double least_distinctness = 8;
+constexpr std::int64_t most_located_values = 1 << 25;
+constexpr int means_in_bin = 2;
+
+struct Trainee {
+  std::int64_t id;
+  std::vector<std::int64_t> samples;
+  int channel = -1;  ///< Its strongest; -1 if it has no waveform.
+  int lag = 0;       ///< From its samples to its peak.
+  double depth = 0;
+};
+
+using LabelledSamples = std::vector<std::pair<std::int64_t, std::int32_t>>;
+
+template <class Space>
+TemplateState<float> average(Context<Space>& context, const WhitenedSource<Space>& source,
+                             Templates<Space, float> templates, LabelledSamples spikes) {
+  if (spikes.empty()) return templates.state(context);
+  std::ranges::sort(spikes);
+  const TemplateOptions span = templates.options();
+  const SampleRange range{spikes.front().first - span.before,
+                          spikes.back().first - span.before + span.width};
+  TemplateStream<float, Space, float> stream(context, std::move(templates), range.start);
+  auto next = spikes.begin();
+  source.read(range, [&](Traces<const float, Space> traces, BlankMask<Space> mask) {
+    if (traces.samples == 0) return;
+    std::vector<SampleRange> blanked;
+    for (const Blanked& each : blanked_stretches(context, mask)) blanked.push_back(each.range);
+    std::vector<std::int64_t> samples;
+    std::vector<std::int32_t> labels;
+    for (; next != spikes.end() && next->first < traces.range().stop; ++next) {
+      if (meets(blanked, {next->first, next->first + 1})) continue;
+      samples.push_back(next->first);
+      labels.push_back(next->second);
+    }
+    stream.expect(samples, labels);
+    stream.push(context, traces);
+  });
+  require(stream.next_sample() == range.stop, "source: read ended at sample {}, and not at {}",
+          stream.next_sample(), range.stop);
+  stream.finish(context);
+  return stream.templates().state(context);
+}
+
+template <class Space>
+class Learner {
+ public:
+  Learner(Context<Space>& context, const WhitenedSource<Space>& source,
+          const std::vector<Site>& sites, const LearnOptions& options)
+      : context_(context),
+        source_(source),
+        options_(options),
+        motion_(stepped_at({}, source.sample_rate, options.motion)),
+        bank_(learnt_.bank),
+        nearby_(sites) {
+    require(source.read != nullptr, "source: read is not set");
+    require(options.radius >= 0 && options.least_spikes >= 2 && options.most_spikes >= 1,
+            "radius, least_spikes and most_spikes are {}, {} and {}, but need at least 0, 2 and 1",
+            options.radius, options.least_spikes, options.most_spikes);
+    const double per_ms = source.sample_rate / 1000;
+    require(per_ms >= 4 && per_ms <= max_template_width / 2.0,
+            "units are learnt at 4 to {} kHz, not at {} Hz", max_template_width / 2,
+            source.sample_rate);
+    bank_.sample_rate = source.sample_rate;
+    bank_.sites = sites;
+    bank_.before = static_cast<int>(std::lround(per_ms * 2 / 3));
+    bank_.width = static_cast<int>(std::lround(per_ms * (options.live ? 1.5 : 2)));
+    bank_.basis = shared_basis({}, bank_.width);
+    bank_.check();
+    for (const auto& [shank, drift] : motion_) {
+      if (!drift.profile.values.empty()) bank_.profiles[shank] = drift.profile;
+    }
+  }
+
+  LearntUnits learn(Span<const std::int64_t, Host> samples, Span<const std::int64_t, Host> ids) {
+    gather(samples, ids);
+    const std::int64_t at_once =
+        std::max<std::int64_t>(most_located_values / bank_.channels() / (2 * bank_.before + 1), 1);
+    for (std::int64_t first = 0; first < std::ssize(units_); first += at_once)
+      locate(std::span(units_).subspan(first, std::min(at_once, std::ssize(units_) - first)));
+    std::erase_if(units_, [](const Trainee& unit) { return unit.channel < 0; });
+    add_templates();
+    std::ranges::sort(learnt_.sparse);
+    return std::move(learnt_);
+  }
+
+ private:
+  void gather(Span<const std::int64_t, Host> samples, Span<const std::int64_t, Host> ids) {
+    check_size("ids", ids, samples.size(), "spike");
+    require(std::ranges::is_sorted(samples), "samples must not descend");
+    const SampleRange whole{2 * std::int64_t{bank_.before}, source_.samples - bank_.width};
+    std::map<std::int64_t, std::vector<std::int64_t>> by_id;
+    for (std::int64_t i = 0; i < samples.size(); ++i) {
+      require(samples[i] >= 0 && samples[i] < source_.samples,
+              "a spike at sample {} is outside the recording's {} samples", samples[i],
+              source_.samples);
+      std::vector<std::int64_t>& own = by_id[ids[i]];
+      if (whole.contains(samples[i])) own.push_back(samples[i]);
+    }
+    for (auto& [id, own] : by_id) {
+      if (std::ssize(own) < options_.least_spikes) {
+        learnt_.sparse.push_back(id);
+      } else {
+        units_.push_back({id, std::move(own)});
+      }
+    }
+    require(std::ssize(units_) <= max_channels, "{} units are too many: at most {}", units_.size(),
+            max_channels);
+  }
+
+  double displacement_of(const Trainee& unit, std::int64_t sample) const {
+    const auto drift = motion_.find(bank_.sites[unit.channel].shank);
+    if (drift == motion_.end()) return 0;
+    return drift->second.at(static_cast<double>(sample) / bank_.sample_rate, unit.depth);
+  }
+
+  /// A unit's first spikes lie close in time, so the drift hardly blurs their mean.
+  static std::span<const std::int64_t> first_spikes(const Trainee& unit) {
+    return std::span(unit.samples).first(std::min(unit.samples.size(), spikes_to_locate));
+  }
+
+  void locate(std::span<Trainee> units) {
+    LabelledSamples spikes;
+    for (int label = 0; label < std::ssize(units); ++label) {
+      for (const std::int64_t sample : first_spikes(units[label]))
+        spikes.emplace_back(sample, label);
+    }
+    const TemplateState<float> state = average<Space>(context_, source_,
+                                                      {context_,
+                                                       bank_.channels(),
+                                                       static_cast<int>(units.size()),
+                                                       {bank_.before, 2 * bank_.before + 1}},
+                                                      std::move(spikes));
+    for (int label = 0; label < std::ssize(units); ++label) {
+      if (state.counts[label] < options_.least_spikes) {
+        learnt_.sparse.push_back(units[label].id);
+      } else if (!find_peak(state, label, units[label])) {
+        learnt_.shapeless.push_back(units[label].id);
+      }
+    }
+  }
+
+  bool find_peak(const TemplateState<float>& state, int label, Trainee& unit) const {
+    const auto spikes = static_cast<double>(state.counts[label]);
+    double most = 0;
+    for (int channel = 0; channel < bank_.channels(); ++channel) {
+      const std::int64_t start = (std::int64_t{label} * bank_.channels() + channel) * state.width;
+      const std::span mean(&state.means[start], state.width);
+      const double energy = std::inner_product(mean.begin(), mean.end(), mean.begin(), 0.0);
+      const double error = std::accumulate(&state.m2[start], &state.m2[start] + state.width, 0.0) /
+                           (spikes * (spikes - 1));
+      if (!(energy > std::max(most, least_distinctness * error))) continue;
+      most = energy;
+      unit.channel = channel;
+      const auto peak = std::ranges::max_element(mean, {}, [](float v) { return std::abs(v); });
+      unit.lag = static_cast<int>(peak - mean.begin()) - state.before;
+    }
+    if (unit.channel < 0) return false;
+    // The displacement depends on the depth, though little.
+    unit.depth = bank_.sites[unit.channel].y;
+    for (int refinement = 0; refinement < 2; ++refinement) {
+      std::vector<double> moved;
+      for (const std::int64_t sample : first_spikes(unit))
+        moved.push_back(displacement_of(unit, sample));
+      unit.depth = bank_.sites[unit.channel].y - median_of(std::move(moved));
+    }
+    return true;
+  }
+
+  /// The channels about a unit's place at a displacement.
+  std::vector<std::int32_t> channels_about(const Trainee& unit, double displacement) const {
+    Site centre = bank_.sites[unit.channel];
+    centre.y = unit.depth + displacement;
+    return nearby_.channels(centre,
+                            {.within = options_.radius, .count = 2 * max_template_channels});
+  }
+
+  struct Groups {
+    LabelledSamples spikes;
+    ChannelRows channels;
+    std::vector<std::pair<int, double>> units_and_places;
+  };
+
+  void group_by_displacement(int index, Groups& groups) const {
+    const Trainee& unit = units_[index];
+    std::map<double, std::vector<std::pair<std::int64_t, double>>> by_place;
+    for (const std::int64_t sample : unit.samples) {
+      const double place = displacement_of(unit, sample) / displacement_bin;
+      by_place[std::round(place * means_in_bin)].emplace_back(sample + unit.lag, place);
+    }
+    for (const auto& [key, spikes] : by_place) {
+      const std::int64_t taken = std::min<std::int64_t>(std::ssize(spikes), options_.most_spikes);
+      double place = 0;
+      for (std::int64_t i = 0; i < taken; ++i) {
+        const auto& spike = spikes[(2 * i + 1) * std::ssize(spikes) / (2 * taken)];
+        groups.spikes.emplace_back(spike.first, groups.channels.size());
+        place += spike.second / static_cast<double>(taken);
+      }
+      groups.channels.add_row(channels_about(unit, place * displacement_bin));
+      groups.units_and_places.emplace_back(index, place);
+    }
+  }
+
+  void add_templates() {
+    Groups groups;
+    for (int index = 0; index < std::ssize(units_); ++index) group_by_displacement(index, groups);
+    const TemplateState<float> state =
+        average<Space>(context_, source_,
+                       {context_, bank_.channels(), groups.channels, {bank_.before, bank_.width}},
+                       std::move(groups.spikes));
+    std::vector<std::vector<BinMean>> means(units_.size());
+    for (int label = 0; label < state.units(); ++label) {
+      const auto [index, place] = groups.units_and_places[label];
+      if (state.counts[label] == 0) continue;
+      means[index].push_back({place, static_cast<double>(state.counts[label]),
+                              groups.channels[label],
+                              std::span(state.mean(label).data(), state.mean(label).size())});
+    }
+    bank_.basis = shared_basis(means, bank_.width);
+    for (std::size_t index = 0; index < units_.size(); ++index) {
+      const Trainee& unit = units_[index];
+      if (means[index].empty()) {
+        learnt_.sparse.push_back(unit.id);
+      } else {
+        bank_.units.push_back(
+            {unit.id, unit.channel, unit.depth, smoothed_templates(means[index], bank_.basis)});
+      }
+    }
+  }
+
+  Context<Space>& context_;
+  const WhitenedSource<Space>& source_;
+  const LearnOptions& options_;
+  Motion motion_;
+  LearntUnits learnt_;
+  UnitBank& bank_;
+  Nearby nearby_;
+  std::vector<Trainee> units_;
+};
+
+}  // namespace
+}  // namespace detail
+
+template <class Space>
+LearntUnits learn_units(Context<Space>& context, const WhitenedSource<Space>& source,
+                        const std::vector<Site>& sites,
+                        detail::Given<Span<const std::int64_t, Host>> samples,
+                        detail::Given<Span<const std::int64_t, Host>> ids,
+                        const LearnOptions& options) {
+  return detail::Learner<Space>(context, source, sites, options).learn(samples, ids);
+}
+
+template <Matchable In, class Space>
+LearntUnits learn_units(Context<Space>& context, const Source<In>& source,
+                        PreprocessOptions preprocess, const std::vector<Site>& sites,
+                        detail::Given<Span<const std::int64_t, Host>> samples,
+                        detail::Given<Span<const std::int64_t, Host>> ids,
+                        const LearnOptions& options) {
+  detail::windows_of(source, preprocess.band);
+  detail::require(preprocess.drift.empty(),
+                  "templates follow the drift themselves: give the motion in LearnOptions");
+  if (options.live && preprocess.band) preprocess.causal = true;
+  if (preprocess.matrix.empty())
+    preprocess.matrix = fit_whitening(context, source, preprocess, sites);
+  const auto read = [&](SampleRange range, const typename WhitenedSource<Space>::Sink& sink) {
+    Preprocessor<In, Space> stream(context, source.columns, detail::longest_read(source),
+                                   preprocess, range);
+    const auto hand_on = [&](Traces<const float, Space> traces) { sink(traces, stream.blanked()); };
+    for (SampleRange unread = stream.input_range().within({0, source.samples}); !unread.empty();)
+      hand_on(stream.push(context, detail::read_next(source, unread)));
+    hand_on(stream.finish(context));
+  };
+  LearntUnits learnt =
+      learn_units(context, WhitenedSource<Space>{source.samples, source.sample_rate, read}, sites,
+                  samples, ids, options);
+  learnt.bank.whitening = std::move(preprocess.matrix);
+  learnt.bank.columns = std::move(preprocess.columns);
+  learnt.bank.check();
+  return learnt;
+}
+
+using Samples = detail::Given<Span<const std::int64_t, Host>>;
+
+#define SPIKEFRONT_INSTANTIATE_FOR(In, Space)                                             \
+  template LearntUnits learn_units(Context<Space>&, const Source<In>&, PreprocessOptions, \
+                                   const std::vector<Site>&, Samples, Samples,            \
+                                   const LearnOptions&);
+#define SPIKEFRONT_INSTANTIATE(Space)                                             \
+  template LearntUnits learn_units(Context<Space>&, const WhitenedSource<Space>&, \
+                                   const std::vector<Site>&, Samples, Samples,    \
+                                   const LearnOptions&);                          \
+  SPIKEFRONT_INSTANTIATE_FOR(std::int16_t, Space) SPIKEFRONT_INSTANTIATE_FOR(float, Space)
+SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
+#undef SPIKEFRONT_INSTANTIATE
+#undef SPIKEFRONT_INSTANTIATE_FOR
+
+}  // namespace spikefront

@@ -1,0 +1,120 @@
+#include <nlohmann/json.hpp>
+#include <spikefront/io/units.hpp>
+
+#include "io/base/json.hpp"
+#include "support/digest.hpp"
+
+namespace spikefront {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, x, y, z, shank)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitTemplate, bin, channels, weights)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SortedUnit, id, channel, depth, templates)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DepthProfile, bottom, values)
+
+namespace io {
+
+using namespace internal;
+
+namespace {
+
+constexpr int units_version = 1;
+
+nlohmann::json contents_of(const UnitBank& bank) {
+  return {{"sample_rate", bank.sample_rate},
+          {"sites", bank.sites},
+          {"columns", bank.columns},
+          {"whitening",
+           {{"offsets", bank.whitening.rows().offsets},
+            {"channels", bank.whitening.rows().channels},
+            {"weights", bank.whitening.weights()}}},
+          {"before", bank.before},
+          {"width", bank.width},
+          {"basis", bank.basis},
+          {"units", bank.units},
+          {"profiles", bank.profiles}};
+}
+
+UnitBank bank_of(const nlohmann::json& contents) {
+  UnitBank bank;
+  contents.at("sample_rate").get_to(bank.sample_rate);
+  contents.at("sites").get_to(bank.sites);
+  contents.at("columns").get_to(bank.columns);
+  contents.at("before").get_to(bank.before);
+  contents.at("width").get_to(bank.width);
+  contents.at("basis").get_to(bank.basis);
+  contents.at("units").get_to(bank.units);
+  contents.at("profiles").get_to(bank.profiles);
+  const nlohmann::json& whitening = contents.at("whitening");
+  ChannelRows rows;
+  whitening.at("offsets").get_to(rows.offsets);
+  whitening.at("channels").get_to(rows.channels);
+  if (rows.size() > 0) {
+    bank.whitening = {std::move(rows), whitening.at("weights").get<std::vector<double>>(),
+                      bank.channels()};
+  }
+  bank.check();
+  return bank;
+}
+
+}  // namespace
+
+std::string digest_of(const UnitBank& bank) {
+  spikefront::detail::Digest digest;
+  digest.add(std::array{bank.sample_rate}, std::array{bank.before, bank.width}, bank.columns,
+             bank.whitening.rows().offsets, bank.whitening.rows().channels,
+             bank.whitening.weights(), bank.basis);
+  for (const Site& site : bank.sites)
+    digest.add(std::array{site.x, site.y, site.z}, std::array{site.shank});
+  for (const SortedUnit& unit : bank.units) {
+    digest.add(std::array<std::int64_t, 2>{unit.id, unit.channel}, std::array{unit.depth});
+    for (const UnitTemplate& each : unit.templates)
+      digest.add(std::array{each.bin}, each.channels, each.weights);
+  }
+  for (const auto& [shank, profile] : bank.profiles)
+    digest.add(std::array{shank}, std::array{profile.bottom}, profile.values);
+  return digest.text();
+}
+
+std::string to_json(const UnitBank& bank) {
+  bank.check();
+  return fmt::format(
+      R"({{"format":"spikefront units","format_version":{},"digest":"{}","bank":{}}})"
+      "\n",
+      units_version, digest_of(bank), contents_of(bank).dump());
+}
+
+UnitBank units_from_json(std::string_view text, const std::filesystem::path& json_file) {
+  const Json json = Json::parse(text, json_file);
+  if (json.text_of("format") != "spikefront units") fail(json_file, "holds no units of spikefront");
+  if (json["format_version"].number() != units_version)
+    json["format_version"].reject("1 for this version of spikefront");
+  UnitBank bank;
+  try {
+    bank = bank_of(json["bank"].value());
+  } catch (const nlohmann::json::exception& error) {
+    fail(json_file, "is damaged: {}", error.what());
+  } catch (const std::invalid_argument& error) {
+    fail(json_file, "is damaged: {}", error.what());
+  }
+  if (digest_of(bank) != json["digest"].text())
+    fail(json_file, "is damaged, or has been edited: its values do not give its digest");
+  return bank;
+}
+
+void write_units(const std::filesystem::path& file, const UnitBank& bank) {
+  const std::string text = to_json(bank);
+  File output(file, File::Mode::create);
+  output.write(0, std::as_bytes(std::span(text)));
+  output.close();
+}
+
+UnitBank read_units(const std::filesystem::path& path) {
+  constexpr double parsed_per_byte = 4;
+  std::error_code ignored;
+  const File file(fs::is_directory(path, ignored) ? path / "units.json" : path);
+  require_memory(file.path(), parsed_per_byte * static_cast<double>(file.size()));
+  return units_from_json(file.read_string(0, file.size()), file.path());
+}
+
+}  // namespace io
+}  // namespace spikefront

@@ -1,0 +1,191 @@
+#include "spikefront/core/units.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <set>
+
+#include "probe/product.hpp"
+#include "probe/template_mover.hpp"
+
+namespace spikefront {
+namespace {
+
+using detail::require;
+
+bool ascend(const std::vector<std::int32_t>& values) {
+  return std::ranges::adjacent_find(values, std::greater_equal{}) == values.end();
+}
+
+void check_basis(const UnitBank& bank) {
+  require(bank.width >= template_rank && bank.width <= max_template_width && bank.before >= 0 &&
+              bank.before < bank.width,
+          "the units have a width of {} and {} samples before the spike, but need {} to {}, and "
+          "fewer before",
+          bank.width, bank.before, template_rank, max_template_width);
+  const std::int64_t width = bank.width;
+  require(std::ssize(bank.basis) == template_rank * width,
+          "the units' basis has {} values, but needs {} rows of {}", bank.basis.size(),
+          template_rank, width);
+  for (int k = 0; k < template_rank; ++k) {
+    const auto row = bank.basis.begin() + k * width;
+    for (int l = 0; l <= k; ++l) {
+      const double product =
+          std::inner_product(row, row + width, bank.basis.begin() + l * width, 0.0);
+      require(std::abs(product - (k == l ? 1 : 0)) < 1e-3,
+              "the rows of the units' basis must be orthonormal");
+    }
+  }
+}
+
+void check_unit(const SortedUnit& unit, int channels) {
+  constexpr int farthest_bin = 100'000;
+  const auto is_channel = [&](int channel) { return channel >= 0 && channel < channels; };
+  require(is_channel(unit.channel) && std::abs(unit.depth) < 1e8,
+          "unit {} needs one of the {} channels, and a finite depth", unit.id, channels);
+  require(!unit.templates.empty(), "unit {} has no template", unit.id);
+  int bin = -farthest_bin;
+  for (const UnitTemplate& each : unit.templates) {
+    require(each.bin > bin && each.bin < farthest_bin,
+            "the bins of unit {} must ascend, and lie within 1 m", unit.id);
+    bin = each.bin;
+    require(std::ranges::all_of(each.channels, is_channel) && ascend(each.channels) &&
+                std::ssize(each.channels) <= max_template_channels,
+            "a template of unit {} must have up to {} of the {} channels, in ascending order",
+            unit.id, max_template_channels, channels);
+    const auto is_ordinary = [](const auto& weights) { return detail::energy_of(weights) < 1e12; };
+    require(each.weights.size() == each.channels.size() &&
+                std::ranges::all_of(each.weights, is_ordinary),
+            "a template of unit {} needs weights for each of its channels, finite and under 10^6",
+            unit.id);
+  }
+}
+
+double weight_in(const ChannelWeights& matrix, int output, int input) {
+  const auto row = matrix.rows()[output];
+  const auto place = std::ranges::lower_bound(row, input);
+  if (place == row.end() || *place != input) return 0;
+  return matrix.weights()[matrix.rows().offsets[output] + (place - row.begin())];
+}
+
+/// Each other whitened channel, less the multiple of the lost one that cancels the lost input.
+ChannelWeights cancelling(const ChannelWeights& whitening, int lost, int channels) {
+  const double own = whitening.empty() ? 0 : weight_in(whitening, lost, lost);
+  ChannelRows rows;
+  std::vector<double> weights;
+  for (int channel = 0; channel < channels; ++channel) {
+    if (channel == lost) continue;
+    const double share = own == 0 ? 0 : -weight_in(whitening, channel, lost) / own;
+    if (share == 0) {
+      rows.add_row({channel});
+      weights.push_back(1);
+    } else {
+      rows.add_row({std::min(channel, lost), std::max(channel, lost)});
+      weights.insert(weights.end(), {channel < lost ? 1 : share, channel < lost ? share : 1});
+    }
+  }
+  return {std::move(rows), std::move(weights), channels};
+}
+
+/// `[channels, channels - 1]`, which puts a zero in place of the lost channel.
+ChannelWeights around(int lost, int channels) {
+  ChannelRows rows;
+  for (int channel = 0; channel < channels; ++channel)
+    channel == lost ? rows.add_row({}) : rows.add_row({channel - (channel > lost ? 1 : 0)});
+  return {std::move(rows), std::vector<double>(channels - 1, 1), channels - 1};
+}
+
+void remove_from(UnitTemplate& waveform, int lost, const ChannelWeights& cancel) {
+  UnitTemplate::Weights theirs{};
+  if (const auto slot = std::ranges::find(waveform.channels, lost);
+      slot != waveform.channels.end()) {
+    const auto weights = waveform.weights.begin() + (slot - waveform.channels.begin());
+    theirs = *weights;
+    waveform.weights.erase(weights);
+    waveform.channels.erase(slot);
+  }
+  for (auto weights = waveform.weights.begin(); std::int32_t& channel : waveform.channels) {
+    if (channel > lost) --channel;
+    const auto share = static_cast<float>(weight_in(cancel, channel, lost));
+    for (int k = 0; k < template_rank; ++k) (*weights)[k] += share * theirs[k];
+    ++weights;
+  }
+}
+
+void remove_channel(UnitBank& bank, int lost) {
+  const ChannelWeights cancel = cancelling(bank.whitening, lost, bank.channels());
+  if (!bank.whitening.empty()) {
+    bank.whitening =
+        detail::product(cancel, detail::product(bank.whitening, around(lost, bank.channels())));
+  }
+  const Site gone = bank.sites[lost];
+  bank.columns.erase(bank.columns.begin() + lost);
+  bank.sites.erase(bank.sites.begin() + lost);
+  const auto nearest = std::ranges::min_element(bank.sites, {}, [&](const Site& site) {
+    return std::pair(site.shank != gone.shank, std::hypot(site.x - gone.x, site.y - gone.y));
+  });
+  for (SortedUnit& unit : bank.units) {
+    if (unit.channel == lost) {
+      unit.channel = static_cast<int>(nearest - bank.sites.begin());
+    } else if (unit.channel > lost) {
+      --unit.channel;
+    }
+    for (UnitTemplate& each : unit.templates) remove_from(each, lost, cancel);
+  }
+}
+
+}  // namespace
+
+void UnitBank::check() const {
+  constexpr double highest_rate = 200'000;
+  require(sample_rate > 0 && sample_rate <= highest_rate,
+          "the units have a sample_rate of {} Hz, but it must be above 0, and at most {}",
+          sample_rate, highest_rate);
+  detail::check_channels("the units' sites", std::ssize(sites));
+  for (const Site& site : sites) {
+    require(site.good && std::abs(site.x) + std::abs(site.y) + std::abs(site.z) < 1e8,
+            "the units' sites must all be good, and lie within 100 m");
+  }
+  require(
+      whitening.empty() || (whitening.inputs() == channels() && whitening.outputs() == channels()),
+      "the units' whitening has {} rows and {} columns, but there are {} sites",
+      whitening.outputs(), whitening.inputs(), channels());
+  require(columns.empty() || (columns.size() == sites.size() && std::ranges::min(columns) >= 0),
+          "the units need a column, from 0 up, for each of the {} sites", channels());
+  check_basis(*this);
+  require(std::ssize(units) <= max_channels, "{} units are too many: at most {}", units.size(),
+          max_channels);
+  std::set<std::int64_t> ids;
+  for (const SortedUnit& unit : units) {
+    require(ids.insert(unit.id).second, "two units have the id {}", unit.id);
+    check_unit(unit, channels());
+  }
+}
+
+std::vector<float> UnitBank::waveform(const UnitTemplate& of) const {
+  check_basis(*this);
+  check_unit({.templates = {of}}, channels());
+  std::vector<float> values(std::size_t{1} * width * channels());
+  for (std::size_t slot = 0; slot < of.channels.size(); ++slot) {
+    for (std::int64_t i = 0; i < std::ssize(basis); ++i)
+      values[i % width * channels() + of.channels[slot]] += of.weights[slot][i / width] * basis[i];
+  }
+  return values;
+}
+
+UnitBank UnitBank::without_channels(const std::vector<std::int32_t>& lost) const {
+  check();
+  UnitBank rest = *this;
+  rest.columns.resize(channels());
+  if (columns.empty()) std::iota(rest.columns.begin(), rest.columns.end(), 0);
+  for (const int channel : std::set<int, std::greater<>>(lost.begin(), lost.end())) {
+    require(channel >= 0 && channel < channels(), "channel {} is not one of the units' {}", channel,
+            channels());
+    require(rest.channels() > 1, "the units cannot do without all of their channels");
+    remove_channel(rest, channel);
+  }
+  return rest;
+}
+
+}  // namespace spikefront

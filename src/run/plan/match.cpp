@@ -1,0 +1,174 @@
+// What `match` settles before it reads the traces: where its units and its motion come from.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/sorting/curation.hpp"
+#include "run/base/files.hpp"
+#include "run/base/result_files.hpp"
+#include "run/base/text.hpp"
+#include "run/plan/drift.hpp"
+#include "run/plan/planning.hpp"
+#include "run/plan/steps.hpp"
+#include "run/source/sampling.hpp"
+#include "spikefront/io/units.hpp"
+
+namespace spikefront::run {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_sources(const MatchingOptions& options) {
+  require(options.sorting.empty() != options.units.empty(),
+          "give either {}, to learn a sorting's units, or {}, to use those of an earlier `match`",
+          "sorting"_option, "units"_option);
+  require(!options.run.part || (!options.units.empty() && !options.processing.motion.empty()),
+          "a {} reads only its own range, so it needs {}, and {} with the folder of a merged "
+          "`detect`, or none",
+          "part"_option, "units"_option, "motion"_option);
+}
+
+void require_geometry(const io::Recording& recording) {
+  const std::vector<std::int32_t> unplaced = unplaced_among(recording, good_columns(recording));
+  require(unplaced.empty(),
+          "templates need the probe's geometry, but {} without a position: pass {}",
+          unplaced.empty() ? "" : columns_are(unplaced), "probe"_option);
+}
+
+io::Sorting sorting_to_learn(const fs::path& folder, const io::Recording& recording,
+                             const Warner& warn) {
+  io::Sorting sorting = io::read_sorting(folder, recording);
+  // A sorter that pads its last batch leaves a few there.
+  if (100 * sorting.skipped_outside > std::ssize(sorting.samples)) {
+    fail(folder,
+         "does not fit the recording: {} of it lie outside the recording's {}. Give the recording "
+         "that was sorted, with all of its files",
+         counted(sorting.skipped_outside, "spike"), counted(recording.samples, "sample"));
+  }
+  std::ranges::for_each(sorting.warnings, warn);
+  const std::vector<std::int64_t> noise = io::read_noise_units(folder);
+  const auto is_noise = [&](std::int64_t id) { return std::ranges::binary_search(noise, id); };
+  io::Sorting kept{.files = sorting.files};
+  std::ranges::remove_copy_if(sorting.unit_ids, std::back_inserter(kept.unit_ids), is_noise);
+  for (std::size_t i = 0; i < sorting.samples.size(); ++i) {
+    const std::int64_t id = sorting.unit_ids[sorting.labels[i]];
+    if (is_noise(id)) continue;
+    kept.samples.push_back(sorting.samples[i]);
+    kept.labels.push_back(
+        static_cast<int>(std::ranges::lower_bound(kept.unit_ids, id) - kept.unit_ids.begin()));
+  }
+  if (!kept.unit_ids.empty() && kept.unit_ids.back() > INT32_MAX)
+    fail(folder, "has the id {}, but phy takes none over {}", kept.unit_ids.back(), INT32_MAX);
+  return kept;
+}
+
+void require_same_probe(const fs::path& folder, const UnitBank& bank,
+                        const io::Recording& recording) {
+  if (std::abs(bank.sample_rate / recording.sample_rate - 1) > 1e-3) {
+    fail(folder, "has units that were learnt at {:g} Hz, but the recording has {:g} Hz",
+         bank.sample_rate, recording.sample_rate);
+  }
+  const std::vector<Site> sites = io::sites_of(recording, {}, io::Unplaced::alone);
+  for (int channel = 0; channel < bank.channels(); ++channel) {
+    const int column = bank.columns.at(channel);
+    const Site& theirs = bank.sites[channel];
+    const bool exists = column < recording.column_count();
+    if (exists && !recording.columns[column].is_good_neural()) continue;
+    const Site own = exists ? sites[column] : Site{};
+    if (exists && own.shank == theirs.shank &&
+        std::hypot(own.x - theirs.x, own.y - theirs.y, own.z - theirs.z) < 1)
+      continue;
+    fail(folder,
+         "has units of another probe, or of other sites of it: they have column {} at ({:g}, {:g}) "
+         "um on shank {}, and the recording {}",
+         column, theirs.x, theirs.y, theirs.shank,
+         exists ? fmt::format("at ({:g}, {:g}) on shank {}", own.x, own.y, own.shank)
+                : "has no such column");
+  }
+}
+
+UnitBank stored_units(const fs::path& folder, const io::Recording& recording) {
+  if (!is_present(folder / record_name) || !is_present(folder / "units.json")) {
+    fail(folder, "holds no result of `match`. For a phy or Kilosort folder, pass {} instead of {}",
+         "sorting"_option, "units"_option);
+  }
+  if (io::internal::is_curated(folder)) {
+    fail(folder,
+         "has been curated since its units were learnt, so they are out of date. Learn the curated "
+         "ones with `match` and {} on the recording that it is of, and give {} that result",
+         "sorting"_option, "units"_option);
+  }
+  UnitBank bank = io::read_units(folder);
+  if (bank.columns.empty() || !std::ranges::is_sorted(bank.columns) || bank.whitening.empty())
+    fail(folder / "units.json",
+         "was not written by `match`, and lacks its columns or its whitening");
+  require_same_probe(folder, bank, recording);
+  return bank;
+}
+
+UnitBank on_live_channels(const UnitBank& bank, const MatchPlan& plan, const Warner& warn) {
+  std::vector<std::int32_t> channels;
+  std::vector<std::int32_t> columns;
+  for (int channel = 0; channel < bank.channels(); ++channel) {
+    if (std::ranges::binary_search(plan.preprocess.columns, bank.columns[channel])) continue;
+    channels.push_back(channel);
+    columns.push_back(bank.columns[channel]);
+  }
+  if (channels.empty()) return bank;
+  if (2 * channels.size() > bank.columns.size())
+    fail(plan.options.units, "has units on {} channels, but {} bad or flat in this recording",
+         bank.channels(), columns_are(columns));
+  warn(columns_are(columns) +
+       " bad or flat in this recording, and left out of the units' templates");
+  return bank.without_channels(channels);
+}
+
+void settle_motion(MatchPlan& plan) {
+  const MatchingOptions& options = plan.options;
+  const fs::path& given = options.processing.motion;
+  if (given == "none" ||
+      (given.empty() && !is_correctable(plan.recording(), plan.preprocess.columns))) {
+    plan.motion.emplace();
+  } else if (given.empty()) {
+    plan.drift_detection = plan_detection_after(
+        plan, plan.preprocess,
+        {.run = options.run, .processing = options.processing, .polarity = options.polarity});
+  } else {
+    require_correctable(plan.recording(), plan.preprocess.columns, "motion"_option);
+    plan.motion =
+        on_dense_shanks(plan.recording(), plan.preprocess.columns, read_motion(plan, given));
+  }
+}
+
+}  // namespace
+
+MatchPlan plan_match(const Input& input, const MatchingOptions& options, const Observer& observer) {
+  {
+    const OptionNaming naming(observer.option_name);
+    check_sources(options);
+  }
+  return make_plan<MatchPlan>(input, options, observer, [&](MatchPlan& plan, const Warner& warn) {
+    const io::Recording& recording = plan.recording();
+    require_spike_band(recording);
+    require_geometry(recording);
+    if (options.units.empty()) {
+      require_whitening_memory(good_columns(recording).size(), "`match`");
+      plan.sorting = sorting_to_learn(options.sorting, recording, warn);
+    } else {
+      plan.units = stored_units(options.units, recording);
+    }
+    plan.preprocess = plan_processing(plan, options.processing, options.run.threads, warn);
+    require_channels(plan, plan.preprocess);
+    if (plan.units) {
+      plan.units = on_live_channels(*plan.units, plan, warn);
+      plan.has_foreign_units =
+          io::internal::Json::read(options.units / record_name)["input"].text_of(
+              "units_learnt_on") != digest_of_samples(plan);
+    }
+    settle_motion(plan);
+  });
+}
+
+}  // namespace spikefront::run

@@ -1,0 +1,38 @@
+#pragma once
+
+// The files of a phy folder that describe the units and the recording.
+
+#include <string>
+#include <vector>
+
+#include "run/result/result_folder.hpp"
+#include "spikefront/core/units.hpp"
+
+namespace spikefront::run {
+
+inline constexpr int phy_components = 3;
+
+/// Where each spike's features are taken: on the channels about its unit's strongest.
+struct FeatureChannels {
+  explicit FeatureChannels(const UnitBank& bank);
+
+  std::vector<std::int32_t> strongest;  ///< For each unit.
+  ChannelRows nearest;                  ///< As many for each channel, the nearest first.
+};
+
+/// What a unit's template tells, where the tissue is nearest to rest.
+struct TemplateMeasures {
+  double peak = 0;           ///< Unwhitened, and without its sign.
+  double whitened_peak = 0;  ///< In noise levels.
+  double isolation = 1;      ///< Its least squared distance to another's, over both their energies.
+};
+
+/// Writes `units.json`, and the arrays of the templates, the channels and the whitening.
+std::vector<TemplateMeasures> write_phy_units(const ResultFolder& folder, const UnitBank& bank,
+                                              const FeatureChannels& features,
+                                              const Observer& observer);
+
+/// The text of `params.py`. Warns if phy cannot read the recording as it is numbered here.
+std::string phy_parameters(const io::Recording& recording, const Warner& warn);
+
+}  // namespace spikefront::run

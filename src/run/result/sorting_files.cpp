@@ -1,0 +1,86 @@
+#include "run/result/sorting_files.hpp"
+
+#include <algorithm>
+
+#include "io/sorting/curation.hpp"
+#include "run/base/files.hpp"
+
+namespace spikefront::run {
+namespace {
+
+/// Two units whose templates are nearer than this take each other's spikes.
+constexpr double least_isolation = 0.05;
+
+}  // namespace
+
+SortingFiles::SortingFiles(const ResultFolder& folder, const UnitBank& bank, SampleRange range,
+                           double sample_rate, double threshold)
+    : folder_(folder),
+      bank_(bank),
+      feature_channels_(bank),
+      tally_(static_cast<int>(bank.units.size()), range, sample_rate, threshold),
+      times_(folder.open("spike_times.npy")),
+      templates_(folder.open("spike_templates.npy")),
+      clusters_(folder.open("spike_clusters.npy")),
+      amplitudes_(folder.open("amplitudes.npy")),
+      gains_(folder.open("spike_gains.npy")),
+      features_(folder.open(
+          "pc_features.npy",
+          {{"components", phy_components}, {"slots", feature_channels_.nearest.longest_row()}})) {
+  for (const SortedUnit& unit : bank.units)
+    require(unit.id >= 0 && unit.id <= INT32_MAX, "phy cannot take the id {}", unit.id);
+}
+
+void SortingFiles::append(std::span<const UnitSpike> spikes, std::span<const float> features) {
+  const auto write = [&](io::NpyWriter& file, auto field) {
+    std::vector<decltype(field(spikes[0]))> values(spikes.size());
+    std::ranges::transform(spikes, values.begin(), field);
+    file.append(values);
+  };
+  for (const UnitSpike& spike : spikes) tally_.add(spike);
+  write(times_, [](const UnitSpike& spike) { return spike.sample; });
+  write(templates_, [](const UnitSpike& spike) { return spike.channel; });
+  write(clusters_, [&](const UnitSpike& spike) {
+    return static_cast<std::int32_t>(bank_.units[spike.channel].id);
+  });
+  write(amplitudes_, [](const UnitSpike& spike) { return spike.value.amplitude; });
+  write(gains_, [](const UnitSpike& spike) { return spike.value.gain; });
+  features_.append(features);
+}
+
+std::int64_t SortingFiles::close(RunRecord& record, const Warner& warn) {
+  const std::int64_t spikes = times_.rows();
+  for (io::NpyWriter* file : {&times_, &templates_, &clusters_, &amplitudes_, &gains_, &features_})
+    file->close();
+  const std::vector<TemplateMeasures> measures =
+      write_phy_units(folder_, bank_, feature_channels_, warn.observer());
+
+  std::string groups = "cluster_id\tgroup\n";
+  std::string table =
+      "cluster_id\tfiring_rate\tpeak_amplitude\tsnr\tisi_violations_ratio\tpresence_ratio\t"
+      "missed_fraction\n";
+  int good = 0;
+  for (int unit = 0; unit < std::ssize(measures); ++unit) {
+    const UnitMetrics metrics = tally_.metrics_of(unit);
+    const TemplateMeasures& shape = measures[unit];
+    const bool is_good = metrics.is_clean && shape.isolation > least_isolation;
+    good += is_good ? 1 : 0;
+    groups += fmt::format("{}\t{}\n", bank_.units[unit].id, is_good ? "good" : "mua");
+    table += fmt::format("{}\t{:.4f}\t{:.5g}\t{:.2f}\t{:.3f}\t{:.2f}\t{:.4f}\n",
+                         bank_.units[unit].id, metrics.rate, metrics.amplitude * shape.peak,
+                         metrics.amplitude * shape.whitened_peak, metrics.violations,
+                         metrics.presence, metrics.missed);
+  }
+  write_text(folder_ / "cluster_group.tsv", groups);
+  write_text(folder_ / "cluster_metrics.tsv", table);
+  record["counts"].update({{"units", measures.size()}, {"good_units", good}, {"spikes", spikes}});
+  record["clusters_digest"] =
+      io::internal::digest_of_clusters((folder_ / "cluster_group.tsv").parent_path());
+  if (spikes == 0) {
+    warn(bank_.units.empty() ? "there are no units to look for, so the result is empty"
+                             : "no spikes of the units were found, so the result is empty");
+  }
+  return spikes;
+}
+
+}  // namespace spikefront::run
