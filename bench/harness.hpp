@@ -32,4 +32,9 @@ DeviceOptions device_options();
 /// Reports the case as skipped, and returns true, if there is no usable GPU.
 bool skip_without_gpu(benchmark::State& state);
 
+/// For a case that times itself.
+inline void time_once(benchmark::internal::Benchmark* registered) {
+  registered->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+}
+
 }  // namespace spikefront::bench

@@ -14,7 +14,11 @@
 #include "cuda/state.hpp"
 #include "harness.hpp"
 #include "io/formats/multiplexer.hpp"
+#include "match.hpp"
 #include "spikefront/stream/detector.hpp"
+#include "spikefront/stream/learning.hpp"
+#include "spikefront/stream/matcher.hpp"
+#include "tuning/units.hpp"
 
 namespace spikefront::bench {
 namespace {
@@ -78,21 +82,16 @@ auto captured(Context<Device>& gpu, Work work) {
   return std::shared_ptr<CUgraphExec_st>(replay, cudaGraphExecDestroy);
 }
 
-template <bool Shifts, bool Cleans>
-void latency(benchmark::State& state) {
-  if (skip_without_gpu(state)) return;
-  Context<Device> gpu(device_options());
-  Detector<std::int16_t, Device> detector(gpu, channels, buffer_samples,
-                                          std::vector<float>(channels, 32),
-                                          live_options(Shifts, Cleans));
+template <class Value, class Stream>
+void time_buffers(benchmark::State& state, Context<Device>& gpu, Stream& stream,
+                  const std::vector<std::int16_t>& values) {
   Buffer<std::int16_t, Host> buffer(gpu, buffer_values);
-  const PeakList<float, Host> spikes(gpu, detector.capacity());
+  const List<Value, Host> spikes(gpu, stream.capacity());
   const auto graph = captured(gpu, [&] {
     const auto chunk = time_major<Host>(buffer.data(), channels, buffer_samples);
-    copy(gpu, detector.push(gpu, chunk).spikes, spikes);
+    copy(gpu, stream.push(gpu, chunk).spikes, spikes);
   });
 
-  const std::vector<std::int16_t> values = recording();
   std::size_t next = 0;
   const auto seconds_for_next_buffer = [&] {
     std::copy_n(&values[next++ % buffers * buffer_values], buffer_values, buffer.data());
@@ -115,6 +114,37 @@ void latency(benchmark::State& state) {
   state.counters["spikes"] = {static_cast<double>(found), benchmark::Counter::kAvgIterations};
 }
 
+template <bool Shifts, bool Cleans>
+void latency(benchmark::State& state) {
+  if (skip_without_gpu(state)) return;
+  Context<Device> gpu(device_options());
+  Detector<std::int16_t, Device> detector(gpu, channels, buffer_samples,
+                                          std::vector<float>(channels, 32),
+                                          live_options(Shifts, Cleans));
+  time_buffers<float>(state, gpu, detector, recording());
+}
+
+/// The units are learnt from ten seconds, of which the first is played.
+void latency_match(benchmark::State& state) {
+  if (skip_without_gpu(state)) return;
+  constexpr std::int64_t learnt_samples = 300000;
+  Context<Device> gpu(device_options());
+  const UnitBank truth = detail::made_up_units(channels, channels * 5 / 4);
+  const FiringUnits made(truth, learnt_samples);
+  std::vector<std::int16_t> values(made.traces.size());
+  std::ranges::transform(made.traces, values.begin(),
+                         [](float value) { return static_cast<std::int16_t>(10 * value); });
+  const auto all = time_major<Host, const std::int16_t>(values.data(), channels, learnt_samples);
+  const spikefront::Source<std::int16_t> source{
+      channels, all.samples, 30000, [&](SampleRange range) { return all.slice(range); }};
+  const PreprocessOptions steps = live_options(false, false).preprocess;
+  const UnitBank bank =
+      learn_units(gpu, source, steps, truth.sites, made.samples, made.ids, {.live = true}).bank;
+  Matcher<std::int16_t, Device> matcher(gpu, channels, buffer_samples, bank, {.live = true});
+  state.counters["units"] = static_cast<double>(bank.units.size());
+  time_buffers<TemplateFit>(state, gpu, matcher, values);
+}
+
 constexpr auto time_each_buffer = [](auto* timed) {
   timed->UseManualTime()->Iterations(10000)->Unit(benchmark::kMicrosecond);
 };
@@ -122,6 +152,7 @@ constexpr auto time_each_buffer = [](auto* timed) {
 BENCHMARK(latency<false, false>)->Name("cuda/latency")->Apply(time_each_buffer);
 BENCHMARK(latency<true, false>)->Name("cuda/latency_shifted")->Apply(time_each_buffer);
 BENCHMARK(latency<true, true>)->Name("cuda/latency_clean")->Apply(time_each_buffer);
+BENCHMARK(latency_match)->Name("cuda/latency_match")->Apply(time_each_buffer);
 
 }  // namespace
 }  // namespace spikefront::bench

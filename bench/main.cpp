@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "harness.hpp"
+#include "match.hpp"
 #include "operations.hpp"
 #include "spikes.hpp"
 #include "tune.hpp"
@@ -71,6 +72,7 @@ int run_benchmarks(char* program, std::vector<std::string> flags) {
   benchmark::AddCustomContext("gpu", gpu_status().description);
   register_operations();
   register_spikes();
+  register_matching();
   const bool matched = benchmark::RunSpecifiedBenchmarks() != 0;
   release_operations();
   benchmark::Shutdown();

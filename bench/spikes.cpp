@@ -129,10 +129,6 @@ void time_drift(benchmark::State& state, std::int64_t seconds) {
   while (state.KeepRunning()) state.SetIterationTime(least);
 }
 
-void time_once(benchmark::internal::Benchmark* registered) {
-  registered->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
-}
-
 }  // namespace
 
 void register_spikes() {

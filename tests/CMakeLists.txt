@@ -4,7 +4,8 @@ find_package(GTest REQUIRED)
 add_library(spikefront_test_support STATIC
   support/chain.cpp support/filter.cpp support/fixture.cpp support/oracle.cpp
   support/placement.cpp support/random.cpp support/signals.cpp
-  support/blanking.cpp support/cleaning.cpp support/interference.cpp support/spikes.cpp)
+  support/blanking.cpp support/cleaning.cpp support/interference.cpp support/matching.cpp
+  support/spikes.cpp)
 spikefront_target(spikefront_test_support)
 target_include_directories(spikefront_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                                                           ${PROJECT_SOURCE_DIR}/src)
@@ -26,7 +27,7 @@ include(GoogleTest)
 spikefront_test(operations
   core/containers.cpp core/context.cpp core/interop.cpp core/lifetimes.cpp core/limits.cpp
   core/list.cpp cpu/spikes_simd.cpp motion/drift.cpp ops/artefacts.cpp ops/blanking.cpp
-  ops/convert.cpp ops/correction.cpp ops/hum.cpp
+  ops/convert.cpp ops/correction.cpp ops/hum.cpp ops/match.cpp
   ops/covariance.cpp ops/crossings.cpp ops/dedup.cpp ops/filter.cpp ops/filter_design.cpp
   ops/fir.cpp ops/local_reference.cpp ops/matrix.cpp ops/noise.cpp ops/peaks.cpp ops/reference.cpp
   ops/spikes.cpp ops/templates.cpp probe/probe.cpp)

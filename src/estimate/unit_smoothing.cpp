@@ -5,7 +5,6 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <map>
 #include <numeric>
 
@@ -15,16 +14,12 @@
 namespace spikefront::detail {
 namespace {
 
-double knob(const char* n, double v) {
-  const char* s = getenv(n);
-  return s ? atof(s) : v;
-}
 /// A channel counts if its mean has so many times the energy that noise would leave in it.
-const double least_significance = knob("SIG", 8);
+constexpr double least_significance = 8;
 // Penalties on the differences from bin to bin, each worth so many spikes.
-const double slope_penalty = knob("SLOPE", 0.5);
-const double bend_penalty = knob("BEND", 5);
-const double least_spikes_in_bin = knob("LEAST", 2);
+constexpr double slope_penalty = 0.5;
+constexpr double bend_penalty = 5;
+constexpr double least_spikes_in_bin = 2;
 
 using Eigen::Index;
 using Eigen::MatrixXd;

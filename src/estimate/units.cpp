@@ -299,9 +299,7 @@ LearntUnits learn_units(Context<Space>& context, const Source<In>& source,
   LearntUnits learnt =
       learn_units(context, WhitenedSource<Space>{source.samples, source.sample_rate, read}, sites,
                   samples, ids, options);
-  learnt.bank.whitening = std::move(preprocess.matrix);
-  learnt.bank.columns = std::move(preprocess.columns);
-  learnt.bank.check();
+  learnt.bank.set_preprocess(std::move(preprocess));
   return learnt;
 }
 

@@ -39,6 +39,21 @@ void check_basis(const UnitBank& bank) {
   }
 }
 
+void check_steps(const PreprocessOptions& steps, int channels) {
+  require(!steps.blanking && !steps.hum && !steps.artefacts && steps.drift.empty(),
+          "the units' steps cannot have blanking, hum, artefacts or drift: use set_preprocess");
+  for (const std::int64_t size :
+       {std::ssize(steps.columns), std::ssize(steps.gains), std::ssize(steps.delays),
+        std::ssize(steps.groups), std::int64_t{steps.rings.size()},
+        std::int64_t{steps.matrix.inputs()}, std::int64_t{steps.matrix.outputs()}}) {
+    require(size == 0 || size == channels, "the units have {} sites, but a step for {} channels",
+            channels, size);
+  }
+  require(std::ranges::all_of(steps.columns, [](int column) { return column >= 0; }),
+          "the units' columns must count from 0");
+  if (steps.rings.size() > 0) detail::check_rows("the units' rings", steps.rings, channels);
+}
+
 void check_unit(const SortedUnit& unit, int channels) {
   constexpr int farthest_bin = 100'000;
   const auto is_channel = [&](int channel) { return channel >= 0 && channel < channels; };
@@ -113,14 +128,32 @@ void remove_from(UnitTemplate& waveform, int lost, const ChannelWeights& cancel)
   }
 }
 
-void remove_channel(UnitBank& bank, int lost) {
-  const ChannelWeights cancel = cancelling(bank.whitening, lost, bank.channels());
-  if (!bank.whitening.empty()) {
-    bank.whitening =
-        detail::product(cancel, detail::product(bank.whitening, around(lost, bank.channels())));
+void remove_from(PreprocessOptions& steps, int lost) {
+  const auto erase = [&](auto& values) {
+    if (!values.empty()) values.erase(values.begin() + lost);
+  };
+  erase(steps.columns);
+  erase(steps.gains);
+  erase(steps.delays);
+  erase(steps.groups);
+  ChannelRows rings;
+  for (int channel = 0; channel < steps.rings.size(); ++channel) {
+    std::vector<std::int32_t> ring;
+    for (const std::int32_t other : steps.rings[channel]) {
+      if (other != lost) ring.push_back(other > lost ? other - 1 : other);
+    }
+    if (channel != lost) rings.add_row(ring);
   }
+  steps.rings = std::move(rings);
+}
+
+void remove_channel(UnitBank& bank, int lost) {
+  ChannelWeights& whitening = bank.preprocess.matrix;
+  const ChannelWeights cancel = cancelling(whitening, lost, bank.channels());
+  if (!whitening.empty())
+    whitening = detail::product(cancel, detail::product(whitening, around(lost, bank.channels())));
+  remove_from(bank.preprocess, lost);
   const Site gone = bank.sites[lost];
-  bank.columns.erase(bank.columns.begin() + lost);
   bank.sites.erase(bank.sites.begin() + lost);
   const auto nearest = std::ranges::min_element(bank.sites, {}, [&](const Site& site) {
     return std::pair(site.shank != gone.shank, std::hypot(site.x - gone.x, site.y - gone.y));
@@ -137,6 +170,12 @@ void remove_channel(UnitBank& bank, int lost) {
 
 }  // namespace
 
+const UnitTemplate& SortedUnit::nearest_to_rest() const {
+  require(!templates.empty(), "unit {} has no template", id);
+  return *std::ranges::min_element(templates, {},
+                                   [](const UnitTemplate& each) { return std::abs(each.bin); });
+}
+
 void UnitBank::check() const {
   constexpr double highest_rate = 200'000;
   require(sample_rate > 0 && sample_rate <= highest_rate,
@@ -147,12 +186,7 @@ void UnitBank::check() const {
     require(site.good && std::abs(site.x) + std::abs(site.y) + std::abs(site.z) < 1e8,
             "the units' sites must all be good, and lie within 100 m");
   }
-  require(
-      whitening.empty() || (whitening.inputs() == channels() && whitening.outputs() == channels()),
-      "the units' whitening has {} rows and {} columns, but there are {} sites",
-      whitening.outputs(), whitening.inputs(), channels());
-  require(columns.empty() || (columns.size() == sites.size() && std::ranges::min(columns) >= 0),
-          "the units need a column, from 0 up, for each of the {} sites", channels());
+  check_steps(preprocess, channels());
   check_basis(*this);
   require(std::ssize(units) <= max_channels, "{} units are too many: at most {}", units.size(),
           max_channels);
@@ -161,6 +195,15 @@ void UnitBank::check() const {
     require(ids.insert(unit.id).second, "two units have the id {}", unit.id);
     check_unit(unit, channels());
   }
+}
+
+void UnitBank::set_preprocess(PreprocessOptions steps) {
+  steps.blanking.reset();
+  steps.hum.reset();
+  steps.artefacts.reset();
+  steps.drift = {};
+  preprocess = std::move(steps);
+  check();
 }
 
 std::vector<float> UnitBank::waveform(const UnitTemplate& of) const {
@@ -177,8 +220,10 @@ std::vector<float> UnitBank::waveform(const UnitTemplate& of) const {
 UnitBank UnitBank::without_channels(const std::vector<std::int32_t>& lost) const {
   check();
   UnitBank rest = *this;
-  rest.columns.resize(channels());
-  if (columns.empty()) std::iota(rest.columns.begin(), rest.columns.end(), 0);
+  if (std::vector<std::int32_t>& columns = rest.preprocess.columns; columns.empty()) {
+    columns.resize(channels());
+    std::iota(columns.begin(), columns.end(), 0);
+  }
   for (const int channel : std::set<int, std::greater<>>(lost.begin(), lost.end())) {
     require(channel >= 0 && channel < channels(), "channel {} is not one of the units' {}", channel,
             channels());

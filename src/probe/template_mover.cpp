@@ -1,15 +1,31 @@
 #include "probe/template_mover.hpp"
 
+#include "support/private_eigen.hpp"
+
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <tuple>
+
+#include "probe/nearby.hpp"
 
 namespace spikefront::detail {
 namespace {
 
 constexpr double farthest_off_shank = 40;  // µm
-constexpr double waveform_decay = 25;      // µm
+constexpr std::size_t most_sources = 5;
+constexpr double field_scale = 25;  // µm
+constexpr double field_nugget = 0.01;
+
+Site in_tissue(Site site, int bin) {
+  site.y -= bin * displacement_bin;
+  return site;
+}
+
+/// Matérn's kernel of order 5/2. A waveform has a sharper peak in space than a Gaussian allows.
+double field_likeness(const Site& a, const Site& b) {
+  const double scaled = std::sqrt(5 * squared_distance(a, b)) / field_scale;
+  return (1 + scaled + scaled * scaled / 3) * std::exp(-scaled);
+}
 
 }  // namespace
 
@@ -31,72 +47,77 @@ void keep_strongest_channels(UnitTemplate& waveform, double least_energy) {
 }
 
 TemplateMover::TemplateMover(const std::vector<Site>& sites) : sites_(sites) {
-  std::vector<std::int32_t> by_depth(sites.size());
-  std::iota(by_depth.begin(), by_depth.end(), 0);
-  std::ranges::sort(by_depth, {},
-                    [&](int channel) { return std::pair(sites[channel].y, channel); });
-  for (const std::int32_t channel : by_depth) {
-    Shank& shank = shanks_[sites[channel].shank];
-    shank.channels.push_back(channel);
-    shank.sites.push_back(sites[channel]);
-  }
+  for (int channel = 0; channel < std::ssize(sites); ++channel)
+    shanks_[sites[channel].shank].push_back(channel);
+  for (auto& [shank, channels] : shanks_)
+    std::ranges::sort(channels, {},
+                      [&](int channel) { return std::pair(sites[channel].y, channel); });
 }
 
 std::pair<int, int> TemplateMover::bins_on_shank(const SortedUnit& unit) const {
-  const std::vector<Site>& sites = shanks_.at(sites_[unit.channel].shank).sites;
-  const auto bin_at = [&](double y) {
-    return static_cast<int>(std::lround((y - unit.depth) / displacement_bin));
+  const std::vector<std::int32_t>& channels = shanks_.at(sites_[unit.channel].shank);
+  const auto bin_at = [&](int channel, double beyond) {
+    return static_cast<int>(
+        std::lround((sites_[channel].y + beyond - unit.depth) / displacement_bin));
   };
-  return {std::min(bin_at(sites.front().y - farthest_off_shank), unit.templates.front().bin) - 1,
-          std::max(bin_at(sites.back().y + farthest_off_shank), unit.templates.back().bin) + 1};
+  return {std::min(bin_at(channels.front(), -farthest_off_shank), unit.templates.front().bin) - 1,
+          std::max(bin_at(channels.back(), farthest_off_shank), unit.templates.back().bin) + 1};
 }
 
 UnitTemplate TemplateMover::template_at(const SortedUnit& unit, int bin) {
-  const UnitTemplate& nearest = *std::ranges::min_element(
-      unit.templates, {}, [&](const UnitTemplate& each) { return std::abs(each.bin - bin); });
-  if (nearest.bin == bin) return nearest;
+  const auto distance = [&](const UnitTemplate& each) { return std::abs(each.bin - bin); };
+  std::span<const UnitTemplate> sources = unit.templates;
+  while (sources.size() > most_sources) {
+    sources = distance(sources.front()) > distance(sources.back())
+                  ? sources.subspan(1)
+                  : sources.first(sources.size() - 1);
+  }
+  if (const auto own = std::ranges::find(sources, bin, &UnitTemplate::bin); own != sources.end())
+    return *own;
   const auto [lowest, highest] = bins_on_shank(unit);
-  if (bin <= lowest || bin >= highest || nearest.channels.empty()) return {bin};
-  return moved(nearest, sites_[unit.channel].shank, bin);
+  if (bin <= lowest || bin >= highest) return {bin};
+  if (sources.data() != field_.sources.data()) fit_field(sources);
+  return sample_field(sites_[unit.channel].shank, bin);
 }
 
-const std::vector<Kriging::Term>& TemplateMover::sources_of(int channel, int bins) {
-  const auto [entry, is_new] = sources_.try_emplace({channel, bins});
-  if (!is_new) return entry->second;
-  Shank& shank = shanks_.at(sites_[channel].shank);
-  if (!shank.kriging) shank.kriging.emplace(shank.sites);
-  Site origin = sites_[channel];
-  origin.y -= bins * displacement_bin;
-  // What comes from beyond an end was never seen, and is taken to fall off from there.
-  const double beyond =
-      std::max({0.0, shank.kriging->bottom() - origin.y, origin.y - shank.kriging->top()});
-  entry->second = shank.kriging->weights_at(origin);
-  for (auto& [site, weight] : entry->second) {
-    site = shank.channels[site];
-    weight *= std::exp(-beyond / waveform_decay);
+void TemplateMover::fit_field(std::span<const UnitTemplate> sources) {
+  field_ = {sources};
+  for (const UnitTemplate& source : sources) {
+    for (const std::int32_t channel : source.channels)
+      field_.places.push_back(in_tissue(sites_[channel], source.bin));
+    for (const UnitTemplate::Weights& weights : source.weights)
+      field_.coefficients.insert(field_.coefficients.end(), weights.begin(), weights.end());
   }
-  return entry->second;
+  const Eigen::Index count = std::ssize(field_.places);
+  Eigen::MatrixXd covariance = field_nugget * Eigen::MatrixXd::Identity(count, count);
+  for (Eigen::Index a = 0; a < count; ++a) {
+    for (Eigen::Index b = a; b < count; ++b)
+      covariance(b, a) += field_likeness(field_.places[a], field_.places[b]);
+  }
+  Eigen::Map<Eigen::MatrixXd> values(field_.coefficients.data(), template_rank, count);
+  values = covariance.llt().solve(Eigen::MatrixXd(values.transpose())).transpose().eval();
 }
 
-UnitTemplate TemplateMover::moved(const UnitTemplate& from, int shank, int bin) {
-  const int bins = bin - from.bin;
-  const auto [low, high] =
-      std::ranges::minmax(from.channels, {}, [&](int channel) { return sites_[channel].y; });
-  const double shift = bins * displacement_bin;
+UnitTemplate TemplateMover::sample_field(int shank, int bin) const {
   UnitTemplate result{bin};
-  for (const std::int32_t channel : shanks_.at(shank).channels) {
-    const double y = sites_[channel].y - shift;
-    if (y < sites_[low].y - waveform_decay || y > sites_[high].y + waveform_decay) continue;
-    result.channels.push_back(channel);
-    UnitTemplate::Weights& weights = result.weights.emplace_back();
-    for (const auto [source, factor] : sources_of(channel, bins)) {
-      const auto slot = std::ranges::lower_bound(from.channels, source);
-      if (slot == from.channels.end() || *slot != source) continue;
-      for (int k = 0; k < template_rank; ++k)
-        weights[k] += static_cast<float>(factor * from.weights[slot - from.channels.begin()][k]);
+  if (field_.places.empty()) return result;
+  const auto [low, high] = std::ranges::minmax(field_.places, {}, &Site::y);
+  for (const std::int32_t channel : shanks_.at(shank)) {
+    const Site place = in_tissue(sites_[channel], bin);
+    if (place.y < low.y - field_scale || place.y > high.y + field_scale) continue;
+    std::array<double, template_rank> sums{};
+    for (auto coefficient = field_.coefficients.begin(); const Site& source : field_.places) {
+      const double likeness = field_likeness(place, source);
+      for (double& sum : sums) sum += likeness * *coefficient++;
     }
+    result.channels.push_back(channel);
+    std::ranges::copy(sums, result.weights.emplace_back().begin());
   }
-  keep_strongest_channels(result, energy_of(std::ranges::min(from.weights, {}, energy_of)) / 2);
+  float weakest = infinity<float>;
+  for (const UnitTemplate& source : field_.sources) {
+    for (const auto& weights : source.weights) weakest = std::min(weakest, energy_of(weights));
+  }
+  keep_strongest_channels(result, weakest);
   return result;
 }
 

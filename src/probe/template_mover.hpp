@@ -1,11 +1,10 @@
 #pragma once
 
 #include <map>
-#include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "probe/kriging.hpp"
 #include "spikefront/core/units.hpp"
 
 namespace spikefront::detail {
@@ -22,29 +21,30 @@ void keep_strongest_channels(UnitTemplate& waveform, double least_energy);
 /// Gives a unit a template for any displacement.
 class TemplateMover {
  public:
-  /// The sites must outlive it.
+  /// The sites, and the units that it is given, must outlive it.
   explicit TemplateMover(const std::vector<Site>& sites);
 
-  /// Its own, or else the nearest that it has, moved by kriging.
+  /// Its own, or else one that is kriged from the nearest that it has.
   UnitTemplate template_at(const SortedUnit& unit, int bin);
   /// The lowest and the highest bin that matter: beyond those the unit is off the shank, and
   /// silent.
   std::pair<int, int> bins_on_shank(const SortedUnit& unit) const;
 
  private:
-  struct Shank {
-    std::vector<std::int32_t> channels;  ///< By depth.
-    std::vector<Site> sites;
-    std::optional<Kriging> kriging;
+  /// A unit's waveform as a function of the place in its tissue. Each of its templates has sampled
+  /// that at other places, so together they tell more than the nearest one would.
+  struct Field {
+    std::span<const UnitTemplate> sources{};
+    std::vector<Site> places{};
+    std::vector<double> coefficients{};  ///< `[places, template_rank]`
   };
 
-  /// The channels whose waveforms make up that of `channel`, once all have moved by so many bins.
-  const std::vector<Kriging::Term>& sources_of(int channel, int bins);
-  UnitTemplate moved(const UnitTemplate& from, int shank, int bin);
+  void fit_field(std::span<const UnitTemplate> sources);
+  UnitTemplate sample_field(int shank, int bin) const;
 
   const std::vector<Site>& sites_;
-  std::map<int, Shank> shanks_;
-  std::map<std::pair<int, int>, std::vector<Kriging::Term>> sources_;
+  std::map<int, std::vector<std::int32_t>> shanks_;  ///< The channels of each, by depth.
+  Field field_;
 };
 
 }  // namespace spikefront::detail

@@ -21,7 +21,7 @@ find_package(TBB REQUIRED)
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN spikefront
   bindings/arguments.cpp bindings/call.cpp bindings/cleaning.cpp bindings/module.cpp
   bindings/runs.cpp bindings/spikes.cpp bindings/steps.cpp bindings/streams.cpp
-  bindings/tables.cpp bindings/traces.cpp)
+  bindings/tables.cpp bindings/traces.cpp bindings/units.cpp)
 target_include_directories(_core PRIVATE ${root}/src)
 target_compile_options(_core PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 target_link_libraries(_core PRIVATE spikefront::run nlohmann_json::nlohmann_json TBB::tbb)

@@ -15,7 +15,10 @@ using detail::require;
 
 MatcherOptions completed(MatcherOptions options, const UnitBank& bank, std::int64_t max_chunk) {
   constexpr std::int64_t longest_live_chunk = 1 << 24;
-  PreprocessOptions& steps = options.preprocess;
+  if (!options.preprocess) options.preprocess = bank.preprocess;
+  const PreprocessOptions& steps = *options.preprocess;
+  require(!steps.matrix.empty() || bank.preprocess.matrix.empty(),
+          "preprocess lacks the units' whitening: start from a copy of the bank's");
   detail::check_range("range", options.range);
   require(steps.drift.empty(), "templates follow the drift themselves: give the motion in `match`");
   require(!steps.band || std::abs(steps.band->sample_rate / bank.sample_rate - 1) < 1e-3,
@@ -27,15 +30,13 @@ MatcherOptions completed(MatcherOptions options, const UnitBank& bank, std::int6
             "live mode takes neither a range nor a motion: call set_displacement as it runs");
     require(max_chunk <= longest_live_chunk, "max_chunk is {}, but live mode takes up to 2^24",
             max_chunk);
+    require(!steps.band || steps.causal,
+            "live mode filters forwards only, which gives spikes another shape than these units "
+            "have: learn them for live use");
     options.match.rounds = options.match.rounds.value_or(3);
   } else {
     require(options.max_displacement == 0, "max_displacement is for live mode: give a motion");
   }
-  if (!steps.matrix.empty()) return options;
-  steps.matrix = bank.whitening;
-  if (steps.columns.empty()) steps.columns = bank.columns;
-  require(bank.columns.empty() || steps.columns == bank.columns,
-          "columns are not those that the units were learnt on: see UnitBank::without_channels");
   return options;
 }
 
@@ -57,7 +58,7 @@ class Matcher<In, Space>::State {
         pipeline_(context,
                   {columns, max_chunk, live_ ? live_->history() : reach_.before + reach_.latency(),
                    options.live, options.range != SampleRange{}},
-                  options.preprocess),
+                  options.preprocess.value_or(bank.preprocess)),
         spikes_(context, live_ ? live_->most_spikes(pipeline_.max_output())
                                : finder_.reserve(context, pipeline_.max_output())) {
     require(pipeline_.channels() == bank.channels(),

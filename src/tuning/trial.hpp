@@ -12,6 +12,7 @@
 #include "spikefront/convert.hpp"
 #include "spikefront/crossings.hpp"
 #include "spikefront/filter.hpp"
+#include "spikefront/match.hpp"
 #include "spikefront/noise.hpp"
 #include "spikefront/peaks.hpp"
 #include "spikefront/reference.hpp"
@@ -19,6 +20,7 @@
 #include "tuning/race.hpp"
 #include "tuning/signal.hpp"
 #include "tuning/tuner.hpp"
+#include "tuning/units.hpp"
 
 namespace spikefront::detail {
 
@@ -61,7 +63,8 @@ class Trials {
                       Operation{&Tables::crossings, &Trials::crossings},
                       Operation{&Tables::templates, &Trials::templates},
                       Operation{&Tables::filter, &Trials::filter},
-                      Operation{&Tables::noise, &Trials::noise}};
+                      Operation{&Tables::noise, &Trials::noise},
+                      Operation{&Tables::match, &Trials::match}};
   }
 
   Trials(const Context<Space>& model, Layout layout, int channels, std::int64_t samples)
@@ -99,6 +102,8 @@ class Trials {
  private:
   /// Long enough that the wait at the end hardly counts.
   static constexpr double least_batch_seconds = 0.002;
+
+  static constexpr std::int64_t most_matched_values = std::same_as<Space, Host> ? 1 << 21 : 1 << 26;
 
   std::int64_t fitting(int channels, std::int64_t samples) const {
     const auto most = most_trial_bytes(context_) / channels / static_cast<int>(sizeof(T));
@@ -179,6 +184,17 @@ class Trials {
   void noise(const Use& use) {
     Buffer<T, Space> levels(context_, shape_.channels);
     use([&] { measure_noise(context_, input(), levels); });
+  }
+
+  void match(const Use& use) {
+    if constexpr (std::same_as<T, float>) {
+      // Its time for each value is many times that of the others.
+      const Traces<const T, Space> part = input().slice({0, most_matched_values / shape_.channels});
+      const TemplateMatcher matcher(context_, made_up_units(shape_.channels, shape_.channels),
+                                    {.threshold = 7 * Signal::noise_level});
+      const UnitSpikeList<Space> list(context_, usual_capacity(part));
+      use([&] { matcher.find(context_, part, list); });
+    }
   }
 
   Context<Space> context_;

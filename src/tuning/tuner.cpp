@@ -125,7 +125,8 @@ std::vector<Problem> problems_of(const TuneRequest& request) {
       const bool listed = std::any_of(problems.begin(), problems.end(), [&](const Problem& other) {
         return class_of(other) == class_of(problem);
       });
-      if (!listed && variants_of(problem).size() > 1) problems.push_back(problem);
+      const bool takes_type = std::same_as<T, float> || operation.table != &TuningOf<Space>::match;
+      if (!listed && takes_type && variants_of(problem).size() > 1) problems.push_back(problem);
     }
   }
   return problems;

@@ -80,7 +80,7 @@ TEST_F(DriftOfShanks, EachIsMeasuredAndCorrectedAndOneWithoutSpikesIsCopied) {
   succeed("detect" + input + "-o found");
   EXPECT_NEAR(movement_in("found/motion/shank0"), 30, 3);
   EXPECT_NEAR(movement_in("found/motion/shank1"), 0, 3);
-  EXPECT_EQ(names_in("found/motion").size(), 2 * (1 + 4));  // None for the third, or for all.
+  EXPECT_EQ(names_in("found/motion").size(), 2 * (1 + 5));  // None for the third, or for all.
   EXPECT_TRUE(holds(json_at("found/run.json", "/drift/why_none"), "shanks differ"));
   EXPECT_EQ(json_at("found/run.json", "/drift/shanks/2/estimated"), "false");
   for (const char* text : {"µm on shank 0", "µm of shank 1", "no estimate of drift on shank 2"})
@@ -124,7 +124,7 @@ TEST_F(DriftOfShanks, DaysAreAlignedOrSaidToBeUnmatched) {
   EXPECT_FALSE(
       holds(detect_after(moving_tissue({step_of(-140, 0)}, 1, 7), "-o same").err, "matched"));
   EXPECT_NEAR(movement_in("same/motion"), -140, 3);
-  EXPECT_EQ(contents_of("same/motion/shank0").size(), 4);
+  EXPECT_EQ(contents_of("same/motion/shank0").size(), 5);
   EXPECT_TRUE(holds(read_file("same/report.html"), "<path class='join'"));
 
   EXPECT_TRUE(holds(detect_after(moving_tissue({step_of(0)}, 2, 7), "-o other").err,

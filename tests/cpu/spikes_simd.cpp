@@ -2,6 +2,8 @@
 
 #include <hwy/targets.h>
 
+#include "spikefront/stream/matcher.hpp"
+#include "support/matching.hpp"
 #include "support/spikes.hpp"
 
 namespace spikefront::test {
@@ -41,6 +43,25 @@ TEST(SpikesOnEverySimdTarget, HaveTheBaselinesBits) {
   for (const std::int64_t target : {HWY_NEON, HWY_AVX2, HWY_AVX3}) {
     if ((hwy::SupportedTargets() & target) == 0) continue;
     EXPECT_TRUE(same(results(limited_to(target, 3)), expected)) << hwy::TargetName(target);
+  }
+}
+
+TEST(SpikesOnEverySimdTarget, SoHaveTheirMatches) {
+  Random random(2);
+  const UnitBank bank = made_up_units(20, 8, 1);
+  const Signals x = firing(random, bank, 2500, 200).traces;
+  const auto results = [&](Context<Host> context) {
+    const Placed<float, Host> traces(context, x);
+    const TemplateMatcher matcher(context, bank, {.motion = {{0, {{0}, {0}, {3}}}}});
+    Matcher<float, Host> live(context, x.channels, 600, bank, {.live = true});
+    return std::pair(download(context, matcher.find(context, traces.view())),
+                     download(context, live.push(context, traces.view().slice({0, 600})).spikes));
+  };
+  const auto expected = results(limited_to(HWY_SCALAR, 1));
+  ASSERT_GT(expected.second.size(), 10);
+  for (const std::int64_t target : {HWY_NEON, HWY_AVX2, HWY_AVX3}) {
+    if ((hwy::SupportedTargets() & target) == 0) continue;
+    EXPECT_TRUE(results(limited_to(target, 3)) == expected) << hwy::TargetName(target);
   }
 }
 

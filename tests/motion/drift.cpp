@@ -46,7 +46,7 @@ class DriftTest : public testing::Test {
   }
 
   static void expect_none(const Drift& drift, const char* reason) {
-    EXPECT_EQ(drift, Drift{.why_none = drift.why_none});
+    EXPECT_EQ(drift, (Drift{.why_none = drift.why_none, .profile = drift.profile}));
     EXPECT_NE(drift.why_none.find(reason), std::string::npos) << drift.why_none;
   }
 

@@ -1,14 +1,17 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <memory_resource>
 
 #include "runs.hpp"
 #include "shift_stage.hpp"
 #include "spikefront/stream/detector.hpp"
+#include "spikefront/stream/matcher.hpp"
 #include "spikefront/templates.hpp"
 #include "support/cleaning.hpp"
+#include "support/matching.hpp"
 
 namespace spikefront::test {
 namespace {
@@ -80,7 +83,8 @@ struct GraphRig {
 };
 
 /// Capturing fails if anything waits or allocates.
-std::shared_ptr<CUgraphExec_st> capture(GraphRig& rig, std::int64_t samples) {
+template <class Rig>
+std::shared_ptr<CUgraphExec_st> capture(Rig& rig, std::int64_t samples) {
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t replay = nullptr;
   const int calls = rig.allocator.calls;
@@ -180,6 +184,65 @@ TEST(LiveDetectorOnDevice, SoDoTheyWithCleaningAndMatching) {
 TEST(LiveDetectorOnDevice, SoDoTheyWithHumArtefactsAndDrift) {
   SPIKEFRONT_SKIP_WITHOUT_GPU();
   expect_replays_as_pushes({}, full_cleaning(rig_channels));
+}
+
+struct MatchingRig {
+  void enqueue(std::int64_t samples) {
+    copy(gpu, matcher.push(gpu, time_major<Host>(buffer.data(), rig_channels, samples)).spikes,
+         on_host);
+  }
+
+  UnitBank bank = made_up_units(rig_channels, 700, 2, 20, 45);  // More than the GPU has warps for.
+  MatcherOptions options{
+      .preprocess = PreprocessOptions{.band = Band{30000},
+                                      .causal = true,
+                                      .blanking = Blanking{.excluded = {{2000, 2300}}},
+                                      .delays = std::vector(rig_channels, 0.25)},
+      .live = true,
+      .max_displacement = 20};
+  StrictAllocator allocator;
+  Context<Device> gpu = make_context<Device>(&allocator);
+  Matcher<float, Device> matcher{gpu, rig_channels, 100, bank, options};
+  Buffer<float, Host> buffer{gpu, std::int64_t{rig_channels} * 100};
+  UnitSpikeList<Host> on_host{gpu, matcher.capacity()};
+};
+
+TEST(LiveMatcherOnDevice, ReplayedGraphsGiveWhatTheCpuDoes) {
+  SPIKEFRONT_SKIP_WITHOUT_GPU();
+  MatchingRig rig;
+  Random random(3);
+  auto cpu = make_context<Host>();
+  Matcher<float, Host> plain(cpu, rig_channels, 100, rig.bank, rig.options);
+  const Placed<float, Host> x(cpu, firing(random, rig.bank, 4000, 9000).traces);
+  const std::map<int, std::shared_ptr<CUgraphExec_st>> graphs{
+      {7, capture(rig, 7)}, {30, capture(rig, 30)}, {100, capture(rig, 100)}};
+  std::size_t count = 0;
+  const auto expect_same = [&](const Matches<Host>& expected) {
+    rig.gpu.wait();
+    const UnitSpikes spikes = download(cpu, rig.on_host);
+    EXPECT_TRUE(spikes == download(cpu, expected.spikes));
+    count += spikes.size();
+  };
+  for (std::int64_t start = 0; start < 3900;) {
+    const auto& [samples, graph] = *std::next(graphs.begin(), random.index(3));
+    const auto chunk = x.view().slice({start, start + samples});
+    copy(cpu, chunk, rig.buffer.span().subspan(0, std::int64_t{samples} * rig_channels));
+    ASSERT_EQ(cudaGraphLaunch(graph.get(), rig.gpu.stream()), cudaSuccess);
+    expect_same(plain.push(cpu, chunk));
+    start += samples;
+    if (random.chance(0.1)) {
+      const std::vector displacement(rig_channels, random.uniform(-20, 20));
+      rig.matcher.set_displacement(rig.gpu, displacement);
+      plain.set_displacement(cpu, displacement);
+    } else if (random.chance(0.05)) {
+      start += 11;
+      rig.matcher.reset(rig.gpu, start);
+      plain.reset(cpu, start);
+    }
+  }
+  copy(rig.gpu, rig.matcher.finish(rig.gpu).spikes, rig.on_host);
+  expect_same(plain.finish(cpu));
+  EXPECT_GT(count, 100);
 }
 
 TEST(LiveDetectorOnDevice, TheseCapturesDoNotAllowAllocation) {

@@ -7,6 +7,7 @@
 
 #include "spikefront/crossings.hpp"
 #include "spikefront/filter.hpp"
+#include "spikefront/match.hpp"
 #include "spikefront/noise.hpp"
 #include "spikefront/peaks.hpp"
 #include "spikefront/reference.hpp"
@@ -14,6 +15,7 @@
 #include "support/fixture.hpp"
 #include "tuning/signal.hpp"
 #include "tuning/tuner.hpp"
+#include "tuning/units.hpp"
 
 namespace spikefront::test {
 namespace {
@@ -56,6 +58,9 @@ class Subject {
     if (&table == &Tables::templates) return templates();
     if (&table == &Tables::filter) return filtered();
     if (&table == &Tables::noise) return cast<double>(measure_noise(context_, placed_.view()));
+    if constexpr (std::same_as<T, float>) {
+      if (&table == &Tables::match) return matches();
+    }
     ADD_FAILURE() << "no call for " << table.operation;
     return {};
   }
@@ -119,6 +124,16 @@ class Subject {
     return result.read().values;
   }
 
+  Numbers matches() {
+    const auto traces = placed_.view();
+    const TemplateMatcher matcher(context_, detail::made_up_units(traces.channels, 13),
+                                  {.threshold = 10});
+    Numbers numbers;
+    for (const auto& [sample, unit, fit] : download(context_, matcher.find(context_, traces)))
+      append(numbers, Numbers{static_cast<double>(sample), 1.0 * unit, fit.amplitude, fit.gain});
+    return numbers;
+  }
+
   Context<Space>& context_;
   Placement placement_;
   Placed<T, Space> placed_;
@@ -176,6 +191,10 @@ TEST_P(EveryCandidate, GivesTheSameFilteredTraces) {
 }
 TEST_P(EveryCandidate, GivesTheSameNoise) {
   expect_one_result([](auto tables) { return &tables.noise; });
+}
+TEST_P(EveryCandidate, GivesTheSameMatches) {
+  if (!precision().single) GTEST_SKIP() << "templates are float";
+  expect_one_result([](auto tables) { return &tables.match; });
 }
 
 SPIKEFRONT_ON_EVERY_TARGET(EveryCandidate);

@@ -5,9 +5,9 @@
 #include <map>
 #include <vector>
 
-#include "spikefront/core/channel_weights.hpp"
 #include "spikefront/core/drift.hpp"
 #include "spikefront/core/site.hpp"
+#include "spikefront/stream/options.hpp"
 
 namespace spikefront {
 
@@ -33,8 +33,11 @@ struct SortedUnit {
   std::int64_t id = 0;
   std::int32_t channel = 0;  ///< One at which it is strong. The unit moves with that shank.
   double depth = 0;          ///< Its `y` in tissue at rest, in µm.
-  /// One or more, in ascending order of bins. For any other bin the nearest is moved by kriging.
+  /// One or more, in ascending order of bins. Those of other bins are kriged from them.
   std::vector<UnitTemplate> templates{};
+
+  /// The template of the least displacement, which stands for the unit in pictures.
+  const UnitTemplate& nearest_to_rest() const SPIKEFRONT_BORROWS;
 
   friend bool operator==(const SortedUnit&, const SortedUnit&) = default;
 };
@@ -44,10 +47,9 @@ struct SortedUnit {
 struct UnitBank {
   double sample_rate = 0;
   std::vector<Site> sites{};  ///< For each channel of the whitened traces.
-  /// The column of the recording that each channel is; or empty, if they are all, in order.
-  std::vector<std::int32_t> columns{};
-  /// From the preprocessed traces to the whitened ones; or empty, if those need none.
-  ChannelWeights whitening{};
+  /// From the recording to the whitened traces. Its `matrix` is the whitening, and is square. It
+  /// has none of what holds for one recording alone: blanking, hum, artefacts and drift.
+  PreprocessOptions preprocess{};
   /// The template of a spike at `p` covers `[p - before, p - before + width)`.
   int before = 0;
   int width = 0;
@@ -62,6 +64,9 @@ struct UnitBank {
 
   /// `[width, channels()]`: the whitened waveform that a template stands for.
   [[nodiscard]] std::vector<float> waveform(const UnitTemplate& of) const;
+
+  /// Takes the steps that a bank keeps.
+  void set_preprocess(PreprocessOptions steps);
 
   /// For traces that lack these channels, which may have died. The others are numbered anew, and
   /// the whitening and the templates do without what the lost ones told.

@@ -26,7 +26,7 @@ struct MatchPlan : Plan {
   MatchingOptions options{};
   PreprocessOptions preprocess{};  ///< The steps before the whitening.
   io::Sorting sorting{};           ///< Without the clusters that are noise.
-  /// Its `columns` are among those of `preprocess`. If there is none, a run learns the `sorting`.
+  /// Its columns are among those of `preprocess`. If there is none, a run learns the `sorting`.
   std::optional<UnitBank> units{};
   /// From where this recording has the tissue at rest. If there is none, a run estimates it.
   std::optional<Motion> motion{};

@@ -53,7 +53,7 @@ struct WhitenedSource {
   std::function<void(SampleRange, const Sink&)> read{};
 };
 
-/// The same for traces that are whitened already. The bank has no `whitening`.
+/// The same for traces that are whitened already. The bank has no steps, until `set_preprocess`.
 template <class Space>
 [[nodiscard]] LearntUnits learn_units(Context<Space>& context, const WhitenedSource<Space>& source,
                                       const std::vector<Site>& sites,

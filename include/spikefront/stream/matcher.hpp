@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "spikefront/detail/chunk.hpp"
 #include "spikefront/detail/pimpl.hpp"
@@ -10,14 +11,13 @@
 namespace spikefront {
 
 struct MatcherOptions {
-  /// The steps that the units were learnt after. The bank gives their columns and the whitening
-  /// that follows, unless they have a `matrix` of their own. They cannot correct drift.
-  PreprocessOptions preprocess{};
+  /// By default the bank's. To add blanking, hum or artefacts, start from a copy of those.
+  std::optional<PreprocessOptions> preprocess{};
   MatchOptions match{};  ///< Live, it can have no `motion`.
   SampleRange range{};   ///< The samples to report. Not for live mode.
   /// Settles each spike within 1 ms of the end of its template, and reserves the worst case, after
-  /// which a push neither waits nor allocates, and can be captured in a CUDA graph. The filter is
-  /// then causal, so learn the units with `LearnOptions::live`.
+  /// which a push neither waits nor allocates, and can be captured in a CUDA graph. The filter has
+  /// to be causal, as it is for units that were learnt with `LearnOptions::live`.
   bool live = false;
   /// Live mode: the most that `set_displacement` will be given, in µm to either side.
   double max_displacement = 0;

@@ -6,6 +6,8 @@
 
 namespace spikefront {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Band, sample_rate, low, high, order)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChannelRows, offsets, channels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, x, y, z, shank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitTemplate, bin, channels, weights)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SortedUnit, id, channel, depth, templates)
@@ -19,14 +21,43 @@ namespace {
 
 constexpr int units_version = 1;
 
+nlohmann::json contents_of(const PreprocessOptions& steps) {
+  nlohmann::json contents{{"columns", steps.columns},        {"gains", steps.gains},
+                          {"causal", steps.causal},          {"delays", steps.delays},
+                          {"groups", steps.groups},          {"rings", steps.rings},
+                          {"whitening", steps.matrix.rows()}};
+  contents["whitening"]["weights"] = steps.matrix.weights();
+  if (steps.band) contents["band"] = *steps.band;
+  if (steps.band && steps.band->gentle) contents["band"]["gentle"] = *steps.band->gentle;
+  if (steps.reference)
+    contents["reference"] = steps.reference == Reference::mean ? "mean" : "median";
+  return contents;
+}
+
+PreprocessOptions steps_of(const nlohmann::json& contents) {
+  PreprocessOptions steps;
+  contents.at("columns").get_to(steps.columns);
+  contents.at("gains").get_to(steps.gains);
+  contents.at("causal").get_to(steps.causal);
+  contents.at("delays").get_to(steps.delays);
+  contents.at("groups").get_to(steps.groups);
+  contents.at("rings").get_to(steps.rings);
+  if (const auto band = contents.find("band"); band != contents.end()) {
+    Band& own = steps.band.emplace(band->get<Band>());
+    if (band->contains("gentle")) own.gentle = band->at("gentle").get<bool>();
+  }
+  if (contents.contains("reference"))
+    steps.reference = contents["reference"] == "mean" ? Reference::mean : Reference::median;
+  const nlohmann::json& whitening = contents.at("whitening");
+  if (const auto rows = whitening.get<ChannelRows>(); rows.size() > 0)
+    steps.matrix = {rows, whitening.at("weights").get<std::vector<double>>(), rows.size()};
+  return steps;
+}
+
 nlohmann::json contents_of(const UnitBank& bank) {
   return {{"sample_rate", bank.sample_rate},
           {"sites", bank.sites},
-          {"columns", bank.columns},
-          {"whitening",
-           {{"offsets", bank.whitening.rows().offsets},
-            {"channels", bank.whitening.rows().channels},
-            {"weights", bank.whitening.weights()}}},
+          {"preprocess", contents_of(bank.preprocess)},
           {"before", bank.before},
           {"width", bank.width},
           {"basis", bank.basis},
@@ -36,22 +67,14 @@ nlohmann::json contents_of(const UnitBank& bank) {
 
 UnitBank bank_of(const nlohmann::json& contents) {
   UnitBank bank;
+  bank.preprocess = steps_of(contents.at("preprocess"));
   contents.at("sample_rate").get_to(bank.sample_rate);
   contents.at("sites").get_to(bank.sites);
-  contents.at("columns").get_to(bank.columns);
   contents.at("before").get_to(bank.before);
   contents.at("width").get_to(bank.width);
   contents.at("basis").get_to(bank.basis);
   contents.at("units").get_to(bank.units);
   contents.at("profiles").get_to(bank.profiles);
-  const nlohmann::json& whitening = contents.at("whitening");
-  ChannelRows rows;
-  whitening.at("offsets").get_to(rows.offsets);
-  whitening.at("channels").get_to(rows.channels);
-  if (rows.size() > 0) {
-    bank.whitening = {std::move(rows), whitening.at("weights").get<std::vector<double>>(),
-                      bank.channels()};
-  }
   bank.check();
   return bank;
 }
@@ -60,9 +83,15 @@ UnitBank bank_of(const nlohmann::json& contents) {
 
 std::string digest_of(const UnitBank& bank) {
   spikefront::detail::Digest digest;
-  digest.add(std::array{bank.sample_rate}, std::array{bank.before, bank.width}, bank.columns,
-             bank.whitening.rows().offsets, bank.whitening.rows().channels,
-             bank.whitening.weights(), bank.basis);
+  const PreprocessOptions& steps = bank.preprocess;
+  const Band band = steps.band.value_or(Band{});
+  digest.add(std::array{bank.sample_rate, band.sample_rate, band.low, band.high},
+             std::array<int, 7>{bank.before, bank.width, band.order, steps.causal,
+                                band.gentle.value_or(steps.causal), steps.reference.has_value(),
+                                steps.reference == Reference::mean},
+             steps.columns, steps.gains, steps.delays, steps.groups, steps.rings.offsets,
+             steps.rings.channels, steps.matrix.rows().offsets, steps.matrix.rows().channels,
+             steps.matrix.weights(), bank.basis);
   for (const Site& site : bank.sites)
     digest.add(std::array{site.x, site.y, site.z}, std::array{site.shank});
   for (const SortedUnit& unit : bank.units) {

@@ -12,6 +12,7 @@ void bind_cleaning(nanobind::module_& module);
 void bind_spikes(nanobind::module_& module);
 void bind_streams(nanobind::module_& module);
 void bind_tables(nanobind::module_& module);
+void bind_units(nanobind::module_& module);
 void bind_runs(nanobind::module_& module);
 
 }  // namespace spikefront::python

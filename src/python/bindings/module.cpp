@@ -48,5 +48,6 @@ NB_MODULE(_core, module) {
   python::bind_spikes(module);
   python::bind_streams(module);
   python::bind_tables(module);
+  python::bind_units(module);
   python::bind_runs(module);
 }

@@ -93,6 +93,7 @@ nb::list keywords_of(std::string_view command) {
   };
   if (command == "detect") add(run::DetectOptions{});
   if (command == "templates") add(run::TemplatesOptions{});
+  if (command == "match") add(run::MatchingOptions{});
   if (command == "events") add(run::EventsOptions{});
   if (command == "preprocess") add(run::TracesOptions{});
   if (command != "merge" && command != "preprocess") add(io::OpenOptions{});
@@ -269,6 +270,7 @@ void bind_runs(nb::module_& module) {
       .def("detect", command<run::DetectOptions, run::plan_detect>("detect", run::detect))
       .def("templates",
            command<run::TemplatesOptions, run::plan_templates>("templates", run::templates))
+      .def("match", command<run::MatchingOptions, run::plan_match>("match", run::match))
       .def("events", command<run::EventsOptions, run::plan_events>("events", run::events))
       .def("merge", merge_into)
       .def("info", description_of)

@@ -100,6 +100,16 @@ nb::tuple to_tuple(const DriftCorrection& correction) {
   return nb::make_tuple(sites, drifts, correction.sample_rate(), correction.joins());
 }
 
+Motion motion_from(nb::handle drifts) {
+  using Values = std::vector<double>;
+  Motion motion;
+  for (const nb::handle drift : drifts) {
+    motion[nb::cast<int>(drift[0])] = {nb::cast<Values>(drift[1]), nb::cast<Values>(drift[2]),
+                                       nb::cast<Values>(drift[3])};
+  }
+  return motion;
+}
+
 DriftCorrection correction_of(nb::handle values) {
   using Values = std::vector<double>;
   std::vector<Site> sites;
@@ -108,12 +118,7 @@ DriftCorrection correction_of(nb::handle values) {
     sites.push_back({site[0], site[1], site[2], static_cast<int>(site[3]), site.at(4) != 0});
   }
   if (values[2].is_none()) return DriftCorrection(sites);
-  Motion motion;
-  for (const nb::handle drift : nb::object(values[1])) {
-    motion[nb::cast<int>(drift[0])] = {nb::cast<Values>(drift[1]), nb::cast<Values>(drift[2]),
-                                       nb::cast<Values>(drift[3])};
-  }
-  return {std::move(sites), std::move(motion), nb::cast<double>(values[2]),
+  return {std::move(sites), motion_from(nb::object(values[1])), nb::cast<double>(values[2]),
           nb::cast<std::vector<std::int64_t>>(values[3])};
 }
 

@@ -21,8 +21,11 @@ nb::tuple to_tuple(const ChannelWeights& matrix);
 nb::tuple to_tuple(const Hum& hum);
 nb::tuple to_tuple(const Artefacts& artefacts);
 
-/// From `(sites, drifts, rate, joins)`, where a site is `(x, y, z, shank, good)` and a drift is
-/// `(shank, times, depths, displacement)`. With no rate the displacement is to be set.
+/// From a `(shank, times, depths, displacement)` for each shank.
+Motion motion_from(nb::handle drifts);
+
+/// From `(sites, drifts, rate, joins)`, where a site is `(x, y, z, shank, good)`. With no rate the
+/// displacement is to be set.
 DriftCorrection correction_of(nb::handle values);
 nb::tuple to_tuple(const DriftCorrection& correction);
 

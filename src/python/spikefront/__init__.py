@@ -19,7 +19,7 @@ from ._cleaning import (
 from ._correction import DriftCorrector
 from ._listener import RecordingWarning
 from ._result import Result
-from ._runs import detect, events, info, merge, open_recording, preprocess, templates
+from ._runs import detect, events, info, match, merge, open_recording, preprocess, templates
 from ._spikes import (
     Peaks,
     cut_waveforms,
@@ -58,6 +58,7 @@ from ._traces import (
     subtract_local_reference,
     subtract_reference,
 )
+from ._units import Matcher, TemplateMatcher, Units, UnitSpikes, learn_units
 
 __version__: str = _core.version
 
@@ -71,11 +72,15 @@ __all__ = [
     "Drift",
     "DriftCorrector",
     "Hum",
+    "Matcher",
     "Peaks",
     "RecordingWarning",
     "Result",
+    "TemplateMatcher",
     "TemplateState",
     "Templates",
+    "UnitSpikes",
+    "Units",
     "blank",
     "convert",
     "cut_waveforms",
@@ -97,7 +102,9 @@ __all__ = [
     "fit_hum",
     "info",
     "interpolation_matrix",
+    "learn_units",
     "locate_spikes",
+    "match",
     "measure_noise",
     "merge",
     "neighbours_within",

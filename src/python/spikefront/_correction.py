@@ -37,10 +37,7 @@ class DriftCorrector(Stateful):
         if (rate is None) != (drift is None):
             raise ValueError("drift and rate go together")
         sites = sites_of(positions, shanks, bad)
-        if isinstance(drift, tuple):
-            drift = dict.fromkeys(sites[:, 3].astype(int).tolist(), drift)
-        drifts = [(int(shank), *_flat(each)) for shank, each in (drift or {}).items()]
-        self._step = sites.tolist(), drifts, rate, ()
+        self._step = sites.tolist(), drifts_of(drift, sites[:, 3]), rate, ()
         self._displacement: Numbers | None = None
 
     def set_displacement(self, displacement: ArrayLike | None) -> None:
@@ -57,13 +54,23 @@ class DriftCorrector(Stateful):
             return call.result()
 
     def _for_each_channel(self, displacement: ArrayLike | None) -> Numbers:
-        values = numbers("displacement", () if displacement is None else displacement).ravel()
-        channels = len(self._step[0])
-        if displacement is not None and values.size not in (1, channels):
-            raise ValueError(f"displacement has {values.size} values, but needs 1 or {channels}")
-        if not np.isfinite(values).all():
-            raise ValueError("displacement holds a NaN or an infinity")
-        return np.repeat(values, channels if values.size == 1 else 1)
+        return for_each_channel(displacement, len(self._step[0]))
+
+
+def for_each_channel(displacement: ArrayLike | None, channels: int) -> Numbers:
+    values = numbers("displacement", () if displacement is None else displacement).ravel()
+    if displacement is not None and values.size not in (1, channels):
+        raise ValueError(f"displacement has {values.size} values, but needs 1 or {channels}")
+    if not np.isfinite(values).all():
+        raise ValueError("displacement holds a NaN or an infinity")
+    return np.repeat(values, channels if values.size == 1 else 1)
+
+
+def drifts_of(drift: Drift | Mapping[int, Drift] | None, shanks: ArrayLike) -> list[object]:
+    """From one drift for all of `shanks`, or a dictionary with one for each."""
+    if isinstance(drift, tuple):
+        drift = dict.fromkeys(np.asarray(shanks, int).tolist(), drift)
+    return [(int(shank), *_flat(each)) for shank, each in (drift or {}).items()]
 
 
 def _flat(drift: Drift) -> list[list[float]]:

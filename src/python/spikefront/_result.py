@@ -1,5 +1,6 @@
 """A result folder, as arrays."""
 
+import csv
 import html
 import json
 import os
@@ -21,7 +22,7 @@ from ._tables import Drift
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _RECORD = "run.json"
-_MAPPED = "waveforms.npy", "features.npy"  # They may be larger than the memory.
+_MAPPED = "waveforms.npy", "features.npy", "pc_features.npy"  # They may exceed the memory.
 _MOTION = "temporal_bins_s_seg0", "spatial_bins_um", "displacement_seg0"
 
 
@@ -63,6 +64,7 @@ class Folder:
         shanks = self.run.get("drift", {}).get("shanks", ())
         drifts = {int(shank): self._read_drift(f"motion/shank{shank}") for shank in shanks}
         self.drift_by_shank = {shank: drift for shank, drift in drifts.items() if drift is not None}
+        self.unit_table = self._read_unit_table() if "cluster_metrics.tsv" in self.names else {}
         if index != 0 and "peaks" in self.arrays:
             self.arrays["peaks"]["segment_index"] = index
 
@@ -72,6 +74,19 @@ class Folder:
         times, *rest = (self.arrays[f"{folder}/{name}"] for name in _MOTION)
         info = json.loads((self.path / folder / "spikeinterface_info.json").read_bytes())
         return Drift(np.array(info.get("bins_from_sample_0_s", times)), *rest)
+
+    def _read_unit_table(self) -> dict[str, NDArray[Any]]:
+        """For `unit_ids`. phy may have rewritten the labels since, for clusters of its own."""
+        tables = {}
+        for name in "group", "metrics":
+            with (self.path / f"cluster_{name}.tsv").open(newline="", encoding="utf-8") as file:
+                tables[name] = list(csv.DictReader(file, delimiter="\t"))
+        labels = {row["cluster_id"]: row["group"] for row in tables["group"]}
+        rows = tables["metrics"]
+        columns = {key: np.array([float(row[key]) for row in rows]) for key in next(iter(rows), ())}
+        columns["quality"] = np.array([labels.get(row["cluster_id"], "") for row in rows], str)
+        columns.pop("cluster_id", None)
+        return columns
 
     def current(self) -> Path:
         """The path, unless another run has replaced the files since."""
@@ -193,6 +208,29 @@ class Result:
         if self.drift is not None:
             return motion_of(self.drift)
         return {shank: motion_of(drift) for shank, drift in self.drift_by_shank.items()} or None
+
+    @property
+    def sorting(self) -> Any:
+        """The sorted spikes as a sorting of SpikeInterface, or None for a command that has none.
+
+        It has a segment for each of the recording's. Of one segment, each unit also has its metrics
+        and its label, `quality`, unless phy has merged or split units since.
+        """
+        first = self._folders[0]
+        if "spike_times" not in first.arrays:
+            return None
+        require_spikeinterface()
+        from spikeinterface.core import NumpySorting
+
+        labels = [folder.arrays["spike_clusters"] for folder in self._folders]
+        ids = np.unique(np.concatenate([first.arrays["unit_ids"], *labels]))
+        times = [folder.arrays["spike_times"] for folder in self._folders]
+        rate = first.run["input"]["sample_rate"]
+        sorting = NumpySorting.from_samples_and_labels(times, labels, rate, unit_ids=ids)
+        if len(self._folders) == 1 and np.array_equal(ids, first.arrays["unit_ids"]):
+            for name, values in first.unit_table.items():
+                sorting.set_property(name, values)
+        return sorting
 
     @property
     def channel_ids(self) -> NDArray[Any]:

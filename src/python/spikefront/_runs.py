@@ -20,6 +20,7 @@ from ._result import (
     prefix_of_segment,
     refuse_other_segments,
 )
+from ._sorting import folder_of_sorting
 from ._sources import Described, is_recording, longest_segment, require_spikeinterface
 
 Recording: TypeAlias = Any
@@ -56,6 +57,18 @@ def templates(
 
 
 @takes_options()
+def match(
+    recording: Source, *, output: PathLike | None = None, quiet: bool = False, **options: Any
+) -> Result:
+    """Finds the spikes of sorted units, as `spikefront match` does. See `Result.sorting`.
+
+    The arguments are as for `detect`. `sorting` also takes a sorting of SpikeInterface whose unit
+    ids are whole numbers, and both it and `units` take a `Result`.
+    """
+    return _run(_core.match, recording, output, quiet, options)
+
+
+@takes_options()
 def events(
     recording: Source, *, output: PathLike | None = None, quiet: bool = False, **options: Any
 ) -> Result:
@@ -71,7 +84,7 @@ def merge(
     quiet: bool = False,
     **options: Any,
 ) -> Result:
-    """Joins the results of `detect` or `templates` for adjoining ranges, or their folders."""
+    """Joins the results of one command for adjoining ranges, or their folders."""
     if is_path(results) or isinstance(results, Result):
         raise TypeError("results must be a list of results or of their folders")
     folders = [
@@ -170,6 +183,9 @@ def _settled(recording: Source, options: dict[str, Any], scratch: Scratch) -> di
     for name in "bad", "keep", "channels":
         if options.get(name) is not None and is_recording(recording):
             options = options | {name: columns_named(recording, name, options[name])}
+    for name in "sorting", "units":
+        if options.get(name) is not None and not is_path(options[name]):
+            options = options | {name: folder_of_sorting(name, options[name], scratch.path)}
     if options.get("motion") is not None and not is_path(options["motion"]):
         options = options | {"motion": folder_of_motion(options["motion"], scratch.path)}
     return settled(options, scratch.path)

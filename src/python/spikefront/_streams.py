@@ -1,6 +1,6 @@
 """What carries a state from call to call. Each keeps it where the first array was."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +22,8 @@ from ._correction import DriftCorrector
 from ._numbering import first_sample_of, remember
 from ._spikes import DetectedPeaks, Edges, Peaks, Polarity
 from ._stateful import Stateful
-from ._traces import ChannelMatrix, Method
+from ._steps import cleaning_of, steps_of
+from ._traces import Method
 
 
 class CausalFilter(Stateful):
@@ -195,41 +196,24 @@ class Detector(Stateful):
         after: int | None = None,
     ) -> None:
         super().__init__()
-        if (rate is None) != (band is None):
-            raise ValueError("a filter needs both rate and band")
-        if rail is not None and not blank:
-            raise ValueError("rail is given, but blank is not")
         self._heights = numbers("heights", heights).copy()
         self._max_chunk = None if max_chunk is None else whole("max_chunk", max_chunk)
         self._drift = drift
         self._displacement: Numbers | None = None
-        self._options: dict[str, Any] = dict(
+        self._options = cleaning_of(blank, rail, hum, artefacts) | steps_of(
+            columns, gains, rate, band, order, causal, delays, reference, groups, rings, matrix
+        )
+        self._options |= dict(
             drift=None if drift is None else drift._step,
-            blanking={"rail": rail} if blank else None,
-            causal=bool(causal),
-            hum=None if hum is None else hum._as_step(),
-            artefacts=None if artefacts is None else artefacts._as_step(),
-            reference=reference,
             polarity=polarity,
             window=window,
             before=before,
             after=after,
         )
-        if rate is not None and band is not None:
-            self._options["band"] = design_of(rate, band, order, gentle=causal)
-        if matrix is not None:
-            self._options["matrix"] = ChannelMatrix(matrix)._as_step()
-        for name, values, form in (
-            ("columns", columns, integers),
-            ("gains", gains, numbers),
-            ("delays", delays, numbers),
-            ("groups", groups, integers),
-        ):
-            self._options[name] = None if values is None else form(name, values).ravel().tolist()
         if isinstance(neighbours, str) and neighbours == "none":
-            self._options["alone"], neighbours = True, None
-        for name, rows in (("rings", rings), ("neighbours", neighbours)):
-            self._options[name] = None if rows is None else rows_of(name, rows)
+            self._options["alone"] = True
+        elif neighbours is not None:
+            self._options["neighbours"] = rows_of("neighbours", neighbours)
 
     def set_displacement(self, displacement: ArrayLike | None) -> None:
         """For later pushes, as `DriftCorrector.set_displacement`."""

@@ -25,7 +25,7 @@ Quality match_spikes(Session& session, Context<Space>& context, const UnitBank& 
   return with_frame_type(recording, [&]<class In>(In) {
     Matcher<In, Space> matcher(context, recording.column_count(), session.chunk_frames(), bank,
                                options);
-    return pass_through(session, context, matcher, options.preprocess, take);
+    return pass_through(session, context, matcher, options.preprocess.value(), take);
   });
 }
 

@@ -50,16 +50,17 @@ void account_for_units(const MatchPlan& plan, const LearntUnits& learnt, const W
 }
 
 /// From the channels of `columns`, which may be more than the bank's.
-ChannelWeights whitening_from(const std::vector<std::int32_t>& columns, const UnitBank& bank) {
-  require(!bank.whitening.empty() && std::ranges::is_sorted(bank.columns) &&
-              std::ranges::includes(columns, bank.columns) && !bank.columns.empty(),
+ChannelWeights whitening_from(const std::vector<std::int32_t>& columns,
+                              const PreprocessOptions& learnt) {
+  require(!learnt.matrix.empty() && std::ranges::is_sorted(learnt.columns) &&
+              std::ranges::includes(columns, learnt.columns) && !learnt.columns.empty(),
           "the plan's units need a whitening, and columns that ascend and are among the plan's");
-  ChannelRows rows = bank.whitening.rows();
+  ChannelRows rows = learnt.matrix.rows();
   for (std::int32_t& channel : rows.channels) {
-    channel = static_cast<int>(std::ranges::lower_bound(columns, bank.columns.at(channel)) -
+    channel = static_cast<int>(std::ranges::lower_bound(columns, learnt.columns.at(channel)) -
                                columns.begin());
   }
-  return {std::move(rows), bank.whitening.weights(), static_cast<int>(columns.size())};
+  return {std::move(rows), learnt.matrix.weights(), static_cast<int>(columns.size())};
 }
 
 /// Measures each shank's drift from where the bank has its tissue.
@@ -131,8 +132,7 @@ UnitBank units_of(Session& session, Context<Space>& context, const MatchPlan& pl
       context, WhitenedSource<Space>{recording.samples, recording.sample_rate, read}, sites,
       plan.sorting.samples, ids, {.motion = with_steps_at_joins(motion, recording)});
   account_for_units(plan, learnt, session.warner());
-  learnt.bank.columns = std::move(steps.columns);
-  learnt.bank.whitening = std::move(steps.matrix);
+  learnt.bank.set_preprocess(std::move(steps));
   return std::move(learnt.bank);
 }
 
@@ -141,12 +141,12 @@ MatcherOptions matcher_options(const MatchPlan& plan, const UnitBank& bank, Moti
   bank.check();
   warn_of_unmatched(motion, warn);
   align_with(bank, plan, motion, warn);
-  MatcherOptions options{plan.preprocess,
-                         {plan.options.threshold, plan.options.rounds,
-                          with_steps_at_joins(std::move(motion), plan.recording())},
-                         plan.range};
-  options.preprocess.matrix = whitening_from(plan.preprocess.columns, bank);
-  return options;
+  PreprocessOptions steps = plan.preprocess;
+  steps.matrix = whitening_from(steps.columns, bank.preprocess);
+  return {std::move(steps),
+          {plan.options.threshold, plan.options.rounds,
+           with_steps_at_joins(std::move(motion), plan.recording())},
+          plan.range};
 }
 
 #define SPIKEFRONT_INSTANTIATE(Space)                                     \

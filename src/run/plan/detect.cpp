@@ -126,8 +126,9 @@ std::optional<Locate> resolve_locate(const DetectPlan& plan) {
 
 DetectorOptions detector_for(const DetectOptions& options, double sample_rate) {
   const TemplateOptions span = resolve_span(options.span, sample_rate);
+  const int window = resolve_window(options, sample_rate);
   return {.polarity = options.polarity,
-          .window = resolve_window(options, sample_rate),
+          .window = window,
           .relative_strength = options.preset == Preset::spikeinterface,
           .keep_ties = options.preset == Preset::spikeinterface,
           .before = span.before,
@@ -141,7 +142,8 @@ DetectPlan plan_detection_after(const Plan& plan, const PreprocessOptions& proce
   options.run = {.device = options.run.device,
                  .threads = options.run.threads,
                  .chunk_ms = options.run.chunk_ms};
-  DetectPlan detection{plan, options, detector_for(options, plan.recording().sample_rate)};
+  DetectPlan detection{plan, options};
+  detection.detector = detector_for(options, plan.recording().sample_rate);
   detection.range = {0, plan.recording().samples};
   detection.detector.preprocess = processing;
   const Observer nobody;

@@ -72,7 +72,7 @@ void require_same_probe(const fs::path& folder, const UnitBank& bank,
   }
   const std::vector<Site> sites = io::sites_of(recording, {}, io::Unplaced::alone);
   for (int channel = 0; channel < bank.channels(); ++channel) {
-    const int column = bank.columns.at(channel);
+    const int column = bank.preprocess.columns.at(channel);
     const Site& theirs = bank.sites[channel];
     const bool exists = column < recording.column_count();
     if (exists && !recording.columns[column].is_good_neural()) continue;
@@ -101,7 +101,8 @@ UnitBank stored_units(const fs::path& folder, const io::Recording& recording) {
          "sorting"_option, "units"_option);
   }
   UnitBank bank = io::read_units(folder);
-  if (bank.columns.empty() || !std::ranges::is_sorted(bank.columns) || bank.whitening.empty())
+  if (bank.preprocess.columns.empty() || !std::ranges::is_sorted(bank.preprocess.columns) ||
+      bank.preprocess.matrix.empty())
     fail(folder / "units.json",
          "was not written by `match`, and lacks its columns or its whitening");
   require_same_probe(folder, bank, recording);
@@ -112,12 +113,13 @@ UnitBank on_live_channels(const UnitBank& bank, const MatchPlan& plan, const War
   std::vector<std::int32_t> channels;
   std::vector<std::int32_t> columns;
   for (int channel = 0; channel < bank.channels(); ++channel) {
-    if (std::ranges::binary_search(plan.preprocess.columns, bank.columns[channel])) continue;
+    if (std::ranges::binary_search(plan.preprocess.columns, bank.preprocess.columns[channel]))
+      continue;
     channels.push_back(channel);
-    columns.push_back(bank.columns[channel]);
+    columns.push_back(bank.preprocess.columns[channel]);
   }
   if (channels.empty()) return bank;
-  if (2 * channels.size() > bank.columns.size())
+  if (2 * channels.size() > bank.preprocess.columns.size())
     fail(plan.options.units, "has units on {} channels, but {} bad or flat in this recording",
          bank.channels(), columns_are(columns));
   warn(columns_are(columns) +

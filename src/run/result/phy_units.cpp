@@ -18,11 +18,6 @@ namespace {
 
 constexpr int feature_slots = 12;
 
-const UnitTemplate& nearest_to_rest(const SortedUnit& unit) {
-  return *std::ranges::min_element(unit.templates, {},
-                                   [](const UnitTemplate& each) { return std::abs(each.bin); });
-}
-
 /// phylib drops an axis of length 1, so a lone unit gets a blank one after it.
 std::int64_t template_rows(const UnitBank& bank) {
   return std::ssize(bank.units) + (bank.units.size() == 1 ? 1 : 0);
@@ -47,7 +42,7 @@ void write_similarities(const ResultFolder& folder, const UnitBank& bank,
   std::vector<const UnitTemplate*> templates;
   std::vector<double> energies;
   for (const SortedUnit& unit : bank.units) {
-    const UnitTemplate& own = *templates.emplace_back(&nearest_to_rest(unit));
+    const UnitTemplate& own = *templates.emplace_back(&unit.nearest_to_rest());
     energies.push_back(product_of(own, own));
   }
   const std::int64_t rows = template_rows(bank);
@@ -73,7 +68,7 @@ void write_channels(const ResultFolder& folder, const UnitBank& bank) {
     positions.insert(positions.end(), {site.x, site.y});
     shanks.push_back(site.shank);
   }
-  folder.write("channel_map.npy", bank.columns);
+  folder.write("channel_map.npy", bank.preprocess.columns);
   folder.write("channel_positions.npy", positions, {{"axes", 2}});
   folder.write("channel_shanks.npy", shanks);
 }
@@ -145,7 +140,7 @@ std::vector<std::string> paths_for_phy(const io::Recording& recording) {
 
 FeatureChannels::FeatureChannels(const UnitBank& bank) {
   for (const SortedUnit& unit : bank.units) {
-    const UnitTemplate& own = nearest_to_rest(unit);
+    const UnitTemplate& own = unit.nearest_to_rest();
     const auto slot = std::ranges::max_element(own.weights, {}, detail::energy_of);
     strongest.push_back(own.channels.empty() ? unit.channel
                                              : own.channels[slot - own.weights.begin()]);
@@ -167,7 +162,7 @@ std::vector<TemplateMeasures> write_phy_units(const ResultFolder& folder, const 
                                               const Observer& observer) {
   io::write_units(folder / "units.json", bank);
   write_channels(folder, bank);
-  const std::vector<float> inverse = write_whitening(folder, bank.whitening);
+  const std::vector<float> inverse = write_whitening(folder, bank.preprocess.matrix);
   io::NpyWriter templates =
       folder.open("templates.npy", {{"width", bank.width}, {"slots", bank.channels()}});
   io::NpyWriter feature_channels =
@@ -176,11 +171,11 @@ std::vector<TemplateMeasures> write_phy_units(const ResultFolder& folder, const 
   std::vector<TemplateMeasures> measures;
   for (const SortedUnit& unit : bank.units) {
     stop_if_cancelled(observer);
-    const std::vector<float> whitened = bank.waveform(nearest_to_rest(unit));
+    const std::vector<float> whitened = bank.waveform(unit.nearest_to_rest());
     templates.append(whitened);
     feature_channels.append(features.nearest[features.strongest[ids.size()]]);
     ids.push_back(unit.id);
-    measures.push_back(peaks_of(nearest_to_rest(unit), whitened, inverse, bank.channels()));
+    measures.push_back(peaks_of(unit.nearest_to_rest(), whitened, inverse, bank.channels()));
   }
   if (templates.rows() < template_rows(bank)) {
     templates.append(bank.waveform({}));
