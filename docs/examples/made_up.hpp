@@ -41,10 +41,10 @@ struct MadeUp {
     }
   }
 
-  /// Whether `found` are the true spikes, each on its channel and at most `delay` samples late.
-  bool has_spikes(const std::vector<spikefront::Peak<float>>& found, int delay = 0) const {
-    return std::equal(found.begin(), found.end(), truth.begin(), truth.end(), [=](auto a, auto b) {
-      return a.channel == b.channel && a.sample >= b.sample && a.sample <= b.sample + delay;
+  /// Whether `found` are the true spikes, each on its channel.
+  bool has_spikes(const std::vector<spikefront::Peak<float>>& found) const {
+    return std::equal(found.begin(), found.end(), truth.begin(), truth.end(), [](auto a, auto b) {
+      return a.channel == b.channel && a.sample == b.sample;
     });
   }
 

@@ -80,7 +80,7 @@ void add_units(const UnitBank& bank, Motion motion, double reach, MatchTables& t
   std::map<int, std::int64_t> starts;
   for (const auto& [shank, drift] : motion)
     starts[shank] = append_drift(drift, bank.sample_rate, tables.motion);
-  TemplateMover mover(bank.sites);
+  TemplateMover mover(bank);
   tables.template_starts = {0};
   for (const SortedUnit& unit : bank.units) {
     const int shank = bank.sites[unit.channel].shank;

@@ -13,6 +13,7 @@ namespace spikefront {
 namespace {
 
 using detail::require;
+using detail::weight_in;
 
 bool ascend(const std::vector<std::int32_t>& values) {
   return std::ranges::adjacent_find(values, std::greater_equal{}) == values.end();
@@ -75,13 +76,6 @@ void check_unit(const SortedUnit& unit, int channels) {
             "a template of unit {} needs weights for each of its channels, finite and under 10^6",
             unit.id);
   }
-}
-
-double weight_in(const ChannelWeights& matrix, int output, int input) {
-  const auto row = matrix.rows()[output];
-  const auto place = std::ranges::lower_bound(row, input);
-  if (place == row.end() || *place != input) return 0;
-  return matrix.weights()[matrix.rows().offsets[output] + (place - row.begin())];
 }
 
 /// Each other whitened channel, less the multiple of the lost one that cancels the lost input.

@@ -1,5 +1,6 @@
 #include "probe/product.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "support/private_eigen.hpp"
@@ -20,6 +21,13 @@ Sparse sparse_of(const ChannelWeights& matrix) {
 }
 
 }  // namespace
+
+double weight_in(const ChannelWeights& matrix, int output, int input) {
+  const auto row = matrix.rows()[output];
+  const auto place = std::ranges::lower_bound(row, input);
+  if (place == row.end() || *place != input) return 0;
+  return matrix.weights()[matrix.rows().offsets[output] + (place - row.begin())];
+}
 
 ChannelWeights product(const ChannelWeights& second, const ChannelWeights& first) {
   Sparse result = sparse_of(second) * sparse_of(first);

@@ -4,6 +4,8 @@
 
 namespace spikefront::detail {
 
+double weight_in(const ChannelWeights& matrix, int output, int input);
+
 /// `second * first`, where `second` has an input for each output of `first`.
 ChannelWeights product(const ChannelWeights& second, const ChannelWeights& first);
 

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "probe/nearby.hpp"
+#include "probe/product.hpp"
 
 namespace spikefront::detail {
 namespace {
@@ -25,6 +26,28 @@ Site in_tissue(Site site, int bin) {
 double field_likeness(const Site& a, const Site& b) {
   const double scaled = std::sqrt(5 * squared_distance(a, b)) / field_scale;
   return (1 + scaled + scaled * scaled / 3) * std::exp(-scaled);
+}
+
+Eigen::MatrixXd whitening_among(const ChannelWeights& whitening,
+                                const std::vector<std::int32_t>& channels) {
+  const Eigen::Index count = std::ssize(channels);
+  if (whitening.empty()) return Eigen::MatrixXd::Identity(count, count);
+  Eigen::MatrixXd matrix(count, count);
+  for (Eigen::Index i = 0; i < count * count; ++i)
+    matrix(i) = weight_in(whitening, channels[i % count], channels[i / count]);
+  return matrix;
+}
+
+/// `[template_rank, channels]`
+Eigen::MatrixXd unwhitened(const UnitTemplate& waveform, const ChannelWeights& whitening) {
+  const Eigen::MatrixXd forwards = whitening_among(whitening, waveform.channels);
+  Eigen::MatrixXd whitened(forwards.rows(), template_rank);
+  for (Eigen::Index i = 0; i < whitened.size(); ++i)
+    whitened(i) = waveform.weights[i % whitened.rows()][i / whitened.rows()];
+  Eigen::MatrixXd normal = forwards.transpose().lazyProduct(forwards);
+  normal.diagonal().array() += 1e-6 * normal.diagonal().mean() + 1e-300;
+  const Eigen::MatrixXd projected = forwards.transpose().lazyProduct(whitened);
+  return Eigen::MatrixXd(normal.llt().solve(projected)).transpose();
 }
 
 }  // namespace
@@ -46,7 +69,9 @@ void keep_strongest_channels(UnitTemplate& waveform, double least_energy) {
   waveform = std::move(kept);
 }
 
-TemplateMover::TemplateMover(const std::vector<Site>& sites) : sites_(sites) {
+TemplateMover::TemplateMover(const UnitBank& bank)
+    : sites_(bank.sites), whitening_(bank.preprocess.matrix) {
+  const std::vector<Site>& sites = bank.sites;
   for (int channel = 0; channel < std::ssize(sites); ++channel)
     shanks_[sites[channel].shank].push_back(channel);
   for (auto& [shank, channels] : shanks_)
@@ -85,8 +110,10 @@ void TemplateMover::fit_field(std::span<const UnitTemplate> sources) {
   for (const UnitTemplate& source : sources) {
     for (const std::int32_t channel : source.channels)
       field_.places.push_back(in_tissue(sites_[channel], source.bin));
-    for (const UnitTemplate::Weights& weights : source.weights)
-      field_.coefficients.insert(field_.coefficients.end(), weights.begin(), weights.end());
+    if (source.channels.empty()) continue;
+    const Eigen::MatrixXd values = unwhitened(source, whitening_);
+    field_.coefficients.insert(field_.coefficients.end(), values.data(),
+                               values.data() + values.size());
   }
   const Eigen::Index count = std::ssize(field_.places);
   Eigen::MatrixXd covariance = field_nugget * Eigen::MatrixXd::Identity(count, count);
@@ -102,17 +129,22 @@ UnitTemplate TemplateMover::sample_field(int shank, int bin) const {
   UnitTemplate result{bin};
   if (field_.places.empty()) return result;
   const auto [low, high] = std::ranges::minmax(field_.places, {}, &Site::y);
-  for (const std::int32_t channel : shanks_.at(shank)) {
-    const Site place = in_tissue(sites_[channel], bin);
-    if (place.y < low.y - field_scale || place.y > high.y + field_scale) continue;
-    std::array<double, template_rank> sums{};
-    for (auto coefficient = field_.coefficients.begin(); const Site& source : field_.places) {
-      const double likeness = field_likeness(place, source);
-      for (double& sum : sums) sum += likeness * *coefficient++;
-    }
-    result.channels.push_back(channel);
-    std::ranges::copy(sums, result.weights.emplace_back().begin());
+  std::ranges::copy_if(shanks_.at(shank), std::back_inserter(result.channels), [&](int channel) {
+    const double y = in_tissue(sites_[channel], bin).y;
+    return y >= low.y - field_scale && y <= high.y + field_scale;
+  });
+  Eigen::MatrixXd likeness(field_.places.size(), result.channels.size());
+  for (Eigen::Index i = 0; i < likeness.size(); ++i) {
+    likeness(i) = field_likeness(field_.places[i % likeness.rows()],
+                                 in_tissue(sites_[result.channels[i / likeness.rows()]], bin));
   }
+  const Eigen::MatrixXd values =
+      Eigen::Map<const Eigen::MatrixXd>(field_.coefficients.data(), template_rank, likeness.rows())
+          .lazyProduct(likeness);
+  const Eigen::MatrixXd whitened =
+      values.lazyProduct(whitening_among(whitening_, result.channels).transpose());
+  for (const auto channel : whitened.colwise())
+    std::ranges::copy_n(channel.data(), template_rank, result.weights.emplace_back().begin());
   float weakest = infinity<float>;
   for (const UnitTemplate& source : field_.sources) {
     for (const auto& weights : source.weights) weakest = std::min(weakest, energy_of(weights));

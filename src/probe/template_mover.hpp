@@ -21,8 +21,8 @@ void keep_strongest_channels(UnitTemplate& waveform, double least_energy);
 /// Gives a unit a template for any displacement.
 class TemplateMover {
  public:
-  /// The sites, and the units that it is given, must outlive it.
-  explicit TemplateMover(const std::vector<Site>& sites);
+  /// The bank must outlive it.
+  explicit TemplateMover(const UnitBank& bank);
 
   /// Its own, or else one that is kriged from the nearest that it has.
   UnitTemplate template_at(const SortedUnit& unit, int bin);
@@ -32,7 +32,8 @@ class TemplateMover {
 
  private:
   /// A unit's waveform as a function of the place in its tissue. Each of its templates has sampled
-  /// that at other places, so together they tell more than the nearest one would.
+  /// that at other places, so together they tell more than the nearest one would. It is not
+  /// whitened, since the noise stays with the sites as the tissue moves.
   struct Field {
     std::span<const UnitTemplate> sources{};
     std::vector<Site> places{};
@@ -43,6 +44,7 @@ class TemplateMover {
   UnitTemplate sample_field(int shank, int bin) const;
 
   const std::vector<Site>& sites_;
+  const ChannelWeights& whitening_;
   std::map<int, std::vector<std::int32_t>> shanks_;  ///< The channels of each, by depth.
   Field field_;
 };

@@ -139,7 +139,7 @@ class Matcher<In, Space>::State {
   Matches<Space> find_live(Context<Space>& context, detail::LiveMatching<Space>& live,
                            std::int64_t pushed, bool is_last) {
     const ListRef<TemplateFit, Space> spikes = spikes_.list();
-    live.find(context, input(), is_last, spikes);
+    live.find(context, input(), static_cast<int>(pipeline_.latency()), is_last, spikes);
     const ListRef<float, Space> samples{spikes.samples, nullptr, nullptr, spikes.counts,
                                         spikes.capacity};
     detail::run(context,

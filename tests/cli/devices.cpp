@@ -51,6 +51,7 @@ TEST_F(ProgramOnDevice, SoDoCleaningMatchingAndTheDescriptionsOfSpikes) {
   expect_identical_files("preprocess" + clean + "--whiten --interpolate --stop 3");
   expect_identical_files("preprocess" + clean + "--correct-drift --interpolate --start 4");
   expect_identical_files("templates" + clean + "--sorting sim/truth");
+  expect_identical_files("match" + clean + "--sorting sim/truth --chunk-ms 700");
 }
 
 TEST_F(ProgramOnDevice, ReadsAFloatFile) {

@@ -4,57 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <random>
 #include <spikefront/io/npy.hpp>
 
-#include "cli/recordings.hpp"
+#include "cli/tissue.hpp"
 
 namespace spikefront::test {
 namespace {
-
-constexpr int slow_rate = 10000;
-constexpr int shank_sites = 24;
-
-using Course = std::function<double(double seconds)>;
-
-Course step_of(double size, double at = 6) {
-  return [=](double seconds) { return seconds < at ? 0 : size; };
-}
-
-/// A shank for each course, of sites in a line 20 µm apart. One with no course has no neurons.
-Frames moving_tissue(const std::vector<Course>& courses, unsigned seed = 1, int seconds = 12) {
-  Frames frames(shank_sites * static_cast<int>(courses.size()), std::int64_t{seconds} * slow_rate);
-  std::mt19937 engine(seed);
-  const auto uniform = [&](double low, double high) {
-    return std::lerp(low, high, static_cast<double>(engine()) * 0x1p-32);
-  };
-  std::string probe = "x,y,shank\n";
-  for (int shank = 0; shank < std::ssize(courses); ++shank) {
-    for (int site = 0; site < shank_sites; ++site)
-      probe += fmt::format("{},{},{}\n", 250 * shank, 20 * site, shank);
-    for (int neuron = 0; courses[shank] && neuron < 50; ++neuron) {
-      const double depth = uniform(-200, 660);
-      const double height = uniform(150, 400);
-      for (int spike = 0; spike < 8 * seconds; ++spike) {
-        const double time = uniform(0.01, seconds - 0.01);
-        for (int site = 0; site < shank_sites; ++site) {
-          const double distance = std::hypot(20.0 * site - depth - courses[shank](time), 20.0);
-          const double size = height * 20 / distance * std::exp((20 - distance) / 60);
-          for (std::int64_t sample = std::llround(time * slow_rate);
-               const double share : {0.4, 1.0, 0.3, -0.3})
-            frames(sample++, shank * shank_sites + site) -= std::round(share * size);
-        }
-      }
-    }
-  }
-  write_file("probe.csv", probe);
-  return frames;
-}
-
-std::string saved(const Frames& frames) {
-  return frames.save(slow_rate) + "--probe probe.csv --reference none ";
-}
 
 /// From the first bin to the last, in the first window.
 double movement_in(const fs::path& motion) {

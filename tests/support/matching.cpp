@@ -189,7 +189,8 @@ UnitSpikes match_live(const UnitBank& bank, const MatchOptions& options, Signals
   const std::int64_t tick = std::lround(bank.sample_rate / 2000);
   x = pursuit.with_margins(x);
   UnitSpikes reported;
-  for (std::int64_t now = all.start / tick * tick; now < all.stop + 2 * tick; now += tick) {
+  for (std::int64_t now = all.start / tick * tick - (bank.width - bank.before - 1);
+       now < all.stop + 2 * tick; now += tick) {
     UnitSpikes unsettled;
     for (int round = 0; round < options.rounds.value_or(3); ++round) {
       const UnitSpikes won = pursuit.winners(x, SampleRange{now - 2 * tick, now}.within(all));

@@ -169,6 +169,7 @@ struct LiveTable : ScoreTable {
 /// What a live stream carries from push to push, and where this push stands.
 struct LivePush {
   int tick = 0;  ///< 0 offline.
+  int lag = 0;   ///< Of the scores behind the input, on whose grid the ticks lie.
   UnitRows<float> settled{};
   std::int64_t* quiet_until = nullptr;  ///< For each unit, the end of its refractory period.
   Positions due{};                      ///< A tick is made if its scores end at one of these.
@@ -250,7 +251,7 @@ struct MatchingJob {
 
   /// The position at which the scores of the push's first tick end.
   SPIKEFRONT_HD int first_tick() const {
-    const std::int64_t earliest = clock(origin) + live.due.first;
+    const std::int64_t earliest = clock(origin) + live.due.first + live.lag;
     return live.due.first +
            static_cast<int>(-floor_div(-earliest, live.tick) * live.tick - earliest);
   }

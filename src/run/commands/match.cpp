@@ -1,14 +1,15 @@
 #include "spikefront/run/match.hpp"
 
+#include "run/base/files.hpp"
 #include "run/commands/findings.hpp"
 #include "run/engine/pass.hpp"
 #include "run/engine/unit_fits.hpp"
+#include "run/plan/drift.hpp"
 #include "run/result/motion_files.hpp"
 #include "run/result/sorting_files.hpp"
 #include "run/source/sampling.hpp"
 #include "spikefront/features.hpp"
 #include "spikefront/io/units.hpp"
-#include "support/digest.hpp"
 #include "support/instances.hpp"
 
 namespace spikefront::run {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/base/json.hpp"
 #include "io/sorting/curation.hpp"
 #include "run/base/files.hpp"
 #include "run/base/result_files.hpp"

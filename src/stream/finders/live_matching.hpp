@@ -52,9 +52,10 @@ class LiveMatching {
     zero(context, quiet_until_.span());
   }
 
-  /// `input` has the `history()`, and then the new samples. Neither waits nor allocates.
-  void find(Context<Space>& context, const FinderInput<float, Space>& input, bool is_last,
-            ListRef<TemplateFit, Space> spikes) {
+  /// `input` has the `history()` and then the new samples, which are `delay` behind those pushed.
+  /// Neither waits nor allocates.
+  void find(Context<Space>& context, const FinderInput<float, Space>& input, int delay,
+            bool is_last, ListRef<TemplateFit, Space> spikes) {
     if (bank_.units == 0) return;
     const std::int64_t origin = input.traces.first_sample + bank_.before;
     const auto known =
@@ -69,7 +70,11 @@ class LiveMatching {
                                     table,
                                     table.known,
                                     spikes,
-                                    {tick_, {settled_.data(), ring_}, quiet_until_.data(), due}});
+                                    {tick_,
+                                     delay + bank_.after() - 1,
+                                     {settled_.data(), ring_},
+                                     quiet_until_.data(),
+                                     due}});
   }
 
  private:
