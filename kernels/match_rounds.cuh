@@ -61,10 +61,17 @@ struct PosedTemplate {
   }
 };
 
-/// Sums the products of each pair of components over the channels that both templates have, into
-/// the warp's shared memory. Returns whether there are any.
+/// A warp's shared memory.
+struct alignas(16) PairRoom {
+  float products[rank_pairs];
+  detail::TemplateSlot winner[warp_size];
+  detail::TemplateSlot target[warp_size];
+};
+
+/// Sums the products of each pair of components over the channels that both templates have. Returns
+/// whether there are any.
 __device__ inline bool multiply_weights(const PosedTemplate& winner, const PosedTemplate& target,
-                                        float* products) {
+                                        PairRoom& room) {
   constexpr int pairs_in_row = template_rank / 2;
   const int k = lane_index() / pairs_in_row % template_rank;
   const int pair = lane_index() % pairs_in_row;
@@ -73,15 +80,23 @@ __device__ inline bool multiply_weights(const PosedTemplate& winner, const Posed
   for (int first = 0; first < winner.pose.slots; first += warp_size) {
     const int own = first + lane_index();
     const int theirs = own < winner.pose.slots ? target.slot_of(winner.slots[own].channel) : -1;
-    for_each_lane(theirs >= 0, [&](int lane) {
-      const float weight = winner.slots[first + lane].weights[k];
-      const float* const others = target.slots[__shfl_sync(all_lanes, theirs, lane)].weights;
-      const float2 other = reinterpret_cast<const float2*>(others)[pair];
+    const unsigned sharing = __ballot_sync(all_lanes, theirs >= 0);
+    if (theirs >= 0) {
+      const int place = __popc(sharing & ((1U << lane_index()) - 1));
+      room.winner[place] = winner.slots[own];
+      room.target[place] = target.slots[theirs];
+    }
+    __syncwarp();
+#pragma unroll 4
+    for (int i = 0; i < __popc(sharing); ++i) {
+      const float weight = room.winner[i].weights[k];
+      const float2 other = reinterpret_cast<const float2*>(room.target[i].weights)[pair];
       sums = {fmaf(weight, other.x, sums.x), fmaf(weight, other.y, sums.y)};
-      shares = true;
-    });
+    }
+    __syncwarp();
+    shares = shares || sharing != 0;
   }
-  if (lane_index() < rank_pairs / 2) reinterpret_cast<float2*>(products)[lane_index()] = sums;
+  if (lane_index() < rank_pairs / 2) reinterpret_cast<float2*>(room.products)[lane_index()] = sums;
   __syncwarp();
   return shares;
 }
@@ -90,14 +105,14 @@ __device__ inline bool multiply_weights(const PosedTemplate& winner, const Posed
 template <class Table>
 __device__ void subtract_winner(const Table& table, int unit, Positions reached, int winner,
                                 float amplitude, const float* products) {
-  const int pitch = table.bank.lag_pitch();
   const int longest = greater(reached.stop - 1 - winner, winner - reached.first);
   for (int lag = lane_index(); lag <= longest; lag += warp_size) {
+    const float* const overlaps = table.bank.overlaps + detail::overlap_index(lag);
     float later = 0;
     float earlier = 0;
 #pragma unroll
     for (int i = 0; i < rank_pairs; ++i) {
-      const float overlap = __ldg(table.bank.overlaps + i * pitch + lag);
+      const float overlap = __ldg(overlaps + i * detail::block_lags);
       later = fmaf(products[i], overlap, later);
       earlier =
           fmaf(products[i % template_rank * template_rank + i / template_rank], overlap, earlier);
@@ -111,7 +126,9 @@ __device__ void subtract_winner(const Table& table, int unit, Positions reached,
 
 template <class Table>
 __device__ void subtract_winners(const Table& table, int unit, int tile) {
-  __shared__ __align__(16) float products[round_warps][rank_pairs];
+  __shared__ PairRoom rooms[round_warps];
+  PairRoom& room = rooms[warp_index()];
+  const PosedTemplate target(table, unit, tile * detail::tile_scores);
   const detail::RowTable& touching = table.bank.touching;
   const int cell = tile * tile_cells + lane_index();
   bool has_changed = false;
@@ -127,10 +144,9 @@ __device__ void subtract_winners(const Table& table, int unit, int tile) {
         const Positions reached = table.reached_by(winner.position, tile);
         if (reached.empty()) continue;
         const PosedTemplate fitted(table, source, winner.position);
-        const PosedTemplate target(table, unit, tile * detail::tile_scores);
-        if (multiply_weights(fitted, target, products[warp_index()])) {
+        if (multiply_weights(fitted, target, room)) {
           subtract_winner(table, unit, reached, winner.position,
-                          fitted.pose.fit(winner.value).amplitude, products[warp_index()]);
+                          fitted.pose.fit(winner.value).amplitude, room.products);
           has_changed = has_changed || !Positions::of_cell(cell).within(reached).empty();
         }
         __syncwarp();

@@ -146,9 +146,9 @@ void subtract_winner(const Table& table, int unit, Positions reached, int winner
   constexpr Full<float> d;
   constexpr int vectors = 4;
   HWY_ALIGN float overlaps[2][max_template_width];
-  const std::int64_t pitch = table.bank.lag_pitch();
   const int longest = std::max(reached.stop - 1 - winner, winner - reached.first);
   for (int lag = 0; lag <= longest; lag += vectors * lanes<float>) {
+    const float* const first = table.bank.overlaps + overlap_index(lag);
     Floats sums[vectors][2];
     for (auto& pair : sums) pair[0] = pair[1] = hn::Zero(d);
     for (int i = 0; i < rank_pairs; ++i) {
@@ -156,8 +156,7 @@ void subtract_winner(const Table& table, int unit, Positions reached, int winner
       const Floats earlier = hn::Set(d, products[i % template_rank][i / template_rank]);
       HWY_UNROLL(4)
       for (std::int64_t v = 0; v < vectors; ++v) {
-        const Floats values =
-            hn::LoadU(d, table.bank.overlaps + i * pitch + lag + v * lanes<float>);
+        const Floats values = hn::LoadU(d, first + std::int64_t{i} * block_lags + v * lanes<float>);
         sums[v][0] = multiply_add(later, values, sums[v][0]);
         sums[v][1] = multiply_add(earlier, values, sums[v][1]);
       }

@@ -68,6 +68,20 @@ TemplateState<float> average(Context<Space>& context, const WhitenedSource<Space
   return stream.templates().state(context);
 }
 
+/// From the middle of a waveform. A peak near that counts double, since the sorter has aligned its
+/// spikes on it, even if whitening has made another a little larger.
+int lag_of_peak(std::span<const float> waveform) {
+  const auto middle = static_cast<int>(waveform.size() / 2);
+  const auto weight = [&](int lag) {
+    return std::abs(waveform[middle + lag]) * (4 * std::abs(lag) <= middle ? 2.0F : 1.0F);
+  };
+  int best = 0;
+  for (int lag = -middle; lag <= middle; ++lag) {
+    if (weight(lag) > weight(best)) best = lag;
+  }
+  return best;
+}
+
 template <class Space>
 class Learner {
  public:
@@ -178,8 +192,7 @@ class Learner {
       if (!(energy > std::max(most, least_distinctness * error))) continue;
       most = energy;
       unit.channel = channel;
-      const auto peak = std::ranges::max_element(mean, {}, [](float v) { return std::abs(v); });
-      unit.lag = static_cast<int>(peak - mean.begin()) - state.before;
+      unit.lag = lag_of_peak(mean);
     }
     if (unit.channel < 0) return false;
     // The displacement depends on the depth, though little.

@@ -41,11 +41,10 @@ MatchRule rule_for(const UnitBank& bank, const MatchOptions& options) {
 
 void add_basis(const UnitBank& bank, MatchTables& tables) {
   const std::int64_t width = bank.width;
-  const std::int64_t pitch = tables.rule.lag_pitch();
   tables.taps.resize(width);
   for (std::int64_t i = 0; i < template_rank * width; ++i)
     tables.taps[i % width].values[i / width] = bank.basis[i];
-  tables.overlaps.resize(rank_pairs * pitch);
+  tables.overlaps.resize(ceil_div(width, block_lags) * rank_pairs * block_lags);
   for (int pair = 0; pair < rank_pairs; ++pair) {
     for (int lag = 0; lag < width; ++lag) {
       double sum = 0;
@@ -53,7 +52,7 @@ void add_basis(const UnitBank& bank, MatchTables& tables) {
         sum += double{tables.taps[j + lag].values[pair / template_rank]} *
                tables.taps[j].values[pair % template_rank];
       }
-      tables.overlaps[pair * pitch + lag] = static_cast<float>(sum);
+      tables.overlaps[overlap_index(lag) + pair * block_lags] = static_cast<float>(sum);
     }
   }
 }
@@ -167,18 +166,19 @@ bool are_alike(const MatchTables& tables, Slots a, Slots b) {
   }
   const float least = least_competition * norm_of(a) * norm_of(b);
   if (most <= least) return false;
-  const std::int64_t pitch = tables.rule.lag_pitch();
-  std::array<std::array<float, max_template_width>, 2> by_lag{};
-  for (int i = 0; i < rank_pairs; ++i) {
-    const float later = products[i];
-    const float earlier = products[i % template_rank * template_rank + i / template_rank];
-    for (int lag = 0; lag < pitch; ++lag) {
-      by_lag[0][lag] += later * tables.overlaps[i * pitch + lag];
-      by_lag[1][lag] += earlier * tables.overlaps[i * pitch + lag];
-    }
-  }
   const auto passes = [&](float product) { return std::abs(product) > least; };
-  return std::ranges::any_of(by_lag[0], passes) || std::ranges::any_of(by_lag[1], passes);
+  for (auto overlap = tables.overlaps.begin(); overlap != tables.overlaps.end();) {
+    std::array<float, block_lags> later{};
+    std::array<float, block_lags> earlier{};
+    for (int i = 0; i < rank_pairs; ++i) {
+      for (int lag = 0; lag < block_lags; ++lag, ++overlap) {
+        later[lag] += products[i] * *overlap;
+        earlier[lag] += products[i % template_rank * template_rank + i / template_rank] * *overlap;
+      }
+    }
+    if (std::ranges::any_of(later, passes) || std::ranges::any_of(earlier, passes)) return true;
+  }
+  return false;
 }
 
 /// At any displacement that both have, or else where they come nearest to one.

@@ -17,6 +17,15 @@ inline constexpr int tile_cells = 32;
 inline constexpr int tile_scores = tile_cells * cell_length;
 
 inline constexpr int rank_pairs = template_rank * template_rank;
+/// The overlaps of the basis are stored in blocks of so many lags, so that a loop over the pairs of
+/// components takes a constant step.
+inline constexpr int block_lags = 64;
+
+/// Of the first pair of components.
+SPIKEFRONT_HD constexpr int overlap_index(int lag) {
+  return lag / block_lags * rank_pairs * block_lags + lag % block_lags;
+}
+
 /// λ, which draws an amplitude towards 1.
 inline constexpr float amplitude_prior = 100;
 
@@ -52,7 +61,6 @@ struct MatchRule {
   float least_gain;
 
   SPIKEFRONT_HD int after() const { return width - before; }
-  SPIKEFRONT_HD int lag_pitch() const { return (width + 63) / 64 * 64; }
   /// The cells that lie within a template's width of one.
   SPIKEFRONT_HD int reach_cells() const { return (width - 1 + cell_length - 1) / cell_length; }
   /// The scores to either side that decide on a spike.
@@ -67,7 +75,8 @@ struct MatchTables {
   std::vector<std::int64_t> template_starts{};  ///< Among the slots, and then their end.
   std::vector<TemplateSlot> slots{};
   std::vector<BasisTaps> taps{};
-  /// `[k, l, lag_pitch]`: component `k`, shifted by a lag of 0 or more, times component `l`.
+  /// `[blocks, k, l, block_lags]`: component `k`, shifted by a lag of 0 or more, times component
+  /// `l`.
   std::vector<float> overlaps{};
   std::vector<std::int32_t> by_depth{};  ///< The units, so that those in a row share channels.
   ChannelRows touching{};   ///< For each unit, those that may share a channel with it, and itself.

@@ -30,7 +30,7 @@ struct LearntUnits {
 };
 
 /// Learns the templates of the units that fired at `samples`, which ascend, and have these `ids`.
-/// Each is centred on its largest peak, within 0.67 ms of the samples. Spikes that are blanked, or
+/// Each is centred on its peak, within 0.67 ms of the samples. Spikes that are blanked, or
 /// too near an end, are passed over. docs/matching.md has the method.
 ///
 /// `sites` has one for each channel. The `matrix` of `preprocess` is the whitening, and is fitted
