@@ -68,12 +68,12 @@ TemplateState<float> average(Context<Space>& context, const WhitenedSource<Space
   return stream.templates().state(context);
 }
 
-/// From the middle of a waveform. A peak near that counts double, since the sorter has aligned its
+/// From the middle of a waveform. A peak near that is preferred, since the sorter has aligned its
 /// spikes on it, even if whitening has made another a little larger.
 int lag_of_peak(std::span<const float> waveform) {
   const auto middle = static_cast<int>(waveform.size() / 2);
   const auto weight = [&](int lag) {
-    return std::abs(waveform[middle + lag]) * (4 * std::abs(lag) <= middle ? 2.0F : 1.0F);
+    return std::abs(waveform[middle + lag]) * (4 * std::abs(lag) <= middle ? 1.5F : 1.0F);
   };
   int best = 0;
   for (int lag = -middle; lag <= middle; ++lag) {

@@ -18,7 +18,8 @@ add_library(spikefront_run
   report/trace_figures.cpp report/waveform_figures.cpp
   result/event_order.cpp result/folder_lock.cpp result/motion_files.cpp result/notes.cpp
   result/peak_files.cpp result/phy_units.cpp result/result_folder.cpp result/run_record.cpp
-  result/sorting_files.cpp result/template_files.cpp result/work_folder.cpp
+  result/sorting_files.cpp result/template_features.cpp result/template_files.cpp
+  result/work_folder.cpp
   simulate/simulation.cpp simulate/simulation_faults.cpp
   source/file_frames.cpp source/frames.cpp source/sampling.cpp)
 add_library(spikefront::run ALIAS spikefront_run)

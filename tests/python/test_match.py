@@ -76,6 +76,8 @@ def test_phy_finds_the_traces_whatever_their_path_and_shows_microvolts(units):
     assert template.template.min() == pytest.approx(-200, rel=0.15)
     features = opened.get_features(np.flatnonzero(opened.spike_clusters == 9), np.array([5, 0]))
     assert (np.abs(features[:, 0, 0]) > np.abs(features[:, 1, 0])).mean() > 0.95
+    products = opened.get_template_features(np.flatnonzero(opened.spike_clusters == 9))
+    assert (products.argmax(1) == len(units) - 1).all()
 
 
 def test_a_recording_of_spikeinterface_is_matched_but_phy_gets_no_traces():

@@ -22,7 +22,8 @@ from ._tables import Drift
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _RECORD = "run.json"
-_MAPPED = "waveforms.npy", "features.npy", "pc_features.npy"  # They may exceed the memory.
+# These may be larger than the memory.
+_MAPPED = "waveforms.npy", "features.npy", "pc_features.npy", "template_features.npy"
 _MOTION = "temporal_bins_s_seg0", "spatial_bins_um", "displacement_seg0"
 
 

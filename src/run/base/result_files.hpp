@@ -59,6 +59,8 @@ inline constexpr auto result_files = std::to_array<ResultFile>({
     {"spike_gains.npy", "match", "<f4", "spikes", "By how much it lowers the squared residual."},
     {"pc_features.npy", "match", "<f4", "spikes components slots", "Its whitened features."},
     {"pc_feature_ind.npy", "match", "<i4", "units slots", "The channels of each unit's features."},
+    {"template_features.npy", "match", "<f4", "spikes slots"},
+    {"template_feature_ind.npy", "match", "<i4", "units slots"},
     {"similar_templates.npy", "match", "<f4", "units units"},
     {"channel_map.npy", "match", "<i4", "channels", "The column of each channel of the units."},
     {"channel_positions.npy", "match", "<f8", "channels axes"},

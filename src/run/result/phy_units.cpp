@@ -18,25 +18,6 @@ namespace {
 
 constexpr int feature_slots = 12;
 
-/// phylib drops an axis of length 1, so a lone unit gets a blank one after it.
-std::int64_t template_rows(const UnitBank& bank) {
-  return std::ssize(bank.units) + (bank.units.size() == 1 ? 1 : 0);
-}
-
-double product_of(const UnitTemplate& a, const UnitTemplate& b) {
-  if (a.channels.empty() || b.channels.empty() || a.channels.back() < b.channels.front() ||
-      b.channels.back() < a.channels.front())
-    return 0;
-  double sum = 0;
-  for (std::size_t slot = 0; slot < a.channels.size(); ++slot) {
-    const auto other = std::ranges::lower_bound(b.channels, a.channels[slot]);
-    if (other == b.channels.end() || *other != a.channels[slot]) continue;
-    sum += std::inner_product(a.weights[slot].begin(), a.weights[slot].end(),
-                              b.weights[other - b.channels.begin()].begin(), 0.0);
-  }
-  return sum;
-}
-
 void write_similarities(const ResultFolder& folder, const UnitBank& bank,
                         std::vector<TemplateMeasures>& measures) {
   std::vector<const UnitTemplate*> templates;
@@ -137,6 +118,24 @@ std::vector<std::string> paths_for_phy(const io::Recording& recording) {
 }
 
 }  // namespace
+
+std::int64_t template_rows(const UnitBank& bank) {
+  return std::ssize(bank.units) + (bank.units.size() == 1 ? 1 : 0);
+}
+
+double product_of(const UnitTemplate& a, const UnitTemplate& b) {
+  if (a.channels.empty() || b.channels.empty() || a.channels.back() < b.channels.front() ||
+      b.channels.back() < a.channels.front())
+    return 0;
+  double sum = 0;
+  for (std::size_t slot = 0; slot < a.channels.size(); ++slot) {
+    const auto other = std::ranges::lower_bound(b.channels, a.channels[slot]);
+    if (other == b.channels.end() || *other != a.channels[slot]) continue;
+    sum += std::inner_product(a.weights[slot].begin(), a.weights[slot].end(),
+                              b.weights[other - b.channels.begin()].begin(), 0.0);
+  }
+  return sum;
+}
 
 FeatureChannels::FeatureChannels(const UnitBank& bank) {
   for (const SortedUnit& unit : bank.units) {

@@ -12,6 +12,12 @@ namespace spikefront::run {
 
 inline constexpr int phy_components = 3;
 
+/// phylib drops an axis of length 1, so a lone unit gets a blank one after it.
+std::int64_t template_rows(const UnitBank& bank);
+
+/// The dot product of two waveforms.
+double product_of(const UnitTemplate& a, const UnitTemplate& b);
+
 /// Where each spike's features are taken: on the channels about its unit's strongest.
 struct FeatureChannels {
   explicit FeatureChannels(const UnitBank& bank);

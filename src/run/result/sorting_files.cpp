@@ -18,6 +18,7 @@ SortingFiles::SortingFiles(const ResultFolder& folder, const UnitBank& bank, Sam
     : folder_(folder),
       bank_(bank),
       feature_channels_(bank),
+      template_features_(bank, feature_channels_),
       tally_(static_cast<int>(bank.units.size()), range, sample_rate, threshold),
       times_(folder.open("spike_times.npy")),
       templates_(folder.open("spike_templates.npy")),
@@ -26,7 +27,8 @@ SortingFiles::SortingFiles(const ResultFolder& folder, const UnitBank& bank, Sam
       gains_(folder.open("spike_gains.npy")),
       features_(folder.open(
           "pc_features.npy",
-          {{"components", phy_components}, {"slots", feature_channels_.nearest.longest_row()}})) {
+          {{"components", phy_components}, {"slots", feature_channels_.nearest.longest_row()}})),
+      products_(folder.open("template_features.npy", {{"slots", template_features_.slots()}})) {
   for (const SortedUnit& unit : bank.units)
     require(unit.id >= 0 && unit.id <= INT32_MAX, "phy cannot take the id {}", unit.id);
 }
@@ -46,12 +48,21 @@ void SortingFiles::append(std::span<const UnitSpike> spikes, std::span<const flo
   write(amplitudes_, [](const UnitSpike& spike) { return spike.value.amplitude; });
   write(gains_, [](const UnitSpike& spike) { return spike.value.gain; });
   features_.append(features);
+  std::vector<float> products;
+  for (std::size_t i = 0; i < spikes.size(); ++i) {
+    const std::size_t each = features.size() / spikes.size();
+    template_features_.project(spikes[i].channel, features.subspan(i * each, each), products);
+  }
+  products_.append(products);
 }
 
 std::int64_t SortingFiles::close(RunRecord& record, const Warner& warn) {
   const std::int64_t spikes = times_.rows();
-  for (io::NpyWriter* file : {&times_, &templates_, &clusters_, &amplitudes_, &gains_, &features_})
+  for (io::NpyWriter* file :
+       {&times_, &templates_, &clusters_, &amplitudes_, &gains_, &features_, &products_})
     file->close();
+  folder_.write("template_feature_ind.npy", template_features_.similar_units(),
+                {{"slots", template_features_.slots()}});
   const std::vector<TemplateMeasures> measures =
       write_phy_units(folder_, bank_, feature_channels_, warn.observer());
 

@@ -6,6 +6,7 @@
 #include "run/quality/unit_metrics.hpp"
 #include "run/result/phy_units.hpp"
 #include "run/result/run_record.hpp"
+#include "run/result/template_features.hpp"
 
 namespace spikefront::run {
 
@@ -28,6 +29,7 @@ class SortingFiles {
   const ResultFolder& folder_;
   const UnitBank& bank_;
   FeatureChannels feature_channels_;
+  TemplateFeatures template_features_;
   UnitTally tally_;
   io::NpyWriter times_;
   io::NpyWriter templates_;
@@ -35,6 +37,7 @@ class SortingFiles {
   io::NpyWriter amplitudes_;
   io::NpyWriter gains_;
   io::NpyWriter features_;
+  io::NpyWriter products_;
 };
 
 }  // namespace spikefront::run
