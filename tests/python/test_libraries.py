@@ -1,5 +1,6 @@
 """PyTorch, CuPy and JAX give NumPy's bits, wherever they are installed and have their device."""
 
+import functools
 import gc
 import os
 import threading
@@ -42,6 +43,15 @@ def load(name: str, device: str) -> Library:
     return Library(module, lambda a: module.device_put(a, module.devices(device)[0]), np.asarray)
 
 
+@functools.cache
+def units() -> sf.Units:
+    """One that fires at every spike of `stored`."""
+    x = stored()
+    samples = np.arange(100, len(x) - 100, 170)
+    x[samples, 5] -= 300
+    return sf.learn_units(x, samples, np.zeros_like(samples), POSITIONS, rate=30000)
+
+
 def everything(raw: Any, put: Callable[[Any], Any]) -> list[Any]:
     """The results of every operation."""
     mask = sf.find_blanked(raw, rail=100, margin=3)
@@ -56,7 +66,13 @@ def everything(raw: Any, put: Callable[[Any], Any]) -> list[Any]:
     covariance.add(y)
     detector = sf.Detector(60, rate=30000, band=300, reference="median", neighbours=NEIGHBOURS)
     detections = detector.push(raw), detector.finish()
+    matcher, operation = sf.Matcher(units()), sf.TemplateMatcher(units(), threshold=100)
+    matches = operation.find(y)
     return [
+        *matcher.push(raw),
+        *matcher.finish(),
+        *matches,
+        operation.residual(y, matches),
         mask,
         y,
         noise,

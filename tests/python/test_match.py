@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import spikefront as sf
 import spikeinterface.extractors as se
 
-import spikefront as sf
 from support import assert_same, files_in, run_program
 
 POSITIONS = np.c_[np.zeros(8), 20.0 * np.arange(8)]

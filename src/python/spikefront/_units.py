@@ -21,9 +21,10 @@ from ._traces import Method
 
 
 class Units:
-    """Sorted units, with the steps that lead from a recording to their templates. It can be pickled.
+    """Sorted units, with the steps that lead from a recording to their templates.
 
     `Units(source)` opens those of a `Result` of `match`, of its folder, or of a file of `save`.
+    They can be pickled.
     """
 
     def __init__(self, source: PathLike | Result) -> None:
@@ -112,9 +113,9 @@ def learn_units(
 ) -> Units:
     """Learns the templates of the units with these `ids` that fired at `samples` of `x`.
 
-    `x` is a NumPy array or memmap of int16 or float32, as it was recorded. `positions` has a row for
-    each channel. `live` learns for a live `Matcher`. The steps are those of a `Detector`, and with no
-    `matrix` a whitening is fitted. A unit that cannot be learnt is named in a warning.
+    `x` is a NumPy array or memmap of int16 or float32, as it was recorded. `positions` has a row
+    for each channel. `live` learns for a live `Matcher`. The steps are those of a `Detector`, and
+    with no `matrix` a whitening is fitted. A unit that cannot be learnt is named in a warning.
     """
     if not isinstance(x, np.ndarray):
         raise TypeError(f"x is a {type(x).__name__}, but must be an array of NumPy")
@@ -191,10 +192,10 @@ class TemplateMatcher(Stateful):
 class Matcher(Stateful):
     """Preprocesses a stream as `units` were learnt, and finds their spikes, with any chunks.
 
-    Chunks are int16 or float32, of up to `max_chunk` samples: by default as many as the first. `live`
-    returns each spike within 2 ms, and takes units that were learnt for it. It follows no `drift`,
-    but a displacement that is set, of up to `max_displacement` µm. The other options are those of
-    `TemplateMatcher` and `Detector`.
+    Chunks are int16 or float32, of up to `max_chunk` samples: by default as many as the first.
+    `live` returns each spike within 2 ms, and takes units that were learnt for it. It follows no
+    `drift`, but a displacement that is set, of up to `max_displacement` µm. The other options are
+    those of `TemplateMatcher` and `Detector`.
     """
 
     def __init__(
