@@ -112,7 +112,7 @@ __device__ void subtract_winner(const Table& table, int unit, Positions reached,
     float earlier = 0;
 #pragma unroll
     for (int i = 0; i < rank_pairs; ++i) {
-      const float overlap = __ldg(overlaps + i * detail::block_lags);
+      const float overlap = __ldg(overlaps + std::int64_t{i} * detail::block_lags);
       later = fmaf(products[i], overlap, later);
       earlier =
           fmaf(products[i % template_rank * template_rank + i / template_rank], overlap, earlier);
@@ -174,7 +174,8 @@ __global__ __launch_bounds__(round_threads) void choose_in_tiles(const MatchingJ
   if (winner && job.keep(unit, winner)) marks.mark(unit, job.origin + winner.position);
 }
 
-__global__ __launch_bounds__(round_threads) void subtract_in_tiles(const detail::ScoreTable table) {
+__global__ __launch_bounds__(round_threads) void subtract_in_tiles(
+    const detail::OfflineTable table) {
   const auto [unit, tile] = UnitTile(table.bank);
   if (tile < table.tiles) subtract_winners(table, unit, tile);
 }
@@ -203,7 +204,7 @@ __global__ __launch_bounds__(round_threads) void match_ticks(const MatchingJob j
       for_each_unit([&](int unit) {
         const Candidate winner = choose_winners(latest, unit, 0);
         if (winner && job.keep(latest, unit, winner))
-          marks.mark(unit, job.origin + end - 2 * latest.tick + winner.position);
+          marks.mark(unit, job.origin + (end - 2 * latest.tick + winner.position));
       });
       grid.sync();
       for_each_unit([&](int unit) { subtract_winners(latest, unit, 0); });

@@ -153,7 +153,8 @@ __global__ __launch_bounds__(most_score_threads, 1) void score_units(const detai
   const detail::BankView& bank = table.bank;
   const int warps = block_threads() / warp_size;
   auto* const taps = dynamic_shared<detail::BasisTaps>();
-  float* const carried = reinterpret_cast<float*>(taps + bank.width) + warp_index() * bank.width;
+  float* const carried =
+      reinterpret_cast<float*>(taps + bank.width) + std::int64_t{warp_index()} * bank.width;
   for (int j = thread_index(); j < bank.width; j += block_threads()) taps[j] = bank.taps[j];
   for (int j = lane_index(); j < bank.width; j += warp_size) carried[j] = 0;
   __syncthreads();

@@ -199,7 +199,7 @@ void subtract_winners(const Table& table, int unit, int tile) {
 }
 
 void make_rounds(Context<Host>& context, const Job& job) {
-  const ScoreTable& table = job.table;
+  const OfflineTable table{job.table};
   const BankView& bank = table.bank;
   const Team by_tile(context, table.tiles, std::int64_t{bank.units} * 2000);
   // A unit's tiles go together, since `keep` looks into the next.

@@ -38,7 +38,7 @@ void make_rounds(Context<Device>& context, const MatchingJob<Device>& job,
                kernels::round_threads);
   for (int round = 0; round < job.table.bank.rounds; ++round) {
     if (round > 0)
-      launch(context, "subtract_in_tiles", kernels::subtract_in_tiles, shape, job.table);
+      launch(context, "subtract_in_tiles", kernels::subtract_in_tiles, shape, {job.table});
     launch(context, "choose_in_tiles", kernels::choose_in_tiles, shape, job, marks);
   }
 }

@@ -117,7 +117,11 @@ TEST_F(Match, KeepsIdsAndLeavesOutNoiseAndUnitsWithTooFewSpikes) {
   EXPECT_EQ(read_file("out/cluster_group.tsv"), "cluster_id\tgroup\n3\tgood\n8\tgood\n");
   EXPECT_TRUE(holds(read_file("out/cluster_metrics.tsv"), "\n3\t50.0000\t"));
 
-  write_file("sorted/cluster_group.tsv", "cluster_id\tgroup\r\n3\tnoise\r\n8\t\r\n21\tnoise\r\n");
+  write_file("sorted/cluster_group.tsv", "cluster_id\tgroup\n");
+  succeed(line);
+  EXPECT_EQ(load("out/unit_ids.npy"), (Numbers{3, 8}));
+  write_file("sorted/cluster_group.tsv",
+             "cluster_id\tgroup\tremark\r\n3\tNoise\t1, 2\r\n8\t\tnoise\r\n21\tnoise\r\n");
   EXPECT_FALSE(holds(succeed(line).err, "left out"));
   EXPECT_EQ(load("out/unit_ids.npy"), Numbers{8});
   write_file("sorted/cluster_group.tsv", "cluster_id\tgroup\n3\tnoise\n8\tnoise\n");

@@ -130,14 +130,20 @@ struct ScoreTable {
   }
   SPIKEFRONT_HD static int first_cell_near(int tile) { return tile * tile_cells - tile_cells / 2; }
 
-  /// What a winner is subtracted from: offline, the table alone.
+  SPIKEFRONT_HD static void take_off(float amplitude, float overlap, float& score) {
+    score = fused(-amplitude, overlap, score);
+  }
+};
+
+/// Offline, a winner is subtracted from the table alone.
+struct OfflineTable : ScoreTable {
   SPIKEFRONT_HD Positions reached_by(int position, int tile) const {
     return Positions::about(position, bank.width - 1)
         .within(Positions::of_tile(tile).within(known));
   }
   SPIKEFRONT_HD void subtract(int unit, int position, int /*winner*/, float amplitude,
                               float overlap) const {
-    scores[unit][position] = fused(-amplitude, overlap, scores[unit][position]);
+    take_off(amplitude, overlap, scores[unit][position]);
   }
 };
 
@@ -160,9 +166,8 @@ struct LiveTable : ScoreTable {
   }
   SPIKEFRONT_HD void subtract(int unit, int position, int winner, float amplitude,
                               float overlap) const {
-    if (known.contains(position)) ScoreTable::subtract(unit, position, winner, amplitude, overlap);
-    if (winner < tick && position >= tick)
-      settled_at(unit, position) = fused(-amplitude, overlap, settled_at(unit, position));
+    if (known.contains(position)) take_off(amplitude, overlap, scores[unit][position]);
+    if (winner < tick && position >= tick) take_off(amplitude, overlap, settled_at(unit, position));
   }
 };
 

@@ -146,11 +146,20 @@ void merge_units_row(std::vector<Row>& rows, bool (*is_unit)(std::string_view)) 
 
 }  // namespace
 
-Table parse_table(std::string_view text, const fs::path& file) {
+Table parse_table(std::string_view text, const fs::path& file, std::string_view known_column) {
   require_room_to_parse(file, text, count_separators(text, ",;|\t \n"));
   const std::vector<Line> lines = split_lines(text, file);
-  Table table{.delimiter = std::ranges::max({',', ';', '\t', '|', ' '}, {},
-                                            [&](char c) { return score(lines, c); })};
+  constexpr std::string_view delimiters = ",;\t| ";
+  const auto sets_apart = [&](char delimiter) {
+    return !known_column.empty() && std::ranges::any_of(lines, [&](const Line& line) {
+      return std::ranges::count(split_row(line, delimiter).fields, known_column, lowercase) > 0;
+    });
+  };
+  const auto* const known = std::ranges::find_if(delimiters, sets_apart);
+  Table table{.delimiter =
+                  known != delimiters.end()
+                      ? *known
+                      : std::ranges::max(delimiters, {}, [&](char c) { return score(lines, c); })};
   for (const Line& line : lines) {
     Row row = split_row(line, table.delimiter);
     if (!row.fields.empty()) table.rows.push_back(std::move(row));

@@ -22,8 +22,9 @@ struct Table {
   char delimiter;
 };
 
-/// Splits at whichever of comma, semicolon, tab, bar and blanks yields the most numbers.
-Table parse_table(std::string_view text, const fs::path& file);
+/// Splits at whichever of comma, semicolon, tab, bar and blanks yields the most numbers. A table
+/// of words cannot tell that way, so the first that sets the name of a `known_column` apart wins.
+Table parse_table(std::string_view text, const fs::path& file, std::string_view known_column = {});
 
 /// What stands above the data of a table.
 struct Heading {

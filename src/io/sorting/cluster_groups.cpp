@@ -29,7 +29,7 @@ std::vector<std::int64_t> read_noise_units(const std::filesystem::path& folder) 
   auto file = find_file(folder / "cluster_group.tsv");
   if (!file) file = find_file(folder / "cluster_groups.csv");
   if (!file) return {};
-  std::vector<Row> rows = parse_table(read_metadata_text(*file), *file).rows;
+  std::vector<Row> rows = parse_table(read_metadata_text(*file), *file, "cluster_id").rows;
   const auto id_field = [](const Row& row) { return field_named(row, {"cluster_id", "id"}); };
   const auto header =
       std::ranges::find_if(rows, [&](const Row& row) { return id_field(row).has_value(); });
