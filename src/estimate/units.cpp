@@ -31,8 +31,10 @@ constexpr int means_in_bin = 2;
 struct Trainee {
   std::int64_t id;
   std::vector<std::int64_t> samples;
-  int channel = -1;  ///< Its strongest; -1 if it has no waveform.
-  int lag = 0;       ///< From its samples to its peak.
+  std::span<const std::int64_t> locating{};  ///< Those that it was last sought by.
+  bool has_enough = false;                   ///< Of such spikes that are not blanked.
+  int channel = -1;                          ///< Its strongest; -1 if it has no waveform.
+  int lag = 0;                               ///< From its samples to its peak.
   double depth = 0;
 };
 
@@ -114,11 +116,13 @@ class Learner {
 
   LearntUnits learn(Span<const std::int64_t, Host> samples, Span<const std::int64_t, Host> ids) {
     gather(samples, ids);
-    const std::int64_t at_once =
-        std::max<std::int64_t>(most_located_values / bank_.channels() / (2 * bank_.before + 1), 1);
-    for (std::int64_t first = 0; first < std::ssize(units_); first += at_once)
-      locate(std::span(units_).subspan(first, std::min(at_once, std::ssize(units_) - first)));
-    std::erase_if(units_, [](const Trainee& unit) { return unit.channel < 0; });
+    // A unit's first spikes may be blanked, or from before it came within reach.
+    for (const double share : {0.0, 0.5, 1.0}) locate_by_spikes_at(share);
+    std::erase_if(units_, [&](const Trainee& unit) {
+      if (unit.channel < 0)
+        (unit.has_enough ? learnt_.shapeless : learnt_.sparse).push_back(unit.id);
+      return unit.channel < 0;
+    });
     add_templates();
     std::ranges::sort(learnt_.sparse);
     return std::move(learnt_);
@@ -154,16 +158,27 @@ class Learner {
     return drift->second.at(static_cast<double>(sample) / bank_.sample_rate, unit.depth);
   }
 
-  /// A unit's first spikes lie close in time, so the drift hardly blurs their mean.
-  static std::span<const std::int64_t> first_spikes(const Trainee& unit) {
-    return std::span(unit.samples).first(std::min(unit.samples.size(), spikes_to_locate));
+  /// Of the units that have no place yet, by some spikes from that share of the way through their
+  /// own. Those lie close in time, so the drift hardly blurs their mean.
+  void locate_by_spikes_at(double share) {
+    std::vector<Trainee*> pending;
+    for (Trainee& unit : units_) {
+      const std::size_t count = std::min(unit.samples.size(), spikes_to_locate);
+      const auto others = static_cast<double>(unit.samples.size() - count);
+      if (unit.channel >= 0 || (share > 0 && others == 0)) continue;
+      unit.locating = std::span(unit.samples).subspan(std::llround(share * others), count);
+      pending.push_back(&unit);
+    }
+    const std::int64_t at_once =
+        std::max<std::int64_t>(most_located_values / bank_.channels() / (2 * bank_.before + 1), 1);
+    for (std::int64_t first = 0; first < std::ssize(pending); first += at_once)
+      locate(std::span(pending).subspan(first, std::min(at_once, std::ssize(pending) - first)));
   }
 
-  void locate(std::span<Trainee> units) {
+  void locate(std::span<Trainee* const> units) {
     LabelledSamples spikes;
     for (int label = 0; label < std::ssize(units); ++label) {
-      for (const std::int64_t sample : first_spikes(units[label]))
-        spikes.emplace_back(sample, label);
+      for (const std::int64_t sample : units[label]->locating) spikes.emplace_back(sample, label);
     }
     const TemplateState<float> state = average<Space>(context_, source_,
                                                       {context_,
@@ -172,15 +187,14 @@ class Learner {
                                                        {bank_.before, 2 * bank_.before + 1}},
                                                       std::move(spikes));
     for (int label = 0; label < std::ssize(units); ++label) {
-      if (state.counts[label] < options_.least_spikes) {
-        learnt_.sparse.push_back(units[label].id);
-      } else if (!find_peak(state, label, units[label])) {
-        learnt_.shapeless.push_back(units[label].id);
-      }
+      if (state.counts[label] < std::min<std::int64_t>(options_.least_spikes, spikes_to_locate))
+        continue;
+      units[label]->has_enough = true;
+      find_peak(state, label, *units[label]);
     }
   }
 
-  bool find_peak(const TemplateState<float>& state, int label, Trainee& unit) const {
+  void find_peak(const TemplateState<float>& state, int label, Trainee& unit) const {
     const auto spikes = static_cast<double>(state.counts[label]);
     double most = 0;
     for (int channel = 0; channel < bank_.channels(); ++channel) {
@@ -194,16 +208,15 @@ class Learner {
       unit.channel = channel;
       unit.lag = lag_of_peak(mean);
     }
-    if (unit.channel < 0) return false;
+    if (unit.channel < 0) return;
     // The displacement depends on the depth, though little.
     unit.depth = bank_.sites[unit.channel].y;
     for (int refinement = 0; refinement < 2; ++refinement) {
       std::vector<double> moved;
-      for (const std::int64_t sample : first_spikes(unit))
+      for (const std::int64_t sample : unit.locating)
         moved.push_back(displacement_of(unit, sample));
       unit.depth = bank_.sites[unit.channel].y - median_of(std::move(moved));
     }
-    return true;
   }
 
   /// The channels about a unit's place at a displacement.

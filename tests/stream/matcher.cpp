@@ -180,6 +180,15 @@ TEST_P(MatcherTest, UnitsThatCannotBeLearntAreNamed) {
   EXPECT_TRUE(refused([&] { learnt(truth, made.traces, {{9, 0, {}}, {8, 0, {}}}); }, {"descend"}));
 }
 
+TEST_P(MatcherTest, AUnitWhoseFirstSpikesAreBlankedOrFalseIsLearntFromLaterOnes) {
+  const UnitBank truth = made_up_units(8, 1);
+  Firing made = firing(random, truth, 60000, 250);
+  const PreprocessOptions late{.blanking = Blanking{.excluded = {{0, 42000}}}};
+  EXPECT_EQ(learnt(truth, made.traces, made.spikes, {}, late).bank.units.size(), 1);
+  for (int i = 0; i < 80; ++i) made.spikes[i].sample = std::int64_t{200} * i;
+  EXPECT_EQ(learnt(truth, made.traces, made.spikes).bank.units.size(), 1);
+}
+
 TEST_P(MatcherTest, RefusesStepsThatDoNotSuitTheUnits) {
   UnitBank bank = made_up_units(4, 2);
   const auto refuses = [&](const MatcherOptions& options, const char* words, int columns = 4) {

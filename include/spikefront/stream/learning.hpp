@@ -34,7 +34,7 @@ struct LearntUnits {
 /// too near an end, are passed over. docs/matching.md has the method.
 ///
 /// `sites` has one for each channel. The `matrix` of `preprocess` is the whitening, and is fitted
-/// if there is none. It reads the interval that has the spikes once, and its start twice. Waits.
+/// if there is none. It reads the interval that has the spikes once, and parts of it twice. Waits.
 template <Matchable In, class Space>
 [[nodiscard]] LearntUnits learn_units(Context<Space>& context, const Source<In>& source,
                                       PreprocessOptions preprocess, const std::vector<Site>& sites,

@@ -128,9 +128,11 @@ UnitBank units_of(Session& session, Context<Space>& context, const MatchPlan& pl
   std::vector<std::int64_t> ids(plan.sorting.labels.size());
   std::ranges::transform(plan.sorting.labels, ids.begin(),
                          [&](int label) { return plan.sorting.unit_ids.at(label); });
-  LearntUnits learnt = learn_units(
-      context, WhitenedSource<Space>{recording.samples, recording.sample_rate, read}, sites,
-      plan.sorting.samples, ids, {.motion = with_steps_at_joins(motion, recording)});
+  LearnOptions options;
+  options.motion = with_steps_at_joins(motion, recording);
+  LearntUnits learnt =
+      learn_units(context, WhitenedSource<Space>{recording.samples, recording.sample_rate, read},
+                  sites, plan.sorting.samples, ids, options);
   account_for_units(plan, learnt, session.warner());
   learnt.bank.set_preprocess(std::move(steps));
   return std::move(learnt.bank);
@@ -141,11 +143,11 @@ MatcherOptions matcher_options(const MatchPlan& plan, const UnitBank& bank, Moti
   bank.check();
   warn_of_unmatched(motion, warn);
   align_with(bank, plan, motion, warn);
+  motion = with_steps_at_joins(std::move(motion), plan.recording());
   PreprocessOptions steps = plan.preprocess;
   steps.matrix = whitening_from(steps.columns, bank.preprocess);
   return {std::move(steps),
-          {plan.options.threshold, plan.options.rounds,
-           with_steps_at_joins(std::move(motion), plan.recording())},
+          {plan.options.threshold, plan.options.rounds, std::move(motion)},
           plan.range};
 }
 
