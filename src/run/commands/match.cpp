@@ -72,8 +72,8 @@ class PhyFeatures {
 };
 
 /// Whitening and templates hold only for traces that were made in the same way.
-void require_same_processing(const std::filesystem::path& units, const RunRecord& record) {
-  const nlohmann::json earlier = read_record(units).value();
+void require_same_processing(const std::filesystem::path& units, const nlohmann::json& earlier,
+                             const RunRecord& record) {
   const nlohmann::json own = record;
   const auto require_same = [&](const char* key, detail::Option option) {
     const nlohmann::json::json_pointer place(key);
@@ -103,10 +103,10 @@ void record_matching(Session& session, const MatchPlan& plan) {
         {{"sorting", options.sorting.string()}, {"units_learnt_on", digest_of_samples(plan)}});
     return;
   }
-  require_same_processing(options.units, session.record());
-  input.update(
-      {{"units", options.units.string()},
-       {"units_learnt_on", read_record(options.units)["input"].text_of("units_learnt_on")}});
+  const StoredJson earlier = read_record(options.units);
+  require_same_processing(options.units, earlier.value(), session.record());
+  input.update({{"units", options.units.string()},
+                {"units_learnt_on", earlier["input"].text_of("units_learnt_on")}});
 }
 
 }  // namespace

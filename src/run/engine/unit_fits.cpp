@@ -18,9 +18,7 @@ namespace spikefront::run {
 namespace {
 
 Motion with_steps_at_joins(Motion motion, const io::Recording& recording) {
-  std::vector<std::int64_t> joins;
-  for (const io::Gap& gap : discontinuities(recording)) joins.push_back(gap.sample);
-  return stepped_at(joins, recording.sample_rate, std::move(motion));
+  return stepped_at(joins_of(recording), recording.sample_rate, std::move(motion));
 }
 
 void warn_of_left_out(const std::vector<std::int64_t>& ids, std::string_view reason,

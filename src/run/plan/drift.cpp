@@ -156,9 +156,7 @@ DriftCorrection correction_for(const io::Recording& recording,
   std::vector<Site> sites = io::sites_of(recording, columns, io::Unplaced::alone);
   for (std::size_t channel = 0; channel < sites.size(); ++channel)
     sites[channel].good = std::ranges::binary_search(good, columns[channel]);
-  std::vector<std::int64_t> joins;
-  for (const io::Gap& gap : discontinuities(recording)) joins.push_back(gap.sample);
-  return {std::move(sites), std::move(used), recording.sample_rate, std::move(joins)};
+  return {std::move(sites), std::move(used), recording.sample_rate, joins_of(recording)};
 }
 
 void resolve_motion(Plan& plan, const ProcessingOptions& options,
@@ -168,6 +166,12 @@ void resolve_motion(Plan& plan, const ProcessingOptions& options,
   require_correctable(plan.recording(), processing.columns, "motion"_option);
   processing.drift = correction_for(plan.recording(), columns, processing.columns,
                                     read_motion(plan, options.motion), "motion"_option, warn);
+}
+
+std::vector<std::int64_t> joins_of(const io::Recording& recording) {
+  std::vector<std::int64_t> joins;
+  for (const io::Gap& gap : discontinuities(recording)) joins.push_back(gap.sample);
+  return joins;
 }
 
 std::vector<int> shanks_of(const io::Recording& recording) {

@@ -70,4 +70,7 @@ void resolve_motion(Plan& plan, const ProcessingOptions& options,
 /// The shanks that the recording's neural columns with a position lie on, ascending.
 std::vector<int> shanks_of(const io::Recording& recording);
 
+/// The samples at which time jumps, so that the tissue may have moved by a step.
+std::vector<std::int64_t> joins_of(const io::Recording& recording);
+
 }  // namespace spikefront::run

@@ -49,13 +49,11 @@ UnitMetrics UnitTally::metrics_of(int unit) const {
   const auto spikes = static_cast<double>(sums.spikes);
   const auto short_intervals = static_cast<double>(sums.short_intervals);
   const double rate = spikes * sample_rate_ / static_cast<double>(range_.size());
-  const double strength = sums.strengths / spikes;
+  const double strength = sums.strengths / spikes;  // What the threshold applies to.
   const double variance = sums.gains / spikes - strength * strength;
   const double by_chance = spikes * rate * refractory_seconds;
-  return {.spikes = sums.spikes,
-          .rate = rate,
+  return {.rate = rate,
           .amplitude = sums.amplitudes / spikes,
-          .strength = strength,
           .violations = short_intervals / by_chance,
           .presence = static_cast<double>(sums.present.count()) / periods,
           .missed = variance > 0 ? share_cut_off((strength - threshold_) / std::sqrt(variance)) : 0,

@@ -10,10 +10,8 @@ namespace spikefront::run {
 
 /// What tells a well isolated unit from the rest.
 struct UnitMetrics {
-  std::int64_t spikes = 0;
   double rate = 0;        ///< In Hz.
   double amplitude = 0;   ///< The mean multiple of its template.
-  double strength = 0;    ///< The mean root of its gains, which the threshold applies to.
   double violations = 0;  ///< Its intervals under 1.5 ms, over those that chance would give.
   double presence = 0;    ///< The share of 20 equal periods in which it fires.
   double missed = 0;      ///< The estimated share of its spikes that fall under the threshold.

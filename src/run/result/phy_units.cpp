@@ -192,9 +192,8 @@ std::string phy_parameters(const io::Recording& recording, const Warner& warn) {
   if (paths.empty()) {
     warn(
         "phy cannot read this recording as its samples are numbered here, so it will show no "
-        "traces. "
-        "To see them, write the recording with `spikefront preprocess`, and in params.py give "
-        "dat_path that traces.bin, and dtype its type");
+        "traces. To see them, write the recording with `spikefront preprocess`, and in params.py "
+        "give dat_path that traces.bin, and dtype its type");
   }
   return fmt::format(
       "dat_path = {}\nn_channels_dat = {}\ndtype = '{}'\noffset = {}\nsample_rate = {:#}\n"
