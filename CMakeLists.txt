@@ -29,7 +29,7 @@ target_compile_definitions(spikefront PUBLIC SPIKEFRONT_HAS_CUDA=$<BOOL:${SPIKEF
 target_compile_options(spikefront INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-diag-suppress=20015>)
 target_link_libraries(spikefront PUBLIC Eigen3::Eigen fmt::fmt)
 
-foreach(layer stream estimate cpu motion probe ops support cuda tuning)
+foreach(layer cluster stream estimate cpu motion probe ops support cuda tuning)
   add_subdirectory(src/${layer})
 endforeach()
 if(SPIKEFRONT_IO OR SPIKEFRONT_PROGRAMS OR SPIKEFRONT_TESTS)

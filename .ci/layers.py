@@ -15,6 +15,7 @@ LAYERS: dict[str, list[str]] = {
     "motion": ["probe"],
     "stream": ["support"],
     "estimate": ["stream", "probe"],
+    "cluster": ["support"],
     "io": ["probe"],
     "run/base": ["io"],
     "run/source": ["run/base"],

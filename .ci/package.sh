@@ -3,12 +3,12 @@
 # run_examples FOLDER CMAKE_FLAGS... builds docs/examples in FOLDER and runs them. The sorter is
 # scored with the optimised library, and only has to finish with the slow ones.
 run_examples() {
-  local folder=$1 seconds=1 accuracy=0
-  if [[ $folder == "$scratch"/build/* ]]; then seconds=10 accuracy=0.9; fi
+  local folder=$1 columns=8 seconds=1 accuracy=0
+  if [[ $folder == "$scratch"/build/* ]]; then columns=64 seconds=10 accuracy=0.9; fi
   cmake -S docs/examples -B "$folder" -G Ninja "${@:2}"
   cmake --build "$folder"
   ctest --test-dir "$folder"
-  build/bin/spikefront simulate --columns 64 --seconds $seconds --quiet -o "$folder/recording"
+  build/bin/spikefront simulate --columns $columns --seconds $seconds --quiet -o "$folder/recording"
   "$folder/sorter" "$folder/recording" "$folder/sorted"
   "$folder/score" "$folder/recording/truth" "$folder/sorted" $accuracy ||
     fail "the example sorter's mean accuracy is under $accuracy"

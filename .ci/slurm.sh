@@ -96,4 +96,10 @@ END
   [[ -z $(find out -name '.spikefront-*') ]] || fail "the killed run was not cleared up"
   # Templates are equal only within rounding, which tests/cli/merge.cpp checks.
   diff --recursive --exclude='templates*.npy' --exclude=run.json --exclude=report.html whole out/merged
+
+  PART_FLAGS=--cpus-per-task=1 SAMPLE_SECONDS=30 "$script" sorted 3 sort "made up" --device cpu
+  await 200 queue_is_empty
+  tail -n +1 sorted/logs/{sort,merge}.txt
+  "$program" match "made up" --units sorted/units --motion sorted/drift/merged --quiet -o matched
+  diff --recursive --exclude=run.json --exclude=report.html matched sorted/merged
 )

@@ -4,6 +4,9 @@
 //
 // cuda/preprocess and cpu/preprocess: `spikefront preprocess --out-dtype int16` on that file,
 // against the time that the same threads take only to write as many bytes.
+//
+// cuda/sort and cpu/sort: `spikefront sort` on such a file of two minutes, or on the recording that
+// `$SPIKEFRONT_BENCH_RECORDING` names, against the time to read it once.
 
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
@@ -24,6 +27,7 @@
 #include "spikefront/run/detect.hpp"
 #include "spikefront/run/preprocess.hpp"
 #include "spikefront/run/simulate.hpp"
+#include "spikefront/run/sort.hpp"
 
 namespace spikefront::bench {
 namespace {
@@ -31,10 +35,13 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = run::DeviceChoice::Kind;
 
-/// Five minutes, which take 6.9 GB, unless `$SPIKEFRONT_BENCH_SECONDS` says otherwise.
-double file_seconds() {
+enum class Command { detect, preprocess, sort };
+
+/// Five minutes take 6.9 GB. `$SPIKEFRONT_BENCH_SECONDS` can say otherwise.
+double file_seconds(Command command) {
+  const double usual = command == Command::sort ? 120 : 300;
   const char* const given = std::getenv("SPIKEFRONT_BENCH_SECONDS");
-  const double seconds = given == nullptr ? 300 : std::strtod(given, nullptr);
+  const double seconds = given == nullptr ? usual : std::strtod(given, nullptr);
   run::require(seconds > 0, "SPIKEFRONT_BENCH_SECONDS must be a number above 0");
   return seconds;
 }
@@ -110,13 +117,13 @@ double seconds_to_upload(const io::Recording& recording) {
   return stopwatch.seconds();
 }
 
-enum class Command { detect, preprocess };
-
 double seconds_to_run(Command command, const fs::path& input, const fs::path& output, Kind device) {
   const run::RunOptions options{.device = {device}, .threads = settings().threads};
   const run::Stopwatch stopwatch;
   if (command == Command::detect) {
     run::detect(run::plan_detect({input}, {.run = options}), {output});
+  } else if (command == Command::sort) {
+    run::sort(run::plan_sort({input}, {.run = options}), {output});
   } else {
     run::preprocess(run::plan_preprocess({input}, {.run = options, .out_dtype = io::Dtype::int16}),
                     {output});
@@ -130,20 +137,23 @@ double median(std::vector<double> values) {
 }
 
 void measure(benchmark::State& state, Command command, Kind device) {
-  const double seconds = file_seconds();
   const TemporaryFolder folder;
-  const fs::path input = folder / "recording";
+  const char* const own =
+      command == Command::sort ? std::getenv("SPIKEFRONT_BENCH_RECORDING") : nullptr;
+  const fs::path input = own == nullptr ? folder / "recording" : own;
   const fs::path output = folder / "out";
-  run::simulate(run::plan_simulate({.columns = 385, .seconds = seconds}), {input});
+  if (own == nullptr)
+    run::simulate(run::plan_simulate({.columns = 385, .seconds = file_seconds(command)}), {input});
   const io::Recording recording = io::open_recording(input);
+  const double seconds = static_cast<double>(recording.samples) / recording.sample_rate;
 
-  const bool detects = command == Command::detect;
+  const bool reads = command != Command::preprocess;
   std::vector<double> limits;
   std::vector<double> runs;
   // The first trial is not counted. It makes the CUDA context, loads the kernels, and touches the
   // memory that the page cache will take, which is slow in a virtual machine.
-  for (int trial = 0; trial <= (detects && device == Kind::cuda ? 5 : 3); ++trial) {
-    const double limit = detects ? seconds_to_read(recording) : seconds_to_write(recording, output);
+  for (int trial = 0; trial <= (reads && device == Kind::cuda ? 5 : 3); ++trial) {
+    const double limit = reads ? seconds_to_read(recording) : seconds_to_write(recording, output);
     fs::remove_all(output);
     const double taken = seconds_to_run(command, input, output, device);
     fs::remove_all(output);
@@ -157,7 +167,7 @@ void measure(benchmark::State& state, Command command, Kind device) {
   state.counters["limit_ms"] = median(limits) * 1e3;
   state.counters["x_real_time"] = seconds / median(runs);
   if constexpr (has_cuda) {
-    if (device != Kind::cuda || !detects) return;
+    if (device != Kind::cuda || !reads) return;
     const double upload = seconds_to_upload(recording);
     state.counters["upload_ms"] = upload * 1e3;
     state.counters["x_upload"] = median(runs) / upload;
@@ -190,6 +200,12 @@ BENCHMARK_CAPTURE(file_case, cuda, Command::preprocess, Kind::cuda)
     ->Apply(timed_by_its_trials);
 BENCHMARK_CAPTURE(file_case, cpu, Command::preprocess, Kind::cpu)
     ->Name("cpu/preprocess")
+    ->Apply(timed_by_its_trials);
+BENCHMARK_CAPTURE(file_case, cuda, Command::sort, Kind::cuda)
+    ->Name("cuda/sort")
+    ->Apply(timed_by_its_trials);
+BENCHMARK_CAPTURE(file_case, cpu, Command::sort, Kind::cpu)
+    ->Name("cpu/sort")
     ->Apply(timed_by_its_trials);
 
 }  // namespace

@@ -25,6 +25,7 @@ endfunction()
 include(GoogleTest)
 
 spikefront_test(operations
+  cluster/cluster.cpp cluster/isosplit.cpp cluster/join.cpp cluster/sampler.cpp
   core/containers.cpp core/context.cpp core/interop.cpp core/lifetimes.cpp core/limits.cpp
   core/list.cpp cpu/spikes_simd.cpp motion/drift.cpp ops/artefacts.cpp ops/blanking.cpp
   ops/convert.cpp ops/correction.cpp ops/hum.cpp ops/match.cpp

@@ -49,14 +49,22 @@ struct Request {
   void point_to_results(bool has_report) {
     note(fmt::format("Results are in {}{}", output.folder.string(),
                      has_report ? "; open " + (output.folder / "report.html").string() : ""));
-    if (const auto parameters = output.folder / "params.py"; !has_report && exists(parameters))
-      note(fmt::format("To look at the units: phy template-gui {}", parameters.string()));
+  }
+
+  void point_to_phy(const run::Summary& summary) {
+    if (summary.units > 0 && summary.count > 0)
+      note("To look at the units: phy template-gui " + (output.folder / "params.py").string());
   }
 };
 
 std::string size_of(const run::Plan& plan, io::Dtype dtype) {
   return run::readable_size(static_cast<double>(plan.range.size()) *
                             plan.recording().column_count() * io::size_of(dtype));
+}
+
+std::string spikes_of_units(const run::Summary& summary) {
+  return fmt::format("{} of {}, {} of them labelled good.", counted(summary.count, "spike"),
+                     counted(summary.units, "unit"), summary.good_units);
 }
 
 void detect(Request& request, const run::DetectOptions& options) {
@@ -81,8 +89,16 @@ void match(Request& request, const run::MatchingOptions& options) {
   const std::jthread waking = run::wake_gpu(options.run.device);
   const auto plan = run::plan_match(request.input(), options, request.observer);
   const auto summary = run::match(plan, request.output, request.observer);
-  request.conclude(fmt::format("Matched {}.", counted(summary.count, "spike")), plan, summary,
-                   false);
+  request.conclude("Matched " + spikes_of_units(summary), plan, summary, true);
+  request.point_to_phy(summary);
+}
+
+void sort(Request& request, const run::SortOptions& options) {
+  const std::jthread waking = run::wake_gpu(options.run.device);
+  const auto plan = run::plan_sort(request.input(), options, request.observer);
+  const auto summary = run::sort(plan, request.output, request.observer);
+  request.conclude("Found " + spikes_of_units(summary), plan, summary, true);
+  request.point_to_phy(summary);
 }
 
 void merge(Request& request, const std::monostate& /*options*/) {
@@ -91,6 +107,7 @@ void merge(Request& request, const std::monostate& /*options*/) {
                            counted(std::ssize(request.paths), "range"),
                            readable_time(summary.seconds)));
   request.point_to_results(std::filesystem::exists(request.output.folder / "report.html"));
+  request.point_to_phy(summary);
 }
 
 void events(Request& request, const run::EventsOptions& options) {
@@ -157,6 +174,9 @@ void add_command(CLI::App& app, const std::string& name, void (*act)(Request&, c
 }  // namespace
 
 void add_commands(CLI::App& app) {
+  add_command(app, "sort", sort, "Sort the spikes into units; write a folder for phy, and a report",
+              "  spikefront sort my_recording/ -o out\n"
+              "  spikefront sort data.bin --columns 32 --rate 30000 --probe tetrodes -o out");
   add_command(app, "detect", detect,
               "Find spikes; write peaks, positions, drift, templates and a report",
               "  spikefront detect my_recording/ -o out\n"

@@ -56,7 +56,7 @@ void ProgressBar::wipe() {
 
 void ProgressBar::show(const run::Progress& progress) {
   constexpr double pause = 0.2;
-  constexpr int width = 28;
+  const int width = progress.step.empty() ? 28 : 16;  // The line has to fit 80 columns.
   if (progress.done == 0) stopwatch_ = {}, drawn_at_ = 0;
   const double now = stopwatch_.seconds();
   if (!enabled_ || progress.done == 0 || now - drawn_at_ < pause) return;
@@ -66,9 +66,9 @@ void ProgressBar::show(const run::Progress& progress) {
   const double share = static_cast<double>(progress.done) / static_cast<double>(progress.total);
   const double speed = static_cast<double>(progress.done) / progress.sample_rate / now;
   const std::string bar(static_cast<std::size_t>(share * width), '#');
-  write(stderr,
-        fmt::format("{}[{:<{}}] {:3.0f}%  {:.1f}x real time  {} left", wipe_line, bar, width,
-                    100 * share, speed, run::readable_time(std::ceil(now / share - now))));
+  write(stderr, fmt::format("{}{}{}[{:<{}}] {:3.0f}%  {:.1f}x real time  {} left", wipe_line,
+                            progress.step, progress.step.empty() ? "" : " ", bar, width,
+                            100 * share, speed, run::readable_time(std::ceil(now / share - now))));
 }
 
 }  // namespace spikefront::cli

@@ -13,10 +13,10 @@ constexpr int failed = 1;
 constexpr int wrong_usage = 2;
 
 int parse_and_run(int argc, char** argv) {
-  CLI::App app("The front end of a spike sorter, on CUDA and CPU", "spikefront");
+  CLI::App app("Spike sorting and its parts, on CUDA and CPU", "spikefront");
   app.set_version_flag("--version", "spikefront " SPIKEFRONT_VERSION);
   app.footer(
-      "Start with:  spikefront detect my_recording/ -o out\n"
+      "Start with:  spikefront sort my_recording/ -o out\n"
       "For a command's flags:  spikefront COMMAND --help");
   app.require_subcommand(0, 1);
   add_commands(app);

@@ -1,5 +1,5 @@
 target_sources(spikefront PRIVATE
-  context.cpp memory.cpp tiles.cpp select.cpp stream.cpp
+  context.cpp memory.cpp parallel.cpp tiles.cpp select.cpp stream.cpp
   convert.cpp crossings.cpp dedup.cpp filter.cpp noise.cpp peaks.cpp reference.cpp templates.cpp
   artefacts.cpp blanking.cpp covariance.cpp fir.cpp hum.cpp local_reference.cpp matrix.cpp
   correction.cpp drift.cpp features.cpp match.cpp positions.cpp waveforms.cpp)

@@ -9,7 +9,7 @@ spikefront_test(cli
   arrays.cpp program.cpp recordings.cpp tissue.cpp
   any_array.cpp cleaning.cpp detect.cpp devices.cpp drift.cpp events.cpp faulty_input.cpp
   joined.cpp match.cpp merge.cpp metadata.cpp recovery.cpp released.cpp report.cpp safety.cpp
-  simulate.cpp spikes.cpp traces.cpp usage.cpp)
+  simulate.cpp sort.cpp spikes.cpp traces.cpp usage.cpp)
 target_link_libraries(test-cli PRIVATE spikefront::io nlohmann_json::nlohmann_json)
 string(REGEX MATCH "-fsanitize=" sanitized "${CMAKE_CXX_FLAGS}")
 target_compile_definitions(test-cli PRIVATE

@@ -110,6 +110,16 @@ std::string ArrayRecording::save(const std::string& dtype, double counts_per_ste
                      channels(), array.rate, dtype, array.step / unit);
 }
 
+void ArrayRecording::save_truth(const fs::path& folder) const {
+  std::vector<std::int64_t> samples;
+  std::vector<std::int64_t> ids;
+  for (const auto& [sample, channel] : spikes_) {
+    samples.push_back(sample);
+    ids.push_back(channel);
+  }
+  save_sorting(folder, samples, ids);
+}
+
 ArrayRecording::Score ArrayRecording::score(const fs::path& result) const {
   const Table peaks = load_table(result / "peaks.npy");
   std::vector<bool> is_true;

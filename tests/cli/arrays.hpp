@@ -50,6 +50,8 @@ class ArrayRecording {
   /// Writes `raw.bin`, in counts of `dtype` or for a float in volts, and `probe.csv`. Returns the
   /// arguments that open them.
   std::string save(const std::string& dtype = "int16", double counts_per_step = 1) const;
+  /// Writes the spikes as a sorting, with each neuron's channel as its id.
+  void save_truth(const fs::path& folder) const;
 
   struct Score {
     double recall;

@@ -54,6 +54,12 @@ TEST_F(ProgramOnDevice, SoDoCleaningMatchingAndTheDescriptionsOfSpikes) {
   expect_identical_files("match" + clean + "--sorting sim/truth --chunk-ms 700");
 }
 
+TEST_F(ProgramOnDevice, SoDoesSorting) {
+  succeed("simulate -o sim --faults --columns 70 --seconds 20");
+  expect_identical_files("sort sim");
+  expect_identical_files("sort sim --polarity both --start 3 --chunk-ms 430");
+}
+
 TEST_F(ProgramOnDevice, ReadsAFloatFile) {
   expect_identical_files("detect --threshold 2 --chunk-ms 50" + Frames(5, 9000).save_as_float());
 }

@@ -59,7 +59,7 @@ TEST_F(Match, FindsASortingsUnitsAndTheSameSpikesFromItsStoredUnits) {
   EXPECT_GT(share_in("sim/truth", "out"), 0.9);
   EXPECT_GT(share_in("out", "sim/truth"), 0.95);
   succeed("match sim --units out --chunk-ms 23 --threads 1 -o again");
-  EXPECT_EQ(results_in("again"), results_in("out"));
+  EXPECT_EQ(sorting_in("again"), sorting_in("out"));
 }
 
 TEST_F(Match, MergedPartsAreTheWhole) {
@@ -71,7 +71,7 @@ TEST_F(Match, MergedPartsAreTheWhole) {
     succeed(
         fmt::format("match{}--units whole --motion peaks --part {}/3 -o p{}", input, part, part));
   succeed("merge p1 p2 p0 -o merged");
-  EXPECT_EQ(results_in("merged"), results_in("whole"));
+  EXPECT_EQ(sorting_in("merged"), sorting_in("whole"));
   for (const double sample : load("whole/spike_times.npy"))
     EXPECT_TRUE(sample < 26000 || sample >= 27000);
 
@@ -93,7 +93,7 @@ TEST_F(Match, UnitsAreFoundOnALaterDayWhereverTheTissueHasGone) {
   EXPECT_LT(share_in("truth", "unmoved"), 0.2);
   // The result of the later day still knows the tissue of the first.
   succeed(replaced(later, "first", "later") + "-o again");
-  EXPECT_EQ(results_in("again"), results_in("later"));
+  EXPECT_EQ(sorting_in("again"), sorting_in("later"));
   saved(moving_tissue({step_of(0)}, 2, 7));
   EXPECT_TRUE(
       fails(run(later + "-o other"), 1, "how far the tissue has moved since cannot be told"));

@@ -177,6 +177,12 @@ Contents results_in(const fs::path& folder) {
   return contents;
 }
 
+Contents sorting_in(const fs::path& folder) {
+  Contents contents = results_in(folder);
+  contents.erase("report.html");
+  return contents;
+}
+
 std::vector<std::string> names_in(const fs::path& folder) {
   std::vector<std::string> names;
   for (const auto& [name, hash] : contents_of(folder)) names.push_back(name);

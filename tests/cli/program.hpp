@@ -86,6 +86,8 @@ using Contents = std::map<std::string, std::size_t>;
 Contents contents_of(const fs::path& folder);
 /// The same without `run.json`, which holds the device and timings.
 Contents results_in(const fs::path& folder);
+/// The same without the report too, which names the command and where its units came from.
+Contents sorting_in(const fs::path& folder);
 std::vector<std::string> names_in(const fs::path& folder);
 
 /// The value at a JSON pointer such as "/counts/peaks": a string as it is, and else as JSON.

@@ -8,6 +8,8 @@ import numpy as np
 
 CHANNELS = 24
 POSITIONS = np.array([[32.0 * (c % 2), 20.0 * (c // 2)] for c in range(CHANNELS)])
+TWO_UNIT_POSITIONS = np.c_[np.zeros(8), 20.0 * np.arange(8)]
+OPENING = dict(columns=8, rate=30000, gain=2, probe="linear:20")
 
 
 def run_program(*arguments: object) -> str:
@@ -22,6 +24,19 @@ def files_in(folder: Path | str) -> dict[str, bytes]:
     """All but run.json, which holds timings."""
     files = (path for path in Path(folder).rglob("*") if path.is_file())
     return {str(f.relative_to(folder)): f.read_bytes() for f in files if f.name != "run.json"}
+
+
+def firing():
+    """Counts in which units 4 and 9 have troughs of 150 and 100 on channels 2 and 5."""
+    x = np.random.default_rng(0).normal(0, 5, (60000, 8))
+    samples = np.arange(200, 59000, 211)
+    ids = np.where(np.arange(len(samples)) % 2 == 0, 4, 9)
+    time = np.arange(-15, 16) / 4
+    shape = (time**2 - 1) * np.exp(-(time**2) / 2)
+    for sample, unit in zip(samples, ids, strict=True):
+        channel, size = (2, 150) if unit == 4 else (5, 100)
+        x[sample - 15 : sample + 16] += size * np.outer(shape, 0.5 ** abs(np.arange(8) - channel))
+    return x.round().astype(np.int16), samples, ids
 
 
 def stored(samples: int = 6000, seed: int = 0) -> Any:

@@ -9,23 +9,7 @@ import pytest
 import spikefront as sf
 import spikeinterface.extractors as se
 
-from support import assert_same, files_in, run_program
-
-POSITIONS = np.c_[np.zeros(8), 20.0 * np.arange(8)]
-OPENING = dict(columns=8, rate=30000, gain=2, probe="linear:20")
-
-
-def firing():
-    """Counts in which units 4 and 9 have troughs of 150 and 100 on channels 2 and 5."""
-    x = np.random.default_rng(0).normal(0, 5, (60000, 8))
-    samples = np.arange(200, 59000, 211)
-    ids = np.where(np.arange(len(samples)) % 2 == 0, 4, 9)
-    time = np.arange(-15, 16) / 4
-    shape = (time**2 - 1) * np.exp(-(time**2) / 2)
-    for sample, unit in zip(samples, ids, strict=True):
-        channel, size = (2, 150) if unit == 4 else (5, 100)
-        x[sample - 15 : sample + 16] += size * np.outer(shape, 0.5 ** abs(np.arange(8) - channel))
-    return x.round().astype(np.int16), samples, ids
+from support import OPENING, TWO_UNIT_POSITIONS, assert_same, files_in, firing, run_program
 
 
 def sorting_of(samples, ids):
@@ -51,7 +35,8 @@ def test_a_result_has_the_sorting_and_the_files_of_the_program(matched):
     flags = [part for name, value in OPENING.items() for part in (f"--{name}", value)]
     run_program("match", "raw.bin", *flags, "--units", "out", "-o", "program")
     sf.match("raw.bin", units=pickle.loads(pickle.dumps(matched)), **OPENING).save("python")
-    assert files_in("python") == files_in("program") == files_in("out")
+    assert files_in("python") == files_in("program")
+    assert files_in("python") | {"report.html": b""} == files_in("out") | {"report.html": b""}
 
 
 @pytest.mark.parametrize("read", [se.read_phy, se.read_kilosort])
@@ -83,7 +68,7 @@ def test_phy_finds_the_traces_whatever_their_path_and_shows_microvolts(units):
 def test_a_recording_of_spikeinterface_is_matched_but_phy_gets_no_traces():
     x, samples, ids = firing()
     recording = se.NumpyRecording(x, 30000.0)
-    recording.set_dummy_probe_from_locations(POSITIONS)
+    recording.set_dummy_probe_from_locations(TWO_UNIT_POSITIONS)
     with pytest.warns(sf.RecordingWarning, match="phy cannot read this recording"):
         result = sf.match(recording, sorting=sorting_of(samples, ids), motion="none")
     assert_same(result.spike_times, samples)
@@ -106,7 +91,7 @@ def test_a_stream_finds_what_the_program_did_with_its_units(matched):
 def test_live_units_are_stored_and_come_within_two_milliseconds():
     x, samples, ids = firing()
     with pytest.warns(sf.RecordingWarning, match="units 2 are left out, for having too few"):
-        learnt = sf.learn_units(x, [*samples, 77], [*ids, 2], POSITIONS, rate=30000, live=True)
+        learnt = sf.learn_units(x, [*samples, 77], [*ids, 2], TWO_UNIT_POSITIONS, rate=30000, live=True)
     learnt.save("units.json")
     with pytest.raises(FileExistsError):
         learnt.save("units.json")

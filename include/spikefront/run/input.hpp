@@ -39,6 +39,8 @@ struct Input {
   std::vector<double> clock{};
   /// For `run.json`, if the caller knows the columns by numbers of its own rather than by names.
   std::vector<std::int64_t> channel_ids{};
+  /// For `run.json`, if the caller has joined segments of its own: the first sample of each.
+  std::vector<std::int64_t> segment_starts{};
 };
 
 /// The input's `recording`, or else that at its paths, joined if there are several.

@@ -9,18 +9,20 @@
 
 namespace spikefront::run {
 
-/// How far the pass over a recording has come. After a retry it starts again from 0.
+/// How far the pass over a recording has come. After a retry, and for each step of a command that
+/// has several, it starts again from 0.
 struct Progress {
   std::int64_t done = 0;   ///< In samples.
   std::int64_t total = 0;  ///< In samples.
   double sample_rate = 0;
+  std::string_view step{};  ///< Such as "Clustering"; or empty, for a command of one step.
 };
 
 /// The caller's part in planning and running. Any member may be left out. Each is called only on
 /// the thread that called the library.
 struct Observer {
   std::function<void(std::string_view text)> warning{};
-  std::function<void(std::string_view text)> note{};  ///< Such as the device that was chosen.
+  std::function<void(std::string_view text)> note{};  ///< Such as the device, or a step's outcome.
   std::function<void(const Progress&)> progress{};
   /// Asked often. Once it says yes, the call throws `Cancelled`, and no file is left changed.
   std::function<bool()> cancelled{};

@@ -111,6 +111,8 @@ struct Summary {
   std::int64_t count = 0;
   double seconds = 0;                   ///< That the run took, with its planning.
   std::vector<std::string> warnings{};  ///< The plan's, and then the run's own.
+  std::int64_t units = 0;               ///< In the folder of `sort` or `match`.
+  std::int64_t good_units = 0;          ///< Those that are labelled so.
 };
 
 }  // namespace spikefront::run

@@ -93,6 +93,7 @@ nb::list keywords_of(std::string_view command) {
   };
   if (command == "detect") add(run::DetectOptions{});
   if (command == "templates") add(run::TemplatesOptions{});
+  if (command == "sort") add(run::SortOptions{});
   if (command == "match") add(run::MatchingOptions{});
   if (command == "events") add(run::EventsOptions{});
   if (command == "preprocess") add(run::TracesOptions{});
@@ -146,7 +147,7 @@ run::Observer observer_for(nb::handle listener) {
   };
   observer.progress = [listener](const run::Progress& progress) {
     const nb::gil_scoped_acquire held;
-    listener.attr("show")(progress.done, progress.total, progress.sample_rate);
+    listener.attr("show")(progress.done, progress.total, progress.sample_rate, progress.step);
   };
   return observer;
 }
@@ -257,7 +258,8 @@ void read_range(nb::handle caller, run::PreprocessPlan plan, std::int64_t start,
 void bind_runs(nb::module_& module) {
   nb::class_<run::Input>(module, "Input")
       .def_static("from_files", input_from_files)
-      .def_static("from_frames", input_from_frames);
+      .def_static("from_frames", input_from_frames)
+      .def_rw("segment_starts", &run::Input::segment_starts);
   nb::class_<run::PreprocessPlan>(module, "Plan")
       .def_static("from_fit", plan_from_fit, nb::keep_alive<0, 1>());
   nb::dict arrays;
@@ -270,6 +272,7 @@ void bind_runs(nb::module_& module) {
       .def("detect", command<run::DetectOptions, run::plan_detect>("detect", run::detect))
       .def("templates",
            command<run::TemplatesOptions, run::plan_templates>("templates", run::templates))
+      .def("sort", command<run::SortOptions, run::plan_sort>("sort", run::sort))
       .def("match", command<run::MatchingOptions, run::plan_match>("match", run::match))
       .def("events", command<run::EventsOptions, run::plan_events>("events", run::events))
       .def("merge", merge_into)

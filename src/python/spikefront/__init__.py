@@ -19,7 +19,7 @@ from ._cleaning import (
 from ._correction import DriftCorrector
 from ._listener import RecordingWarning
 from ._result import Result
-from ._runs import detect, events, info, match, merge, open_recording, preprocess, templates
+from ._runs import detect, events, info, match, merge, open_recording, preprocess, sort, templates
 from ._spikes import (
     Peaks,
     cut_waveforms,
@@ -113,6 +113,7 @@ __all__ = [
     "remove_hum",
     "rings_about",
     "smoothing_matrix",
+    "sort",
     "subtract_local_reference",
     "subtract_reference",
     "templates",

@@ -8,6 +8,7 @@ from types import FrameType
 
 _PAUSE = 0.2
 _WIDTH = 28
+_WIDTH_BESIDE_STEP = 16
 
 
 class RecordingWarning(UserWarning):
@@ -53,15 +54,16 @@ class Listener:
             self._draw("")
             print(self._prefix + text, file=sys.stderr)
 
-    def show(self, done: int, total: int, rate: float) -> None:
+    def show(self, done: int, total: int, rate: float, step: str) -> None:
         now = time.monotonic()
         if done == 0:
             self._started = now
         elif self._draws and now - self._drawn_at >= _PAUSE:
             self._drawn_at = now
             share, taken = done / total, now - self._started
+            label, width = (f"{step} ", _WIDTH_BESIDE_STEP) if step else ("", _WIDTH)
             self._draw(
-                f"{self._prefix}[{'#' * int(share * _WIDTH):<{_WIDTH}}] {share:4.0%}  "
+                f"{self._prefix}{label}[{'#' * int(share * width):<{width}}] {share:4.0%}  "
                 f"{done / rate / taken:.1f}x real time  {taken / share - taken:.0f} s left"
             )
 

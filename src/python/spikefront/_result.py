@@ -214,7 +214,7 @@ class Result:
     def sorting(self) -> Any:
         """The sorted spikes as a sorting of SpikeInterface, or None for a command that has none.
 
-        It has a segment for each of the recording's. Of one segment, each unit also has its metrics
+        It has a segment for each of the recording's. Of one run, each unit also has its metrics
         and its label, `quality`, unless phy has merged or split units since.
         """
         first = self._folders[0]
@@ -226,6 +226,10 @@ class Result:
         labels = [folder.arrays["spike_clusters"] for folder in self._folders]
         ids = np.unique(np.concatenate([first.arrays["unit_ids"], *labels]))
         times = [folder.arrays["spike_times"] for folder in self._folders]
+        if starts := first.run["input"].get("segment_starts"):
+            cuts = np.searchsorted(times[0], starts[1:])
+            labels = np.split(labels[0], cuts)
+            times = [own - at for own, at in zip(np.split(times[0], cuts), starts, strict=True)]
         rate = first.run["input"]["sample_rate"]
         sorting = NumpySorting.from_samples_and_labels(times, labels, rate, unit_ids=ids)
         if len(self._folders) == 1 and np.array_equal(ids, first.arrays["unit_ids"]):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -54,6 +55,30 @@ def templates(
 ) -> Result:
     """Averages the waveforms of a sorting's units. The arguments are as for `detect`."""
     return _run(_core.templates, recording, output, quiet, options)
+
+
+@takes_options()
+def sort(
+    recording: Source, *, output: PathLike | None = None, quiet: bool = False, **options: Any
+) -> Result:
+    """Sorts the spikes of a recording into units, as `spikefront sort` does. See `Result.sorting`.
+
+    The arguments are as for `detect`, but the segments of a recording are sorted as one, so that
+    they have the same units. The result's arrays count samples through all of them, and its
+    `sorting` has the segments again.
+    """
+    if not is_recording(recording) or recording.get_num_segments() <= 1:
+        return _run(_core.sort, recording, output, quiet, options)
+    from spikeinterface.core import concatenate_recordings
+
+    lengths = map(recording.get_num_samples, range(recording.get_num_segments() - 1))
+    starts = list(accumulate(map(int, lengths), initial=0))
+
+    def sort_joined(source: _core.Input, given: dict[str, Any], listener: Listener) -> None:
+        source.segment_starts = starts
+        _core.sort(source, given, listener)
+
+    return _run(sort_joined, concatenate_recordings([recording]), output, quiet, options)
 
 
 @takes_options()

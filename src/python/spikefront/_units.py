@@ -23,7 +23,8 @@ from ._traces import Method
 class Units:
     """Sorted units, with the steps that lead from a recording to their templates.
 
-    `Units(source)` opens those of a `Result` of `match`, of its folder, or of a file of `save`.
+    `Units(source)` opens those of a `Result` of `sort` or `match`, of its folder, or of a file of
+    `save`.
     They can be pickled.
     """
 

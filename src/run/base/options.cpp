@@ -83,6 +83,26 @@ void add_span(Table& add, SpanOptions& span) {
   add(span.after_ms, {"after_ms", "MS", "Time from the peak on", not_negative});
 }
 
+template <class Options>
+void add_matching(Table& add, Options& options) {
+  add.heading = "Matching";
+  add(options.threshold, {"threshold",
+                          "K",
+                          "A spike must lower the squared residual by K squared",
+                          {1, 1e5, "a number from 1 to 100000"}})
+      .is_read_by_run = true;
+  add(options.rounds, {"rounds",
+                       "N",
+                       "Times that spikes are subtracted, to find those they hid",
+                       {1, 64, "a whole number from 1 to 64"}})
+      .is_read_by_run = true;
+  add_processing(add, options.processing);
+  add.options.back().form = "DIR|none";
+  add.options.back().help =
+      "Move the templates by this estimate: a folder of detect,\nor a Motion of SpikeInterface "
+      "[estimated in a first pass]";
+}
+
 /// In a list of columns as text, "sync" stands for the sync columns.
 void allow_sync(Option& channels, EventsOptions& options) {
   channels.get = [&options] {
@@ -173,26 +193,21 @@ OptionTable table_of(MatchingOptions& options) {
   Table add{.heading = "Units (give one of these)"};
   add(options.sorting,
       {"sorting", "DIR", "Learn the units of a phy or Kilosort folder", {}, unrecorded});
-  add(options.units, {"units", "DIR", "Use the units of an earlier match", {}, unrecorded});
-  add.heading = "Matching";
-  add(options.threshold, {"threshold",
-                          "K",
-                          "A spike must lower the squared residual by K squared",
-                          {1, 1e5, "a number from 1 to 100000"}})
-      .is_read_by_run = true;
-  add(options.rounds, {"rounds",
-                       "N",
-                       "Times that spikes are subtracted, to find those they hid",
-                       {1, 64, "a whole number from 1 to 64"}})
-      .is_read_by_run = true;
-  add_processing(add, options.processing);
-  add.options.back().form = "DIR|none";
-  add.options.back().help =
-      "Move the templates by this estimate: a folder of detect,\nor a Motion of SpikeInterface "
-      "[estimated in a first pass]";
+  add(options.units, {"units", "DIR", "Use the units of an earlier sort or match", {}, unrecorded});
+  add_matching(add, options);
   add(options.polarity,
       {"polarity", "negative|positive|both", "Of the peaks that the drift is estimated from"});
   add_run(add, options.run, true);
+  return add.options;
+}
+
+OptionTable table_of(SortOptions& options) {
+  Table add{.heading = "Detection (of the spikes that are clustered)"};
+  add(options.polarity, {"polarity", "negative|positive|both", "Which peaks count"});
+  add(options.detect_threshold, {"detect_threshold", "K", "In multiples of the noise", positive})
+      .is_read_by_run = true;
+  add_matching(add, options);
+  add_run(add, options.run, false);
   return add.options;
 }
 

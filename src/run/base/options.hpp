@@ -11,6 +11,7 @@
 #include "spikefront/run/match.hpp"
 #include "spikefront/run/preprocess.hpp"
 #include "spikefront/run/simulate.hpp"
+#include "spikefront/run/sort.hpp"
 #include "spikefront/run/templates.hpp"
 
 namespace spikefront::run {
@@ -23,6 +24,7 @@ OptionTable table_of(Output& output, std::string_view command);
 OptionTable table_of(DetectOptions& options);
 OptionTable table_of(TemplatesOptions& options);
 OptionTable table_of(MatchingOptions& options);
+OptionTable table_of(SortOptions& options);
 OptionTable table_of(EventsOptions& options);
 OptionTable table_of(TracesOptions& options);
 OptionTable table_of(SimulateOptions& options);

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "run/commands/findings.hpp"
-#include "run/engine/extractor.hpp"
-#include "run/engine/pass.hpp"
+#include "run/engine/detection.hpp"
 #include "run/plan/steps.hpp"
 #include "run/result/peak_files.hpp"
 #include "support/digest.hpp"
@@ -24,27 +23,6 @@ MemoryNeed history_memory(const DetectPlan& plan) {
     return {bytes, "the exclusion window", fmt::format("give a smaller {}", "window_ms"_option)};
   return {bytes, "the traces about each spike",
           fmt::format("give a smaller {} or {}", "before_ms"_option, "after_ms"_option)};
-}
-
-/// `watch` is shown all traces, and `sink` those that come with spikes.
-template <class Space>
-Quality find_spikes(
-    Session& session, Context<Space>& context, const DetectPlan& plan, const DetectFits& fits,
-    const detail::Given<std::function<void(const Batch<Space>&)>>& sink,
-    const detail::Given<std::function<void(Traces<const float, Space>)>>& watch = {}) {
-  if (plan.channels() == 0) return quality_of(plan, plan.detector.preprocess);
-  Extractor<Space> extractor(context, plan, fits);
-  DetectorOptions options = extractor.detector_options();
-  options.range = plan.range;
-  const auto take = [&](const Detection<float, Space>& found, const Quality&) {
-    if (watch) watch(found.traces);
-    extractor.extract(context, found, sink);
-  };
-  return with_frame_type(plan.recording(), [&]<class In>(In) {
-    Detector<In, Space> detector(context, plan.recording().column_count(), session.chunk_frames(),
-                                 fits.thresholds, options);
-    return pass_through(session, context, detector, options.preprocess, take);
-  });
 }
 
 /// Brings a batch's arrays to the host, in the memory of `room` if they are not there.

@@ -71,6 +71,23 @@ void write_findings(Context<Host>& cpu, const ResultFolder& folder, const RunRec
   if (folder.wants(notes_name)) write_notes(folder, notes);
 }
 
+void write_units_findings(const ResultFolder& folder, const RunRecord& record, const Warner& warn,
+                          const io::Recording& recording, const Quality& quality,
+                          const UnitSummaries& units) {
+  if (units.spikes() == 0) {
+    warn(units.all.empty() ? "there are no units to look for, so the result is empty"
+                           : "no spikes of the units were found, so the result is empty");
+  }
+  write_blanked(folder, quality);
+  write_units_report(folder / "report.html", recording, record, warn.list(), units);
+}
+
+Summary with_units(Summary summary, const UnitSummaries& units) {
+  summary.units = std::ssize(units.all);
+  summary.good_units = units.good();
+  return summary;
+}
+
 std::int64_t count_spikes(const TemplateState<double>& state, std::int64_t blanked,
                           const Warner& warn) {
   if (blanked > 0) {

@@ -26,6 +26,13 @@ void write_findings(Context<Host>& cpu, const ResultFolder& folder, const RunRec
                     const Warner& warn, const MergeNotes& notes, const UnitTemplates& templates,
                     const Activity& activity, const Motion& motion = {});
 
+/// Of matched spikes: warns if there are none, and writes the blanked intervals and the report.
+void write_units_findings(const ResultFolder& folder, const RunRecord& record, const Warner& warn,
+                          const io::Recording& recording, const Quality& quality,
+                          const UnitSummaries& units);
+
+Summary with_units(Summary summary, const UnitSummaries& units);
+
 /// Warns of a sorting's spikes that were blanked or skipped, and returns the number that were
 /// added.
 std::int64_t count_spikes(const TemplateState<double>& state, std::int64_t blanked,

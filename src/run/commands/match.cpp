@@ -2,74 +2,14 @@
 
 #include "run/base/files.hpp"
 #include "run/commands/findings.hpp"
-#include "run/engine/pass.hpp"
+#include "run/engine/matching.hpp"
 #include "run/engine/unit_fits.hpp"
-#include "run/plan/drift.hpp"
 #include "run/result/motion_files.hpp"
-#include "run/result/sorting_files.hpp"
 #include "run/source/sampling.hpp"
-#include "spikefront/features.hpp"
-#include "spikefront/io/units.hpp"
 #include "support/instances.hpp"
 
 namespace spikefront::run {
 namespace {
-
-template <class Space>
-Quality match_spikes(Session& session, Context<Space>& context, const UnitBank& bank,
-                     const MatcherOptions& options,
-                     const detail::Given<std::function<void(const UnitBatch<Space>&)>>& sink) {
-  const io::Recording& recording = session.plan().recording();
-  const auto take = [&](const Matches<Space>& found, const Quality&) {
-    if (found.spikes.capacity > 0) sink({found, bank});
-  };
-  return with_frame_type(recording, [&]<class In>(In) {
-    Matcher<In, Space> matcher(context, recording.column_count(), session.chunk_frames(), bank,
-                               options);
-    return pass_through(session, context, matcher, options.preprocess.value(), take);
-  });
-}
-
-/// The first components of each spike, as phy shows them.
-template <class Space>
-class PhyFeatures {
- public:
-  PhyFeatures(Context<Space>& context, const UnitBank& bank, const FeatureChannels& channels)
-      : channels_(channels),
-        table_(context, channels.nearest),
-        basis_{
-            upload(context, std::span(bank.basis).first(std::size_t{phy_components} * bank.width)),
-            bank.before, bank.width} {}
-
-  /// Waits.
-  std::vector<float> of(Context<Space>& context, const UnitBatch<Space>& batch,
-                        const std::vector<UnitSpike>& spikes) {
-    const std::int64_t count = std::ssize(spikes);
-    const std::int64_t each = std::int64_t{phy_components} * table_.slots();
-    if (count > strongest_.size()) {
-      strongest_ = {context, 2 * count};
-      features_ = {context, 2 * count * each};
-    }
-    std::vector<std::int32_t> strongest(count);
-    std::ranges::transform(spikes, strongest.begin(), [&](const UnitSpike& spike) {
-      return channels_.strongest[spike.channel];
-    });
-    copy(context, strongest, strongest_.span().subspan(0, count));
-    ListRef<TemplateFit, Space> on_channels = batch.spikes;
-    on_channels.channels = strongest_.data();
-    const Span<float, Space> features = features_.span().subspan(0, count * each);
-    extract_features(context, batch.traces, on_channels, table_, basis_, features,
-                     {basis_.before, basis_.width});
-    return download(context, features);
-  }
-
- private:
-  const FeatureChannels& channels_;
-  ChannelTable<Space> table_;
-  Basis<Buffer<float, Space>> basis_;
-  Buffer<std::int32_t, Space> strongest_;
-  Buffer<float, Space> features_;
-};
 
 /// Whitening and templates hold only for traces that were made in the same way.
 void require_same_processing(const std::filesystem::path& units, const nlohmann::json& earlier,
@@ -150,29 +90,13 @@ Summary match(const MatchPlan& plan, const Output& output, const Observer& obser
   if (!plan.motion) write_motion(folder, motion, plan.recording(), plan.input.clock, false, record);
   const UnitBank bank = session.step(
       "learn_s", [&](auto& context) { return units_of(session, context, plan, motion); });
-  const MatcherOptions options = matcher_options(plan, bank, motion, session.warner());
-  record["settings"]["motion_digest"] = digest_of(options.match.motion);
-  record["settings"]["units_digest"] = io::digest_of(bank);
-  write_text(folder / "params.py", phy_parameters(plan.recording(), session.warner()));
-  session.keep_warnings();
-
-  std::optional<SortingFiles> sorted;
-  const Quality quality = session.step("match_s", [&]<class Space>(Context<Space>& context) {
-    SortingFiles& written = sorted.emplace(folder, bank, plan.range, plan.recording().sample_rate,
-                                           plan.options.threshold);
-    PhyFeatures<Space> features(context, bank, written.feature_channels());
-    return match_spikes(session, context, bank, options, [&](const UnitBatch<Space>& batch) {
-      const std::vector<UnitSpike> spikes = download(context, batch.spikes);
-      written.append(spikes, features.of(context, batch, spikes));
-    });
-  });
-  const std::int64_t count = sorted.value().close(record, session.warner());
-  write_blanked(folder, quality);
+  const auto [quality, units] = write_matches(session, plan, bank, motion, folder);
+  write_units_findings(folder, record, session.warner(), plan.recording(), quality, units);
   if (folder.wants(notes_name)) {
     const std::vector<float> no_noise(plan.recording().columns.size(), detail::not_a_number<float>);
     write_notes(folder, notes_on(session, folder, plan.preprocess, no_noise, quality, {}));
   }
-  return session.finish(folder, count);
+  return with_units(session.finish(folder, units.spikes()), units);
 }
 
 #define SPIKEFRONT_INSTANTIATE(Space)                       \

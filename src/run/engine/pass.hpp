@@ -26,8 +26,7 @@ Quality pass_through(Session& session, Context<Space>& context, Stream<In, Space
                  [&](auto chunk) { hand_on(stream.push(context, chunk)); });
   hand_on(stream.finish(context));
   context.wait();
-  const std::string blanked = quality.blanked_in_words(plan.range, plan.recording().sample_rate);
-  if (session.observer().cleaning && !blanked.empty()) session.observer().cleaning(blanked);
+  session.tell_blanked(quality.blanked_in_words(plan.range, plan.recording().sample_rate));
   return quality;
 }
 

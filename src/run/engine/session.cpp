@@ -38,6 +38,7 @@ void describe_input(const Input& input, RunRecord& record) {
   } else if (std::ranges::count(recording.columns, "", &io::Column::name) == 0) {
     for (const io::Column& column : recording.columns) values["channel_ids"].push_back(column.name);
   }
+  if (!input.segment_starts.empty()) values["segment_starts"] = input.segment_starts;
   record["gaps"] = RunRecord::array();
   for (const auto [sample, missing] : recording.gaps)
     record["gaps"].push_back({{"sample", sample}, {"missing", missing}});
@@ -117,6 +118,24 @@ Session::Session(std::string_view command, const Plan& plan, const RunOptions& o
 
 void Session::note(std::string_view text) const {
   if (observer_.note) observer_.note(text);
+}
+
+Context<Host>& Session::all_cores() {
+  if (cpu().threads() == threads_) return cpu();
+  return all_cores_ ? *all_cores_ : all_cores_.emplace(HostOptions{.threads = threads_});
+}
+
+void Session::tell_blanked(const std::string& text) {
+  if (observer_.cleaning && !text.empty() && !std::exchange(has_told_blanked_, true))
+    observer_.cleaning(text);
+}
+
+void Session::report_share(double done) const {
+  stop_if_cancelled(observer_);
+  const std::int64_t total = plan_.range.size();
+  if (!observer_.progress) return;
+  observer_.progress({static_cast<std::int64_t>(done * static_cast<double>(total)), total,
+                      plan_.recording().sample_rate, step_});
 }
 
 ResultFolder Session::claim_folder(const Output& output,
@@ -219,7 +238,7 @@ template <class T, class Space>
 void Session::stream(Context<Space>& context, Frames<T> source, SampleRange frames,
                      const detail::Given<std::function<void(Traces<const T, Space>)>>& use) {
   frames = frames.within({0, plan_.recording().samples});
-  Progress progress{0, frames.size(), plan_.recording().sample_rate};
+  Progress progress{0, frames.size(), plan_.recording().sample_rate, step_};
   if (observer_.progress) observer_.progress(progress);
   Feed<T, Space> feed(context, cpu(), std::move(source), pinned(), observer_);
   feed.for_each_chunk(frames, chunk_frames_, [&](Traces<const T, Space> chunk) {

@@ -43,6 +43,13 @@ class Session {
   const Observer& observer() const { return observer_; }
   Warner warner() { return {observer_, warnings_}; }
   void warn(std::string_view warning) { warner()(warning); }
+  void note(std::string_view text) const;
+  /// Tells the observer what has been blanked, unless an earlier pass has.
+  void tell_blanked(const std::string& text);
+  /// Names the step, with a literal, in all progress from now on.
+  void announce(std::string_view step) { step_ = step; }
+  /// For a step that reads no traces. Throws if the run is cancelled.
+  void report_share(double done) const;
   RunRecord& record() { return record_; }
   /// Those of the plan and the fits, which a run of any other range would give too.
   const std::vector<std::string>& lasting_warnings() const { return lasting_warnings_; }
@@ -57,6 +64,8 @@ class Session {
 
   /// The threads that read and write, and without a GPU compute too.
   Context<Host>& cpu() { return *cpu_; }
+  /// Every thread that the run may use, for work on the host that reads nothing.
+  Context<Host>& all_cores();
   /// The most frames that `stream` hands over at once.
   std::int64_t chunk_frames() const { return chunk_frames_; }
   /// Within a step, memory that the GPU reads directly; empty on the CPU. Pinning is slow, so
@@ -164,7 +173,6 @@ class Session {
   void leave_gpu(const OutOfMemory& error);
   std::vector<MemoryNeed> needs_with_chunks() const;
   [[noreturn]] void explain_shortage(std::string_view failure) const;
-  void note(std::string_view text) const;
 
   OptionNaming naming_;
   Stopwatch stopwatch_;
@@ -174,11 +182,14 @@ class Session {
   std::vector<MemoryNeed> needs_;
   int threads_;
   std::optional<Context<Host>> own_cpu_;
+  std::optional<Context<Host>> all_cores_;
   Context<Host>* cpu_ = nullptr;
   std::optional<int> gpu_;
   Buffer<std::byte, Host> pinned_;
   std::int64_t chunk_frames_ = 1;
   bool delivered_ = false;
+  bool has_told_blanked_ = false;
+  std::string_view step_;
   RunRecord record_;
   std::vector<std::string> warnings_;
   std::vector<std::string> lasting_warnings_;

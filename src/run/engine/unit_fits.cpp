@@ -9,7 +9,6 @@
 #include "run/base/text.hpp"
 #include "run/engine/fits.hpp"
 #include "run/plan/drift.hpp"
-#include "spikefront/stream/learning.hpp"
 #include "spikefront/stream/preprocessor.hpp"
 #include "spikefront/stream/whitening.hpp"
 #include "support/instances.hpp"
@@ -102,15 +101,21 @@ Motion motion_of(Session& session, Context<Space>& context, const MatchPlan& pla
 }
 
 template <class Space>
-UnitBank units_of(Session& session, Context<Space>& context, const MatchPlan& plan,
-                  const Motion& motion) {
-  if (plan.units) return *plan.units;
-  const io::Recording& recording = plan.recording();
-  PreprocessOptions steps = plan.preprocess;
-  const std::vector<Site> sites = io::sites_of(recording, steps.columns);
+PreprocessOptions with_whitening(Session& session, Context<Space>& context,
+                                 PreprocessOptions steps) {
+  const std::vector<Site> sites = io::sites_of(session.plan().recording(), steps.columns);
   steps.matrix = with_windows(session, steps.columns, [&](const auto& source) {
     return fit_whitening(context, source, steps, sites);
   });
+  return steps;
+}
+
+template <class Space>
+LearntUnits learn_after(Session& session, Context<Space>& context, const PreprocessOptions& steps,
+                        const std::vector<std::int64_t>& samples,
+                        const std::vector<std::int64_t>& ids, const Motion& motion) {
+  const Plan& plan = session.plan();
+  const io::Recording& recording = plan.recording();
   const auto read = [&](SampleRange range, const typename WhitenedSource<Space>::Sink& sink) {
     with_frame_type(recording, [&]<class In>(In) {
       Preprocessor<In, Space> stream(context, recording.column_count(), session.chunk_frames(),
@@ -123,16 +128,27 @@ UnitBank units_of(Session& session, Context<Space>& context, const MatchPlan& pl
       hand_on(stream.finish(context));
     });
   };
-  std::vector<std::int64_t> ids(plan.sorting.labels.size());
-  std::ranges::transform(plan.sorting.labels, ids.begin(),
-                         [&](int label) { return plan.sorting.unit_ids.at(label); });
   LearnOptions options;
   options.motion = with_steps_at_joins(motion, recording);
   LearntUnits learnt =
       learn_units(context, WhitenedSource<Space>{recording.samples, recording.sample_rate, read},
-                  sites, plan.sorting.samples, ids, options);
+                  io::sites_of(recording, steps.columns), samples, ids, options);
+  learnt.bank.set_preprocess(steps);
+  return learnt;
+}
+
+template <class Space>
+UnitBank units_of(Session& session, Context<Space>& context, const MatchPlan& plan,
+                  const Motion& motion) {
+  if (plan.units) return *plan.units;
+  std::vector<std::int64_t> ids(plan.sorting.labels.size());
+  std::ranges::transform(plan.sorting.labels, ids.begin(),
+                         [&](int label) { return plan.sorting.unit_ids.at(label); });
+  session.announce("Learning templates");
+  LearntUnits learnt =
+      learn_after(session, context, with_whitening(session, context, plan.preprocess),
+                  plan.sorting.samples, ids, motion);
   account_for_units(plan, learnt, session.warner());
-  learnt.bank.set_preprocess(std::move(steps));
   return std::move(learnt.bank);
 }
 
@@ -149,8 +165,12 @@ MatcherOptions matcher_options(const MatchPlan& plan, const UnitBank& bank, Moti
           plan.range};
 }
 
-#define SPIKEFRONT_INSTANTIATE(Space)                                     \
-  template Motion motion_of(Session&, Context<Space>&, const MatchPlan&); \
+#define SPIKEFRONT_INSTANTIATE(Space)                                                      \
+  template Motion motion_of(Session&, Context<Space>&, const MatchPlan&);                  \
+  template PreprocessOptions with_whitening(Session&, Context<Space>&, PreprocessOptions); \
+  template LearntUnits learn_after(Session&, Context<Space>&, const PreprocessOptions&,    \
+                                   const std::vector<std::int64_t>&,                       \
+                                   const std::vector<std::int64_t>&, const Motion&);       \
   template UnitBank units_of(Session&, Context<Space>&, const MatchPlan&, const Motion&);
 SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE

@@ -1,4 +1,4 @@
-// What `match` settles before it reads the traces: where its units and its motion come from.
+// What `match` and `sort` settle before they read the traces: where units and motion come from.
 
 #include <fmt/ranges.h>
 
@@ -23,7 +23,8 @@ namespace fs = std::filesystem;
 
 void check_sources(const MatchingOptions& options) {
   require(options.sorting.empty() != options.units.empty(),
-          "give either {}, to learn a sorting's units, or {}, to use those of an earlier `match`",
+          "give either {}, to learn a sorting's units, or {}, to use those of an earlier `sort` or "
+          "`match`",
           "sorting"_option, "units"_option);
   require(!options.run.part || (!options.units.empty() && !options.processing.motion.empty()),
           "a {} reads only its own range, so it needs {}, and {} with the folder of a merged "
@@ -33,9 +34,20 @@ void check_sources(const MatchingOptions& options) {
 
 void require_geometry(const io::Recording& recording) {
   const std::vector<std::int32_t> unplaced = unplaced_among(recording, good_columns(recording));
-  require(unplaced.empty(),
-          "templates need the probe's geometry, but {} without a position: pass {}",
-          unplaced.empty() ? "" : columns_are(unplaced), "probe"_option);
+  require(
+      unplaced.empty(),
+      "templates need the probe's geometry, but {} without a position: pass {}. That takes "
+      "`tetrodes`, `linear:PITCH_UM`, a table with the x and y of each column in um, or a probe "
+      "file of probeinterface or Kilosort",
+      unplaced.empty() ? "" : columns_are(unplaced), "probe"_option);
+}
+
+void require_template_rate(const io::Recording& recording) {
+  constexpr double lowest = 4000;
+  constexpr double highest = 500 * max_template_width;
+  require(recording.sample_rate >= lowest && recording.sample_rate <= highest,
+          "templates are learnt at {:g} to {:g} Hz, but the recording has {:g} Hz", lowest, highest,
+          recording.sample_rate);
 }
 
 io::Sorting sorting_to_learn(const fs::path& folder, const io::Recording& recording,
@@ -92,8 +104,10 @@ void require_same_probe(const fs::path& folder, const UnitBank& bank,
 
 UnitBank stored_units(const fs::path& folder, const io::Recording& recording) {
   if (!is_present(folder / record_name) || !is_present(folder / "units.json")) {
-    fail(folder, "holds no result of `match`. For a phy or Kilosort folder, pass {} instead of {}",
-         "sorting"_option, "units"_option);
+    fail(
+        folder,
+        "holds no result of `sort` or `match`. For a phy or Kilosort folder, pass {} instead of {}",
+        "sorting"_option, "units"_option);
   }
   if (io::internal::is_curated(folder)) {
     fail(folder,
@@ -105,7 +119,7 @@ UnitBank stored_units(const fs::path& folder, const io::Recording& recording) {
   if (bank.preprocess.columns.empty() || !std::ranges::is_sorted(bank.preprocess.columns) ||
       bank.preprocess.matrix.empty())
     fail(folder / "units.json",
-         "was not written by `match`, and lacks its columns or its whitening");
+         "was not written by `sort` or `match`, and lacks its columns or its whitening");
   require_same_probe(folder, bank, recording);
   return bank;
 }
@@ -128,21 +142,15 @@ UnitBank on_live_channels(const UnitBank& bank, const MatchPlan& plan, const War
   return bank.without_channels(channels);
 }
 
-void settle_motion(MatchPlan& plan) {
-  const MatchingOptions& options = plan.options;
-  const fs::path& given = options.processing.motion;
-  if (given == "none" ||
-      (given.empty() && !is_correctable(plan.recording(), plan.preprocess.columns))) {
-    plan.motion.emplace();
-  } else if (given.empty()) {
-    plan.drift_detection = plan_detection_after(
-        plan, plan.preprocess,
-        {.run = options.run, .processing = options.processing, .polarity = options.polarity});
-  } else {
-    require_correctable(plan.recording(), plan.preprocess.columns, "motion"_option);
-    plan.motion =
-        on_dense_shanks(plan.recording(), plan.preprocess.columns, read_motion(plan, given));
-  }
+/// Nothing if the run is to estimate it.
+std::optional<Motion> known_motion(Plan& plan, const std::vector<std::int32_t>& columns,
+                                   const fs::path& given) {
+  const io::Recording& recording = plan.recording();
+  if (given == "none") return Motion{};
+  if (given.empty())
+    return is_correctable(recording, columns) ? std::nullopt : std::optional(Motion{});
+  require_correctable(recording, columns, "motion"_option);
+  return on_dense_shanks(recording, columns, read_motion(plan, given));
 }
 
 }  // namespace
@@ -155,6 +163,7 @@ MatchPlan plan_match(const Input& input, const MatchingOptions& options, const O
   return make_plan<MatchPlan>(input, options, observer, [&](MatchPlan& plan, const Warner& warn) {
     const io::Recording& recording = plan.recording();
     require_spike_band(recording);
+    require_template_rate(recording);
     require_geometry(recording);
     if (options.units.empty()) {
       require_whitening_memory(good_columns(recording).size(), "`match`");
@@ -170,7 +179,28 @@ MatchPlan plan_match(const Input& input, const MatchingOptions& options, const O
           io::internal::Json::read(options.units / record_name)["input"].text_of(
               "units_learnt_on") != digest_of_samples(plan);
     }
-    settle_motion(plan);
+    plan.motion = known_motion(plan, plan.preprocess.columns, options.processing.motion);
+    if (plan.motion) return;
+    plan.drift_detection = plan_detection_after(
+        plan, plan.preprocess,
+        {.run = options.run, .processing = options.processing, .polarity = options.polarity});
+  });
+}
+
+SortPlan plan_sort(const Input& input, const SortOptions& options, const Observer& observer) {
+  return make_plan<SortPlan>(input, options, observer, [&](SortPlan& plan, const Warner& warn) {
+    const io::Recording& recording = plan.recording();
+    require(!options.run.part,
+            "`sort` takes no {}, since each would have other units: sort a sample, and give its "
+            "units to `match` for each part",
+            "part"_option);
+    require_spike_band(recording);
+    require_template_rate(recording);
+    require_geometry(recording);
+    require_whitening_memory(good_columns(recording).size(), "`sort`");
+    plan.preprocess = plan_processing(plan, options.processing, options.run.threads, warn);
+    require_channels(plan, plan.preprocess);
+    plan.motion = known_motion(plan, plan.preprocess.columns, options.processing.motion);
   });
 }
 

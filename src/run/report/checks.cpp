@@ -250,6 +250,7 @@ std::vector<Check> check_recording(const Report& report) {
   if (const auto delays = check_delays(report)) checks.push_back(*delays);
   checks.insert(checks.end(), {check_noise(report), check_spikes(report)});
   if (const auto drift = check_drift(report)) checks.push_back(*drift);
+  if (report.units != nullptr) checks.insert(checks.begin(), check_units(*report.units));
   return checks;
 }
 

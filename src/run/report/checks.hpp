@@ -44,6 +44,7 @@ struct Answer {
 std::vector<Check> check_recording(const Report& report);
 /// Whether there are more than noise would give, and of the polarity that was looked for.
 Check check_spikes(const Report& report);
+Check check_units(const UnitSummaries& units);
 Answer answer_from(const std::vector<Check>& checks);
 
 std::vector<int> columns_with(const std::vector<ChannelState>& labels, ChannelState wanted);

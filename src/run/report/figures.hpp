@@ -45,9 +45,16 @@ std::string waveform_figures(const Report& report);
 
 inline constexpr std::size_t most_waveforms = 18;
 
-inline std::string amplitude_unit(const Report& report) {
-  return report.unit == "uV" ? "µV" : escaped(report.unit);
+/// For each unit its template, its autocorrelogram, and its amplitude over time.
+std::string unit_gallery(const UnitSummaries& units, std::string_view amplitude_unit);
+
+inline constexpr std::size_t most_units_shown = 600;
+
+inline std::string written_unit(std::string_view recorded) {
+  return recorded == "uV" ? "µV" : escaped(recorded);
 }
+
+inline std::string amplitude_unit(const Report& report) { return written_unit(report.unit); }
 
 inline double seconds_at(const Report& report, std::int64_t sample) {
   return static_cast<double>(sample) / report.recording.sample_rate;

@@ -6,6 +6,7 @@
 #include "run/quality/activity.hpp"
 #include "run/quality/excerpts.hpp"
 #include "run/quality/quality.hpp"
+#include "run/quality/unit_metrics.hpp"
 #include "run/result/run_record.hpp"
 #include "run/result/template_files.hpp"
 #include "spikefront/core/drift.hpp"
@@ -21,7 +22,8 @@ struct Report {
   const UnitTemplates& templates;
   const Quality& quality;
   const Excerpts& excerpts;
-  const Motion& motion;  ///< Its times count from the start of the recording.
+  const Motion& motion;                  ///< Its times count from the start of the recording.
+  const UnitSummaries* units = nullptr;  ///< Of `sort`.
   Drift drift = common_drift(motion);
   std::string unit = record["amplitude_unit"];
 };
@@ -29,6 +31,11 @@ struct Report {
 /// One page that needs no other file and no script, and stays under 5 MB. Nothing in it depends on
 /// the device or the clock, so every run with the same result writes the same page.
 void write_report(Context<Host>& context, const std::filesystem::path& file, const Report& report);
+
+/// Such a page for `match`, which knows its units, but has not looked the recording over.
+void write_units_report(const std::filesystem::path& file, const io::Recording& recording,
+                        const RunRecord& record, const std::vector<std::string>& warnings,
+                        const UnitSummaries& units);
 
 /// Where a unit's mean waveform is farthest from zero.
 struct Extreme {

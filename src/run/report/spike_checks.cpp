@@ -82,4 +82,14 @@ Check check_spikes(const Report& report) {
   return check;
 }
 
+Check check_units(const UnitSummaries& units) {
+  Check check{"Units", Grade::good, with_commas(std::ssize(units.all)),
+              fmt::format("{} labelled good", with_commas(units.good()))};
+  if (units.good() > 0) return check;
+  check.grade = units.spikes() == 0 ? Grade::poor : Grade::caution;
+  check.finding =
+      units.spikes() == 0 ? "no units were found" : "none of its units is well isolated";
+  return check;
+}
+
 }  // namespace spikefront::run

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "probe/nearby.hpp"
@@ -71,17 +72,31 @@ std::vector<float> write_whitening(const ResultFolder& folder, const ChannelWeig
   return stored;
 }
 
-TemplateMeasures peaks_of(const UnitTemplate& of, const std::vector<float>& whitened,
-                          const std::vector<float>& inverse, std::int64_t channels) {
-  TemplateMeasures measures;
-  for (auto sample = whitened.begin(); sample != whitened.end(); sample += channels) {
-    for (const std::int32_t channel : of.channels) {
-      double value = 0;
-      for (const std::int32_t other : of.channels)
+TemplateMeasures measures_of(const UnitBank& bank, const SortedUnit& unit,
+                             const std::vector<float>& whitened,
+                             const std::vector<float>& inverse) {
+  constexpr std::size_t most_waveforms = 4;
+  const std::vector<std::int32_t>& own = unit.nearest_to_rest().channels;
+  const std::int64_t channels = bank.channels();
+  TemplateMeasures measures{.column = bank.preprocess.columns.at(unit.channel)};
+  std::multimap<double, std::vector<double>, std::greater<>> by_peak;
+  for (const std::int32_t channel : own) {
+    std::vector<double> waveform;
+    double peak = 0;
+    for (auto sample = whitened.begin(); sample != whitened.end(); sample += channels) {
+      double& value = waveform.emplace_back();
+      for (const std::int32_t other : own)
         value += double{sample[other]} * inverse[other * channels + channel];
-      measures.peak = std::max(measures.peak, std::abs(value));
+      peak = std::max(peak, std::abs(value));
       measures.whitened_peak = std::max<double>(measures.whitened_peak, std::abs(sample[channel]));
     }
+    if (peak > measures.peak) measures.column = bank.preprocess.columns[channel];
+    measures.peak = std::max(measures.peak, peak);
+    by_peak.emplace(peak, std::move(waveform));
+  }
+  for (auto& [peak, waveform] : by_peak) {
+    if (measures.waveforms.size() < most_waveforms)
+      measures.waveforms.push_back(std::move(waveform));
   }
   return measures;
 }
@@ -174,7 +189,7 @@ std::vector<TemplateMeasures> write_phy_units(const ResultFolder& folder, const 
     templates.append(whitened);
     feature_channels.append(features.nearest[features.strongest[ids.size()]]);
     ids.push_back(unit.id);
-    measures.push_back(peaks_of(unit.nearest_to_rest(), whitened, inverse, bank.channels()));
+    measures.push_back(measures_of(bank, unit, whitened, inverse));
   }
   if (templates.rows() < template_rows(bank)) {
     templates.append(bank.waveform({}));

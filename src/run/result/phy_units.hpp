@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "run/quality/unit_metrics.hpp"
 #include "run/result/result_folder.hpp"
 #include "spikefront/core/units.hpp"
 
@@ -24,13 +25,6 @@ struct FeatureChannels {
 
   std::vector<std::int32_t> strongest;  ///< For each unit.
   ChannelRows nearest;                  ///< As many for each channel, the nearest first.
-};
-
-/// What a unit's template tells, where the tissue is nearest to rest.
-struct TemplateMeasures {
-  double peak = 0;           ///< Unwhitened, and without its sign.
-  double whitened_peak = 0;  ///< In noise levels.
-  double isolation = 1;      ///< Its least squared distance to another's, over both their energies.
 };
 
 /// Writes `units.json`, and the arrays of the templates, the channels and the whitening.

@@ -6,12 +6,6 @@
 #include "run/base/files.hpp"
 
 namespace spikefront::run {
-namespace {
-
-/// Two units whose templates are nearer than this take each other's spikes.
-constexpr double least_isolation = 0.05;
-
-}  // namespace
 
 SortingFiles::SortingFiles(const ResultFolder& folder, const UnitBank& bank, SampleRange range,
                            double sample_rate, double threshold)
@@ -56,42 +50,36 @@ void SortingFiles::append(std::span<const UnitSpike> spikes, std::span<const flo
   products_.append(products);
 }
 
-std::int64_t SortingFiles::close(RunRecord& record, const Warner& warn) {
-  const std::int64_t spikes = times_.rows();
+UnitSummaries SortingFiles::close(RunRecord& record, const Observer& observer) {
   for (io::NpyWriter* file :
        {&times_, &templates_, &clusters_, &amplitudes_, &gains_, &features_, &products_})
     file->close();
   folder_.write("template_feature_ind.npy", template_features_.similar_units(),
                 {{"slots", template_features_.slots()}});
   const std::vector<TemplateMeasures> measures =
-      write_phy_units(folder_, bank_, feature_channels_, warn.observer());
+      write_phy_units(folder_, bank_, feature_channels_, observer);
 
   std::string groups = "cluster_id\tgroup\n";
   std::string table =
       "cluster_id\tfiring_rate\tpeak_amplitude\tsnr\tisi_violations_ratio\tpresence_ratio\t"
       "missed_fraction\n";
-  int good = 0;
-  for (int unit = 0; unit < std::ssize(measures); ++unit) {
-    const UnitMetrics metrics = tally_.metrics_of(unit);
-    const TemplateMeasures& shape = measures[unit];
-    const bool is_good = metrics.is_clean && shape.isolation > least_isolation;
-    good += is_good ? 1 : 0;
-    groups += fmt::format("{}\t{}\n", bank_.units[unit].id, is_good ? "good" : "mua");
-    table += fmt::format("{}\t{:.4f}\t{:.5g}\t{:.2f}\t{:.3f}\t{:.2f}\t{:.4f}\n",
-                         bank_.units[unit].id, metrics.rate, metrics.amplitude * shape.peak,
-                         metrics.amplitude * shape.whitened_peak, metrics.violations,
-                         metrics.presence, metrics.missed);
+  UnitSummaries units{{}, tally_.threshold(), 1000 * bank_.width / bank_.sample_rate};
+  for (int index = 0; index < std::ssize(measures); ++index) {
+    const UnitSummary& unit = units.all.emplace_back(
+        UnitSummary{bank_.units[index].id, tally_.metrics_of(index), measures[index]});
+    const auto& [id, metrics, shape] = unit;
+    groups += fmt::format("{}\t{}\n", id, unit.is_good() ? "good" : "mua");
+    table += fmt::format("{}\t{:.4f}\t{:.5g}\t{:.2f}\t{:.3f}\t{:.2f}\t{:.4f}\n", id, metrics.rate,
+                         metrics.amplitude * shape.peak, metrics.amplitude * shape.whitened_peak,
+                         metrics.violations, metrics.presence, metrics.missed);
   }
   write_text(folder_ / "cluster_group.tsv", groups);
   write_text(folder_ / "cluster_metrics.tsv", table);
-  record["counts"].update({{"units", measures.size()}, {"good_units", good}, {"spikes", spikes}});
+  record["counts"].update(
+      {{"units", measures.size()}, {"good_units", units.good()}, {"spikes", units.spikes()}});
   record["clusters_digest"] =
       io::internal::digest_of_clusters((folder_ / "cluster_group.tsv").parent_path());
-  if (spikes == 0) {
-    warn(bank_.units.empty() ? "there are no units to look for, so the result is empty"
-                             : "no spikes of the units were found, so the result is empty");
-  }
-  return spikes;
+  return units;
 }
 
 }  // namespace spikefront::run

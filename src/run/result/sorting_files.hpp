@@ -22,8 +22,8 @@ class SortingFiles {
 
   /// `features` is `[spikes, phy_components, slots]`.
   void append(std::span<const UnitSpike> spikes, std::span<const float> features);
-  /// Writes all but `params.py`, records the counts, and returns that of the spikes.
-  std::int64_t close(RunRecord& record, const Warner& warn);
+  /// Writes all but `params.py`, and records the counts.
+  UnitSummaries close(RunRecord& record, const Observer& observer);
 
  private:
   const ResultFolder& folder_;

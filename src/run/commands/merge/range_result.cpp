@@ -23,8 +23,10 @@ StoredJson read_finished_record(const fs::path& folder) {
   if (const std::string command = record["command"].text();
       command != "detect" && command != "templates" && command != "match") {
     fail(folder,
-         "holds a result of `{}`, but only those of `detect`, `templates` and `match` are merged",
-         command);
+         "holds a result of `{}`, but only those of `detect`, `templates` and `match` are merged{}",
+         command,
+         command == "sort" ? ". Each has other units: give those of one to `match` for every range"
+                           : "");
   }
   if (io::internal::is_curated(folder))
     fail(folder, "has been curated, which a merge would undo: merge the ranges first");
