@@ -16,6 +16,11 @@ using Train = std::vector<std::int64_t>;
 
 /// A smaller multiple of a template is most often a smaller neuron, or what a spike has left over.
 constexpr float least_amplitude = 0.65F;
+/// Templates that are nearer than this may be of one neuron.
+constexpr double alike_distance = 0.1;
+/// Or than this, if the units take turns as the tissue moves. That speaks for one neuron, and each
+/// template is only a guess where the other fires.
+constexpr double turns_distance = 0.5;
 constexpr double refractory_ms = 1.5;
 /// Of the pairs of spikes within that time that two neurons would have.
 constexpr double most_violations = 0.3;
@@ -68,7 +73,9 @@ class Joiner {
   }
 
   SpikeTrains neurons(Context<Host>& context) {
-    for (const cluster::Likeness& pair : cluster::alike_units(context, bank_, firings_)) join(pair);
+    for (const cluster::Likeness& pair :
+         cluster::alike_units(context, bank_, firings_, turns_distance))
+      join(pair);
     std::vector<char> is_kept(units_.size());
     for_each_task(context, std::ssize(units_), [&](std::int64_t index) {
       const bool has_enough = units_[index].train.size() >= least_matched;
@@ -104,6 +111,9 @@ class Joiner {
     int kept = units_[pair.first].root;
     int taken = units_[pair.second].root;
     if (kept == taken) return;
+    const double turns = cluster::taking_turns(firings_[kept], firings_[taken],
+                                               cluster::firing_near(bank_, firings_, kept));
+    if (pair.distance > std::lerp(alike_distance, turns_distance, turns)) return;
     int lag = units_[pair.first].lag + pair.lag - units_[pair.second].lag;
     if (units_[kept].train.size() < units_[taken].train.size()) {
       std::swap(kept, taken);
@@ -117,6 +127,8 @@ class Joiner {
     units_[kept].train = std::move(both);
     units_[kept].strengths += units_[taken].strengths;
     units_[taken].train.clear();
+    for (const auto& [step, spikes] : std::exchange(firings_[taken], {}))
+      firings_[kept][step] += spikes;
     for (Unit& unit : units_) {
       if (unit.root != taken) continue;
       unit.root = kept;

@@ -14,10 +14,7 @@ using Products = Eigen::Matrix<double, template_rank, template_rank>;
 using Weights = Eigen::Map<const Eigen::Matrix<float, template_rank, 1>>;
 
 constexpr double farthest = 150;  // µm
-constexpr double most_template_distance = 0.1;
-/// More for units that take turns as the tissue moves. That speaks for one neuron, and they can be
-/// compared only at the edges of what each has learnt.
-constexpr double distance_for_taking_turns = 0.15;
+constexpr double weight_of_firing_alone = 0.01;
 
 double spikes_at(const Firing& firing, int step) {
   const auto found = firing.find(step);
@@ -27,21 +24,6 @@ double spikes_at(const Firing& firing, int step) {
 double spikes_about(const Firing& firing, int bin) {
   return spikes_at(firing, 2 * bin) +
          (spikes_at(firing, 2 * bin - 1) + spikes_at(firing, 2 * bin + 1)) / 2;
-}
-
-/// From 0, if both fire at the same displacements, to 1 if they never do.
-double taking_turns(const Firing& first, const Firing& second) {
-  const auto total = [](const Firing& firing) {
-    double sum = 0;
-    for (const auto& [step, spikes] : firing) sum += spikes;
-    return sum;
-  };
-  const double of_first = total(first);
-  const double of_second = total(second);
-  double shared = 0;
-  for (const auto& [step, spikes] : first)
-    shared += std::min(spikes / of_first, spikes_at(second, step) / of_second);
-  return 1 - shared;
 }
 
 /// Of each component of `a` with each of `b`, summed over the channels.
@@ -71,22 +53,38 @@ std::vector<Products> overlaps_of(const UnitBank& bank) {
   return overlaps;
 }
 
-/// At the displacements at which both fire, and at the lag that suits best.
-Likeness likeness_of(const UnitBank& bank, const std::vector<Firing>& firings,
-                     const std::vector<Products>& overlaps, int first, int second) {
+/// For each unit, its templates at every displacement at which it or a unit near it fires.
+std::vector<std::vector<UnitTemplate>> moved_templates(Context<Host>& context, const UnitBank& bank,
+                                                       const std::vector<Firing>& firings) {
+  std::vector<std::vector<UnitTemplate>> templates(firings.size());
+  for_each_task(context, std::ssize(firings), [&](std::int64_t unit) {
+    if (firings[unit].empty()) return;
+    const Firing all = firing_near(bank, firings, static_cast<int>(unit));
+    templates[unit] = bank.templates_of(bank.units[unit], all.begin()->first >> 1,
+                                        (all.rbegin()->first + 1) >> 1);
+  });
+  return templates;
+}
+
+/// At the lag that suits best. The displacements at which both fire count most, but a step of the
+/// tissue may leave none such.
+Likeness likeness_of(const std::vector<std::vector<UnitTemplate>>& templates,
+                     const std::vector<Firing>& firings, const std::vector<Products>& overlaps,
+                     int first, int second) {
   Products products = Products::Zero();
   double energy = 0;
-  const std::vector<UnitTemplate>& others = bank.units[second].templates;
-  for (const UnitTemplate& a : bank.units[first].templates) {
-    const auto b = std::ranges::find(others, a.bin, &UnitTemplate::bin);
-    if (b == others.end()) continue;
-    const double weight =
-        std::sqrt(spikes_about(firings[first], a.bin) * spikes_about(firings[second], a.bin));
+  for (const UnitTemplate& a : templates[first]) {
+    const auto b = std::ranges::find(templates[second], a.bin, &UnitTemplate::bin);
+    if (b == templates[second].end()) continue;
+    const double own = spikes_about(firings[first], a.bin);
+    const double others = spikes_about(firings[second], a.bin);
+    const double weight = std::sqrt(own * others) + weight_of_firing_alone * (own + others);
     products += weight * products_of(a, *b);
     energy += weight * (products_of(a, a).trace() + products_of(*b, *b).trace());
   }
+  const auto width = static_cast<int>(overlaps.size());
   Likeness best{first, second, 1, 0};
-  for (int lag = 1 - bank.width; energy > 0 && lag < bank.width; ++lag) {
+  for (int lag = 1 - width; energy > 0 && lag < width; ++lag) {
     const Products overlap = lag >= 0 ? overlaps[lag] : overlaps[-lag].transpose();
     const double distance = 1 - 2 * products.cwiseProduct(overlap).sum() / energy;
     if (distance < best.distance) best = {first, second, distance, -lag};
@@ -105,18 +103,39 @@ bool are_near(const UnitBank& bank, int first, int second) {
          std::hypot(own.x - other.x, a.depth - b.depth, own.z - other.z) <= farthest;
 }
 
+Firing firing_near(const UnitBank& bank, const std::vector<Firing>& firings, int unit) {
+  Firing all;
+  for (int other = 0; other < std::ssize(firings); ++other) {
+    if (!are_near(bank, unit, other)) continue;
+    for (const auto& [step, spikes] : firings[other]) all[step] += spikes;
+  }
+  return all;
+}
+
+double taking_turns(const Firing& first, const Firing& second, const Firing& all) {
+  const auto total = [](const Firing& firing) {
+    double sum = 0;
+    for (const auto& [step, spikes] : firing) sum += spikes;
+    return sum;
+  };
+  double together = 0;
+  for (const auto& [step, spikes] : all)
+    together += spikes_at(first, step) * spikes_at(second, step) / spikes;
+  return std::max(1 - together * total(all) / (total(first) * total(second)), 0.0);
+}
+
 std::vector<Likeness> alike_units(Context<Host>& context, const UnitBank& bank,
-                                  const std::vector<Firing>& firings) {
+                                  const std::vector<Firing>& firings, double most_distance) {
   const std::vector<Products> overlaps = overlaps_of(bank);
+  const auto templates = moved_templates(context, bank, firings);
   std::vector<std::vector<Likeness>> by_unit(firings.size());
   for_each_task(context, std::ssize(firings), [&](std::int64_t task) {
     const auto first = static_cast<int>(task);
     for (int second = first + 1; second < std::ssize(firings); ++second) {
       if (firings[first].empty() || firings[second].empty() || !are_near(bank, first, second))
         continue;
-      const Likeness likeness = likeness_of(bank, firings, overlaps, first, second);
-      const double more = distance_for_taking_turns * taking_turns(firings[first], firings[second]);
-      if (likeness.distance < most_template_distance + more) by_unit[first].push_back(likeness);
+      const Likeness likeness = likeness_of(templates, firings, overlaps, first, second);
+      if (likeness.distance < most_distance) by_unit[first].push_back(likeness);
     }
   });
   std::vector<Likeness> all;

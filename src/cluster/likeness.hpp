@@ -23,8 +23,15 @@ struct Likeness {
 /// Whether two units lie near enough to be of one neuron.
 bool are_near(const UnitBank& bank, int first, int second);
 
-/// The pairs whose templates may be of one neuron, the most alike first.
+/// Of a unit and all near it, which tells how long the tissue there stays at each displacement.
+Firing firing_near(const UnitBank& bank, const std::vector<Firing>& firings, int unit);
+
+/// From 0, if two units fire at the same displacements as often as chance would have it, to 1 if
+/// they never do. `all` is the firing near them.
+double taking_turns(const Firing& first, const Firing& second, const Firing& all);
+
+/// The pairs whose templates are nearer than `most_distance`, the most alike first.
 std::vector<Likeness> alike_units(Context<Host>& context, const UnitBank& bank,
-                                  const std::vector<Firing>& firings);
+                                  const std::vector<Firing>& firings, double most_distance);
 
 }  // namespace spikefront::cluster

@@ -85,14 +85,6 @@ double usual_spike(double ms) {
 
 }  // namespace
 
-Taps SpikeShape::taps() const {
-  require(peak >= 0 && peak < std::ssize(values) && values[peak] != 0,
-          "the shape's peak, {}, is not one of its {} values, or is zero", peak, values.size());
-  Taps taps{values, static_cast<int>(values.size()), peak};
-  for (double& weight : taps.weights) weight /= values[peak];
-  return taps;
-}
-
 template <Stored In, class Space>
 FeatureBasis<Computed<In>> fit_feature_basis(Context<Space>& context, const Source<In>& source,
                                              detail::Given<Span<const Computed<In>, Host>> heights,

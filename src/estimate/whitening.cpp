@@ -10,6 +10,17 @@ namespace spikefront {
 
 namespace {
 
+/// With a positive peak, so that the score has the polarity of the spikes.
+Taps taps_of(const SpikeShape& shape) {
+  detail::require(
+      shape.peak >= 0 && shape.peak < std::ssize(shape.values) && shape.values[shape.peak] != 0,
+      "the shape's peak, {}, is not one of its {} values, or is zero", shape.peak,
+      shape.values.size());
+  Taps taps{shape.values, static_cast<int>(shape.values.size()), shape.peak};
+  for (double& weight : taps.weights) weight /= shape.values[shape.peak];
+  return taps;
+}
+
 template <class In, class Space>
 ChannelWeights whitening_of_output(Context<Space>& context, const Source<In>& source,
                                    const PreprocessOptions& options, const std::vector<Site>& sites,
@@ -40,8 +51,8 @@ template <class In, class Space>
 Matching detail::fit_score(Context<Space>& context, const Source<In>& source,
                            const PreprocessOptions& options, const std::vector<Site>& sites,
                            const SpikeShape& shape) {
-  return {shape.taps(), product(smoothing_weights(sites),
-                                whitening_of_output(context, source, options, sites, {}))};
+  return {taps_of(shape), product(smoothing_weights(sites),
+                                  whitening_of_output(context, source, options, sites, {}))};
 }
 
 template <Stored In, class Space>

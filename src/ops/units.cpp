@@ -19,6 +19,8 @@ bool ascend(const std::vector<std::int32_t>& values) {
   return std::ranges::adjacent_find(values, std::greater_equal{}) == values.end();
 }
 
+constexpr int farthest_bin = 100'000;
+
 void check_basis(const UnitBank& bank) {
   require(bank.width >= template_rank && bank.width <= max_template_width && bank.before >= 0 &&
               bank.before < bank.width,
@@ -56,7 +58,6 @@ void check_steps(const PreprocessOptions& steps, int channels) {
 }
 
 void check_unit(const SortedUnit& unit, int channels) {
-  constexpr int farthest_bin = 100'000;
   const auto is_channel = [&](int channel) { return channel >= 0 && channel < channels; };
   require(is_channel(unit.channel) && std::abs(unit.depth) < 1e8,
           "unit {} needs one of the {} channels, and a finite depth", unit.id, channels);
@@ -209,6 +210,18 @@ std::vector<float> UnitBank::waveform(const UnitTemplate& of) const {
       values[i % width * channels() + of.channels[slot]] += of.weights[slot][i / width] * basis[i];
   }
   return values;
+}
+
+std::vector<UnitTemplate> UnitBank::templates_of(const SortedUnit& unit, int first,
+                                                 int last) const {
+  check_steps(preprocess, channels());
+  check_unit(unit, channels());
+  require(first > -farthest_bin && last < farthest_bin, "the bins {} to {} must lie within 1 m",
+          first, last);
+  detail::TemplateMover mover(*this);
+  std::vector<UnitTemplate> templates;
+  for (int bin = first; bin <= last; ++bin) templates.push_back(mover.template_at(unit, bin));
+  return templates;
 }
 
 UnitBank UnitBank::without_channels(const std::vector<std::int32_t>& lost) const {

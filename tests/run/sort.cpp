@@ -11,7 +11,7 @@ namespace {
 class SortRun : public RunTest {
  protected:
   static run::SortPlan short_plan() {
-    return run::plan_sort(simulated(4, 3),
+    return run::plan_sort(simulated(4, 6),
                           {.run = {.device = device()}, .processing = {.clean = false}});
   }
 
@@ -49,8 +49,8 @@ TEST_P(SortRun, TakesTheCallersClusteringAndChecksWhatItGives) {
     return SpikeTrains{{}, std::ranges::max(sample.homes, {}, spikes).samples};
   };
   EXPECT_EQ(run::sort(plan, {folder}).units, 1);
-  plan.clustering = [](const SpikeSample&) { return SpikeTrains{{90'000}}; };
-  EXPECT_TRUE(refused([&] { run::sort(plan, {folder, true}); }, {"sample 90000 is outside"}));
+  plan.clustering = [](const SpikeSample&) { return SpikeTrains{{180'000}}; };
+  EXPECT_TRUE(refused([&] { run::sort(plan, {folder, true}); }, {"sample 180000 is outside"}));
 }
 
 SPIKEFRONT_ON_EVERY_BACK_END(SortRun);

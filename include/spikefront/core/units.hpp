@@ -65,6 +65,11 @@ struct UnitBank {
   /// `[width, channels()]`: the whitened waveform that a template stands for.
   [[nodiscard]] std::vector<float> waveform(const UnitTemplate& of) const;
 
+  /// One for each of the bins `[first, last]`, as matching has them: the unit's own, or else
+  /// kriged.
+  [[nodiscard]] std::vector<UnitTemplate> templates_of(const SortedUnit& unit, int first,
+                                                       int last) const;
+
   /// Takes the steps that a bank keeps.
   void set_preprocess(PreprocessOptions steps);
 

@@ -23,9 +23,6 @@ struct SpikeShape {
   std::vector<double> values{};  ///< Signed as the spikes are.
   int peak = 0;                  ///< The index of the value that is -1 or +1.
 
-  /// For `Matching::shape`. The peak is positive, so that the score has the polarity of the spikes.
-  [[nodiscard]] Taps taps() const;
-
   friend bool operator==(const SpikeShape&, const SpikeShape&) = default;
 };
 

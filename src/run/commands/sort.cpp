@@ -40,8 +40,9 @@ std::int64_t spikes_in(const SpikeSample& sample) {
 /// From the recording to its units. Each step is tried again if the GPU is short of memory.
 class Sorter {
  public:
-  Sorter(Session& session, const SortPlan& plan, const DetectPlan& detection, const Motion& motion)
-      : session_(session), plan_(plan), detection_(detection), motion_(motion) {}
+  Sorter(Session& session, const SortPlan& plan, const DetectPlan& detection,
+         const Overview& overview)
+      : session_(session), plan_(plan), detection_(detection), overview_(overview) {}
 
   UnitBank find_units() {
     UnitBank bank = learn("learn_clusters_s", clusters());
@@ -56,7 +57,7 @@ class Sorter {
     session_.announce("Extracting features");
     const SpikeSample sample = session_.step("features_s", [&](auto& context) {
       whitened_ = with_whitening(session_, context, plan_.preprocess);
-      return sample_spikes(session_, context, plan_, detection_, whitened_, motion_);
+      return sample_spikes(session_, context, plan_, detection_, overview_, whitened_.matrix);
     });
     sampled_ = spikes_in(sample);
     session_.announce("Clustering");
@@ -85,7 +86,7 @@ class Sorter {
     spikes = {};
     session_.announce("Learning templates");
     return session_.step(timing, [&](auto& context) {
-      return learn_after(session_, context, whitened_, samples, ids, motion_).bank;
+      return learn_after(session_, context, whitened_, samples, ids, overview_.motion).bank;
     });
   }
 
@@ -94,7 +95,7 @@ class Sorter {
     const Observer nobody;
     std::vector<std::string> told_later;
     const MatcherOptions options =
-        matcher_options(matching_of(plan_), bank, motion_, {nobody, told_later});
+        matcher_options(matching_of(plan_), bank, overview_.motion, {nobody, told_later});
     session_.announce("Matching clusters");
     const std::vector<UnitSpike> spikes =
         session_.step("match_clusters_s", [&]<class Space>(Context<Space>& context) {
@@ -128,7 +129,7 @@ class Sorter {
   Session& session_;
   const SortPlan& plan_;
   const DetectPlan& detection_;
-  const Motion& motion_;
+  const Overview& overview_;
   PreprocessOptions whitened_;
   std::int64_t sampled_ = 0;
 };
@@ -156,7 +157,7 @@ Summary sort(const SortPlan& plan, const Output& output, const Observer& observe
       "detect_s", [&](auto& context) { return overview_of(session, context, plan, detection); });
   const Motion& motion = overview.motion;
   if (!plan.motion) write_motion(folder, motion, plan.recording(), plan.input.clock, false, record);
-  const UnitBank bank = Sorter(session, plan, detection, motion).find_units();
+  const UnitBank bank = Sorter(session, plan, detection, overview).find_units();
   const auto [quality, units] = write_matches(session, matching_of(plan), bank, motion, folder);
   write_blanked(folder, quality);
   write_report(session.all_cores(), folder / "report.html",

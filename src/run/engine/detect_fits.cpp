@@ -6,6 +6,9 @@
 namespace spikefront::run {
 namespace {
 
+/// In noise levels: spikes this large show their shape through the noise.
+constexpr double shape_threshold = 8;
+
 NoiseEstimate<float> noise_of_channels(const std::vector<float>& noise,
                                        const std::vector<std::int32_t>& columns,
                                        const Warner& warn) {

@@ -9,9 +9,6 @@
 
 namespace spikefront::run {
 
-/// In noise levels: spikes this large show their shape through the noise.
-inline constexpr double shape_threshold = 8;
-
 /// Returns `fit(source)`, within a step of the session.
 template <class Fit>
 auto with_windows(Session& session, const std::vector<std::int32_t>& columns, const Fit& fit) {

@@ -7,34 +7,13 @@
 #include "run/engine/detection.hpp"
 #include "run/plan/drift.hpp"
 #include "run/quality/excerpt_picker.hpp"
-#include "spikefront/matrices.hpp"
+#include "spikefront/matrix.hpp"
 #include "spikefront/sampler.hpp"
 #include "spikefront/stream/spike_fits.hpp"
 #include "support/instances.hpp"
 
 namespace spikefront::run {
 namespace {
-
-/// For traces that are whitened already, so the score has only to be smoothed across channels.
-template <class In, class Space>
-DetectFits fit_to_whitened(Context<Space>& context, const Source<In>& source,
-                           DetectorOptions detector, const std::vector<Site>& sites,
-                           double threshold) {
-  const NoiseEstimate<float> noise = estimate_noise(context, source, detector.preprocess);
-  std::vector<float> thresholds = noise.heights(threshold);
-  std::vector<float> basis =
-      fit_feature_basis(context, source, thresholds, detector, template_rank).values;
-  // Spikes of both signs have no one shape.
-  if (detector.polarity != Polarity::both) {
-    const SpikeShape shape =
-        fit_spike_shape(context, source, noise.heights(shape_threshold), detector);
-    const Matching& matching =
-        detector.matching.emplace(Matching{shape.taps(), smoothing_matrix(sites)});
-    thresholds =
-        estimate_score_noise(context, source, detector.preprocess, matching).heights(threshold);
-  }
-  return {{}, std::move(thresholds), std::move(detector), std::move(basis)};
-}
 
 /// Fewer on a large array, so that all features stay under 2 GiB up to 4,096 channels.
 int most_spikes_of_a_home(int channels) {
@@ -74,34 +53,49 @@ Overview overview_of(Session& session, Context<Space>& context, const SortPlan& 
 
 template <class Space>
 SpikeSample sample_spikes(Session& session, Context<Space>& context, const SortPlan& plan,
-                          DetectPlan detection, const PreprocessOptions& whitened,
-                          const Motion& motion) {
+                          DetectPlan detection, const Overview& overview,
+                          const ChannelWeights& whitening) {
   const io::Recording& recording = plan.recording();
-  const std::vector<Site> sites = io::sites_of(recording, whitened.columns);
   const auto before = static_cast<int>(ms_to_samples(2.0 / 3, recording.sample_rate));
   const auto width = static_cast<int>(ms_to_samples(2, recording.sample_rate));
+  detection.noise = overview.noise;
+  detection.options.threshold = plan.options.detect_threshold;
+  // Spikes of both signs have no one shape.
+  if (plan.options.polarity != Polarity::both) detection.options.method = Method::matched;
   detection.locate.reset();
-  detection.detector.preprocess = whitened;
   detection.detector.before = before;
   detection.detector.after = width - before;
-  DetectFits fits = with_windows(session, whitened.columns, [&](const auto& source) {
-    return fit_to_whitened(context, source, detection.detector, sites,
-                           plan.options.detect_threshold);
+  DetectFits fits = fit_detection(session, context, detection);
+  const auto basis = with_windows(session, detection.columns(), [&](const auto& source) {
+    return fit_feature_basis(context, source, fits.thresholds, fits.detector, template_rank).values;
   });
+
+  const std::vector<Site> sites = io::sites_of(recording, detection.columns());
+  const Motion& motion = overview.motion;
   if (std::ranges::any_of(motion, [](const auto& shank) { return !shank.second.empty(); }))
     fits.detector.preprocess.drift = {sites, motion, recording.sample_rate, joins_of(recording)};
-
-  SpikeSampler<Space> sampler(context, sites, {fits.basis, before, width},
+  SpikeSampler<Space> sampler(context, sites, basis,
                               {.most_spikes = most_spikes_of_a_home(detection.channels())});
-  find_spikes(session, context, detection, fits,
-              [&](const Batch<Space>& batch) { sampler.add(context, batch.traces, batch.spikes); });
+  // The whitening differs from site to site, so it has to follow the kriging.
+  const ChannelMatrix<float, Space> whiten(context, whitening);
+  Buffer<float, Space> room;
+  const auto add = [&](const Batch<Space>& batch) {
+    const Traces<const float, Space>& traces = batch.traces;
+    const std::int64_t size = traces.samples * traces.channels;
+    if (size > room.size()) room = {context, size + size / 4};
+    const auto whitened = time_major<Space>(room.data(), traces.channels, traces.samples)
+                              .starting_at(traces.first_sample);
+    whiten.apply(context, traces, whitened);
+    sampler.add(context, whitened, batch.spikes);
+  };
+  find_spikes(session, context, detection, fits, add);
   return std::move(sampler).sample();
 }
 
 #define SPIKEFRONT_INSTANTIATE(Space)                                                           \
   template Overview overview_of(Session&, Context<Space>&, const SortPlan&, const DetectPlan&); \
   template SpikeSample sample_spikes(Session&, Context<Space>&, const SortPlan&, DetectPlan,    \
-                                     const PreprocessOptions&, const Motion&);
+                                     const Overview&, const ChannelWeights&);
 SPIKEFRONT_FOR_EACH_SPACE(SPIKEFRONT_INSTANTIATE)
 #undef SPIKEFRONT_INSTANTIATE
 

@@ -25,11 +25,11 @@ template <class Space>
 Overview overview_of(Session& session, Context<Space>& context, const SortPlan& plan,
                      const DetectPlan& detection);
 
-/// Detects with a matched filter in the `whitened` traces, kriged to where the tissue is at rest.
-/// There a neuron keeps its home channel and its features as it drifts.
+/// Detects with a matched filter, in traces that are kriged to where the tissue is at rest. There a
+/// neuron keeps its home channel and its whitened features as it drifts.
 template <class Space>
 SpikeSample sample_spikes(Session& session, Context<Space>& context, const SortPlan& plan,
-                          DetectPlan detection, const PreprocessOptions& whitened,
-                          const Motion& motion);
+                          DetectPlan detection, const Overview& overview,
+                          const ChannelWeights& whitening);
 
 }  // namespace spikefront::run
