@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "cluster/likeness.hpp"
 #include "spikefront/cluster.hpp"

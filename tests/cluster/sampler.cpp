@@ -1,6 +1,7 @@
 #include "spikefront/sampler.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "support/fixture.hpp"
 

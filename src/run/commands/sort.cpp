@@ -1,6 +1,7 @@
 #include "spikefront/run/sort.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "run/base/text.hpp"
 #include "run/commands/findings.hpp"
