@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(spikefront VERSION 2.0.0 LANGUAGES CXX
-        DESCRIPTION "The front end of a spike sorter, on CUDA and CPU")
+        DESCRIPTION "Spike sorting and its parts, on CUDA and CPU")
 
 option(SPIKEFRONT_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(SPIKEFRONT_IO "Build spikefront::io and spikefront::run, which work on files" ON)

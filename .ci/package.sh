@@ -99,6 +99,9 @@ check_package() {
 
 # Takes the last commit, not the working tree.
 check_fetch() {
+  install_missing clang-22
+  # File by file, clang takes a third less time than g++.
+  local -x CXX=clang++-22
   local folder=$scratch/fetch
   run_examples "$folder" "-DFETCH_FROM=file://$PWD" -DSPIKEFRONT_CUDA=OFF \
     -DCMAKE_EXPORT_COMPILE_COMMANDS=ON

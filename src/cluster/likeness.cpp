@@ -60,8 +60,10 @@ std::vector<std::vector<UnitTemplate>> moved_templates(Context<Host>& context, c
   for_each_task(context, std::ssize(firings), [&](std::int64_t unit) {
     if (firings[unit].empty()) return;
     const Firing all = firing_near(bank, firings, static_cast<int>(unit));
-    templates[unit] = bank.templates_of(bank.units[unit], all.begin()->first >> 1,
-                                        (all.rbegin()->first + 1) >> 1);
+    const double lowest = all.begin()->first * firing_step / displacement_bin;
+    const double highest = all.rbegin()->first * firing_step / displacement_bin;
+    templates[unit] = bank.templates_of(bank.units[unit], static_cast<int>(std::floor(lowest)),
+                                        static_cast<int>(std::ceil(highest)));
   });
   return templates;
 }

@@ -122,7 +122,7 @@ std::vector<Pair> alike_pairs(const std::vector<Cluster>& clusters, std::size_t 
     }
     peaking_on[cluster.peak_channel].push_back(index);
   }
-  std::ranges::sort(pairs, [](const Pair& a, const Pair& b) { return a < b; });
+  std::ranges::sort(pairs);
   return pairs;
 }
 

@@ -63,6 +63,7 @@ TEST_F(Sort, FollowsEachShankThroughAStepWithTheSameBytesOnAnyThreadsAndChunks) 
   succeed("sort" + input + "-o out");
   succeed("match" + input + "--sorting truth -o best");
   EXPECT_GT(share_found("truth", "out"), 0.8 * share_found("truth", "best"));
+  EXPECT_TRUE(holds(read_file("out/report.html"), "but it drifts by 20 µm"));
   succeed("sort" + input + "--threads 1 --chunk-ms 170 -o again");
   EXPECT_EQ(results_in("again"), results_in("out"));
 }
@@ -126,6 +127,8 @@ TEST_F(Sort, NoUnitsGiveAnEmptyResultAndTheReason) {
   EXPECT_TRUE(holds(read_file("out/report.html"), "no units were found"));
   EXPECT_TRUE(holds(succeed(line + "--detect-threshold 3").err, "too few of the"));
   EXPECT_TRUE(holds(succeed(line + "--start 5").err, "leave no samples"));
+  write_file("raw.bin", "");
+  EXPECT_TRUE(holds(succeed(line).err, "holds no samples"));
 }
 
 TEST_F(Sort, RefusesARecordingWithNoGeometryAndAFolderThatWasCurated) {

@@ -1,6 +1,7 @@
 #include "spikefront/match.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "support/matching.hpp"
 
@@ -225,6 +226,21 @@ TEST(UnitBankTest, WithoutAChannelItWhitensTheRestAsItsTemplatesExpect) {
   const auto& after = rest.units[0].templates[0].weights;
   EXPECT_FLOAT_EQ(after.at(0)[0], before[0][0] + before[1][0] / 4);
   EXPECT_FLOAT_EQ(after.at(1)[3], before[2][3] + before[1][3] / 2);
+}
+
+TEST(UnitBanks, GiveAUnitsOwnTemplatesAndKrigeTheOthers) {
+  const UnitBank whole = made_up_units(48, 1, 2);
+  SortedUnit unit = whole.units[0];
+  unit.templates.pop_back();
+  const std::vector<UnitTemplate> templates = whole.templates_of(unit, 1, 2);
+  ASSERT_EQ(templates.size(), 2);
+  EXPECT_EQ(templates[0], unit.templates.back());
+  const auto off_by = [&](const UnitTemplate& guess) {
+    const std::vector<float> truth = whole.waveform(whole.units[0].templates.back());
+    return std::transform_reduce(truth.begin(), truth.end(), whole.waveform(guess).begin(), 0.F,
+                                 std::plus{}, [](float a, float b) { return (a - b) * (a - b); });
+  };
+  EXPECT_LT(off_by(templates[1]), off_by(templates[0]) / 4);
 }
 
 }  // namespace

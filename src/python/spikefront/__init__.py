@@ -1,4 +1,4 @@
-"""The front end of a spike sorter, on CUDA and CPU.
+"""Spike sorting and its parts, on CUDA and CPU.
 
 The commands, such as `detect` and `preprocess`, take whole recordings. The operations take traces
 of the shape (samples, channels), in either layout, from NumPy, PyTorch, CuPy or JAX. They run where

@@ -15,7 +15,7 @@
 namespace spikefront::run {
 namespace {
 
-/// Fewer on a large array, so that all features stay under 2 GiB up to 4,096 channels.
+/// Fewer on a large array, so that all features take about 2 GiB at most, up to 6,144 channels.
 int most_spikes_of_a_home(int channels) {
   constexpr unsigned in_all = 3 << 20;
   return static_cast<int>(std::clamp(std::bit_floor(in_all / channels), 512U, 8192U));

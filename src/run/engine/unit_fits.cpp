@@ -104,6 +104,11 @@ template <class Space>
 PreprocessOptions with_whitening(Session& session, Context<Space>& context,
                                  PreprocessOptions steps) {
   const std::vector<Site> sites = io::sites_of(session.plan().recording(), steps.columns);
+  if (session.plan().recording().samples == 0) {
+    const auto channels = static_cast<int>(sites.size());
+    steps.matrix = {each_alone(channels), std::vector<double>(channels, 1), channels};
+    return steps;
+  }
   steps.matrix = with_windows(session, steps.columns, [&](const auto& source) {
     return fit_whitening(context, source, steps, sites);
   });

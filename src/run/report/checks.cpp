@@ -240,7 +240,8 @@ std::optional<Check> check_drift(const Report& report) {
                fmt::format("{:.0f} µm", extent),
                largest > 1.25 * extent + 1 ? fmt::format("{:.0f} µm at one depth", largest)
                                            : "between its extremes" + place,
-               fmt::format("it {}drifts by {:.0f} µm{}", is_left ? "still " : "", extent, place)};
+               fmt::format("it {}drifts by {:.0f} µm{}", is_left ? "still " : "", extent, place),
+               report.units == nullptr ? "" : "The units' templates follow that drift."};
 }
 
 }  // namespace

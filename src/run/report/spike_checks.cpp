@@ -61,7 +61,7 @@ Check check_spikes(const Report& report) {
       std::ranges::count_if(report.templates.state.counts, [](auto n) { return n > 0; });
   const bool is_sorted = !report.templates.are_channels;
   Check check{
-      "Spikes", Grade::good, with_commas(spikes),
+      report.units == nullptr ? "Spikes" : "Peaks", Grade::good, with_commas(spikes),
       fmt::format("{}/s, {} {}", rounded(static_cast<double>(spikes) / seconds_shown(report)),
                   is_sorted ? "of" : "on", counted(active, is_sorted ? "unit" : "channel"))};
   // A sorting may hold just a few chosen units.

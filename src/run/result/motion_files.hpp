@@ -13,7 +13,10 @@ void write_motion(ResultFolder& folder, const Motion& motion, const io::Recordin
 
 /// Whether a run saw traces that it, or an earlier one, had corrected.
 inline bool is_corrected(const io::Recording& recording, const RunRecord& record) {
-  return recording.has_applied(io::Step::drift) || record["settings"].contains("motion_digest");
+  // With units, it is their templates that follow the motion.
+  const RunRecord& settings = record["settings"];
+  return recording.has_applied(io::Step::drift) ||
+         (settings.contains("motion_digest") && !settings.contains("units_digest"));
 }
 
 }  // namespace spikefront::run
