@@ -39,7 +39,7 @@ void orthonormalise(Eigen::MatrixXf& axes) {
 Eigen::MatrixXf leading_axes(const Eigen::MatrixXf& scatter) {
   std::vector<Index> order(scatter.rows());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](Index i) { return scatter(i, i); });
+  std::ranges::sort(order, {}, [&](Index i) { return std::pair(-scatter(i, i), i); });
   Eigen::MatrixXf axes = Eigen::MatrixXf::Zero(scatter.rows(), kept_components);
   for (Index axis = 0; axis < kept_components; ++axis) axes(order[axis], axis) = 1;
   for (int iteration = 0; iteration < iterations; ++iteration) {

@@ -14,7 +14,7 @@ namespace spikefront::cluster {
 namespace {
 
 constexpr int most_parcels = 60;
-constexpr int least_cluster = 10;
+constexpr std::ptrdiff_t least_cluster = 10;
 constexpr int most_passes = 3;
 
 struct Parcel {
@@ -145,8 +145,8 @@ std::vector<Members> unimodal_parts(const Points& points) {
   std::vector<Parcel> parcels = parcels_of(points);
   // Dealing points anew changes clusters that have been compared already.
   for (int pass = 0; pass < most_passes && compare_all(points, parcels);) ++pass;
-  std::vector<Members> parts;
-  for (Parcel& parcel : parcels) parts.push_back(std::move(parcel.members));
+  std::vector<Members> parts(parcels.size());
+  std::ranges::transform(parcels, parts.begin(), &Parcel::members);
   std::ranges::sort(parts);
   return parts;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "cluster/likeness.hpp"
@@ -84,9 +85,9 @@ class Joiner {
     });
     std::vector<int> order(units_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](int index) {
+    std::ranges::sort(order, {}, [&](int index) {
       const SortedUnit& unit = bank_.units[index];
-      return std::pair(bank_.sites[unit.channel].shank, unit.depth);
+      return std::tuple(bank_.sites[unit.channel].shank, unit.depth, index);
     });
     SpikeTrains trains;
     for (const int index : order) {

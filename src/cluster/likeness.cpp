@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "spikefront/parallel.hpp"
 
@@ -45,6 +46,7 @@ std::vector<Products> overlaps_of(const UnitBank& bank) {
       Eigen::Map<const Eigen::MatrixXf>(bank.basis.data(), bank.width, template_rank)
           .cast<double>();
   std::vector<Products> overlaps;
+  overlaps.reserve(bank.width);
   for (int lag = 0; lag < bank.width; ++lag) {
     overlaps.emplace_back(basis.bottomRows(bank.width - lag)
                               .transpose()
@@ -142,7 +144,9 @@ std::vector<Likeness> alike_units(Context<Host>& context, const UnitBank& bank,
   });
   std::vector<Likeness> all;
   for (const std::vector<Likeness>& own : by_unit) all.insert(all.end(), own.begin(), own.end());
-  std::ranges::stable_sort(all, {}, &Likeness::distance);
+  std::ranges::sort(all, {}, [](const Likeness& pair) {
+    return std::tuple(pair.distance, pair.first, pair.second);
+  });
   return all;
 }
 

@@ -156,8 +156,8 @@ std::vector<std::vector<Part>> merge_parts(Context<Host>& context, const SpikeSa
     }
     std::erase_if(clusters, [](const Cluster& cluster) { return cluster.parts.empty(); });
   }
-  std::vector<std::vector<Part>> merged;
-  for (Cluster& cluster : clusters) merged.push_back(std::move(cluster.parts));
+  std::vector<std::vector<Part>> merged(clusters.size());
+  std::ranges::transform(clusters, merged.begin(), &Cluster::parts);
   return merged;
 }
 

@@ -33,6 +33,7 @@ SpikeSample sample_of(const std::vector<Neuron>& neurons, int seed) {
     const Neuron& neuron = neurons[number % 10];
     const double size = neuron.size * (1 + 0.1 * random.gaussian());
     std::vector<double> first;
+    first.reserve(sample.sites.size());
     for (const Site& site : sample.sites)
       first.push_back(size * std::exp(-std::abs(site.y - neuron.depth) / 30) + random.gaussian());
     HomeSpikes& home = sample.homes[std::ranges::max_element(first) - first.begin()];

@@ -87,6 +87,7 @@ TEST(ProcessLimits, WhatALimitOfAddressSpaceLeavesCountsAtOnce) {
   EXPECT_EXIT(
       {
         setrlimit(RLIMIT_AS, &lowered);
+        detail::usable_memory();  // The first call may grow the heap, after it has measured that.
         const double left = detail::usable_memory();
         const bool is_mapped =
             mmap(nullptr, 1 << 26, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;

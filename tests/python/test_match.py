@@ -35,8 +35,9 @@ def test_a_result_has_the_sorting_and_the_files_of_the_program(matched):
     flags = [part for name, value in OPENING.items() for part in (f"--{name}", value)]
     run_program("match", "raw.bin", *flags, "--units", "out", "-o", "program")
     sf.match("raw.bin", units=pickle.loads(pickle.dumps(matched)), **OPENING).save("python")
-    assert files_in("python") == files_in("program")
-    assert files_in("python") | {"report.html": b""} == files_in("out") | {"report.html": b""}
+    # The report names where the units came from.
+    files = [files_in(folder) | {"report.html": b""} for folder in ("python", "program", "out")]
+    assert files[0] == files[1] == files[2]
 
 
 @pytest.mark.parametrize("read", [se.read_phy, se.read_kilosort])
@@ -91,7 +92,9 @@ def test_a_stream_finds_what_the_program_did_with_its_units(matched):
 def test_live_units_are_stored_and_come_within_two_milliseconds():
     x, samples, ids = firing()
     with pytest.warns(sf.RecordingWarning, match="units 2 are left out, for having too few"):
-        learnt = sf.learn_units(x, [*samples, 77], [*ids, 2], TWO_UNIT_POSITIONS, rate=30000, live=True)
+        learnt = sf.learn_units(
+            x, [*samples, 77], [*ids, 2], TWO_UNIT_POSITIONS, rate=30000, live=True
+        )
     learnt.save("units.json")
     with pytest.raises(FileExistsError):
         learnt.save("units.json")

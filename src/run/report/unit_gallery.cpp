@@ -78,8 +78,11 @@ void draw_amplitudes(std::string& svg, const UnitMetrics& metrics, double thresh
 
 std::string unit_gallery(const UnitSummaries& units, std::string_view amplitude_unit) {
   std::vector<const UnitSummary*> shown;
-  for (const UnitSummary& unit : units.all) shown.push_back(&unit);
-  std::ranges::stable_partition(shown, &UnitSummary::is_good);
+  for (const bool good : {true, false}) {
+    for (const UnitSummary& unit : units.all) {
+      if (unit.is_good() == good) shown.push_back(&unit);
+    }
+  }
   shown.resize(std::min(shown.size(), most_units_shown));
   std::string html;
   for (const UnitSummary* unit : shown) {
