@@ -67,12 +67,10 @@ def sort(
     they have the same units. The result's arrays count samples through all of them, and its
     `sorting` has the segments again.
     """
-    if not is_recording(recording) or recording.get_num_segments() <= 1:
+    starts = _segment_starts(recording)
+    if len(starts) <= 1:
         return _run(_core.sort, recording, output, quiet, options)
     from spikeinterface.core import concatenate_recordings
-
-    lengths = map(recording.get_num_samples, range(recording.get_num_segments() - 1))
-    starts = list(accumulate(map(int, lengths), initial=0))
 
     def sort_joined(source: _core.Input, given: dict[str, Any], listener: Listener) -> None:
         source.segment_starts = starts
@@ -245,6 +243,13 @@ def _paths_of(recording: object) -> list[Any]:
             "paths, or a recording of SpikeInterface, whose NumpyRecording wraps an array"
         )
     return paths
+
+
+def _segment_starts(recording: Recording) -> list[int]:
+    """The sample at which each would start if they were joined. Empty for paths."""
+    count = recording.get_num_segments() if is_recording(recording) else 0
+    lengths = (int(recording.get_num_samples(segment)) for segment in range(count))
+    return list(accumulate(lengths, initial=0))[:-1]
 
 
 def _segments(recording: Recording, options: dict[str, Any]) -> range:
