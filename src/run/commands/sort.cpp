@@ -8,6 +8,7 @@
 #include "run/engine/matching.hpp"
 #include "run/engine/sort_passes.hpp"
 #include "run/engine/unit_fits.hpp"
+#include "run/plan/drift.hpp"
 #include "run/result/motion_files.hpp"
 #include "run/source/sampling.hpp"
 #include "spikefront/cluster.hpp"
@@ -69,7 +70,7 @@ class Sorter {
                                               [&](double done) { session_.report_share(done); });
     session_.record()["timings"]["cluster_s"] = stopwatch.seconds();
     session_.record()["counts"].update({{"sampled_spikes", sampled_}, {"clusters", trains.size()}});
-    session_.note(fmt::format("Grouped {} into {}.", counted(sampled_, "detected spike"),
+    session_.note(fmt::format("Grouped {} into {}.", counted(sampled_, "sampled spike"),
                               counted(std::ssize(trains), "cluster")));
     return trains;
   }
@@ -158,6 +159,9 @@ Summary sort(const SortPlan& plan, const Output& output, const Observer& observe
       "detect_s", [&](auto& context) { return overview_of(session, context, plan, detection); });
   const Motion& motion = overview.motion;
   if (!plan.motion) write_motion(folder, motion, plan.recording(), plan.input.clock, false, record);
+  session.note(fmt::format("Detected {}. {}", counted(overview.activity.total(), "peak"),
+                           has_estimate(motion) ? "The templates will follow the drift."
+                                                : "The tissue is taken to be at rest."));
   const UnitBank bank = Sorter(session, plan, detection, overview).find_units();
   const auto [quality, units] = write_matches(session, matching_of(plan), bank, motion, folder);
   write_blanked(folder, quality);

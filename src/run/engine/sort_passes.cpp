@@ -72,7 +72,7 @@ SpikeSample sample_spikes(Session& session, Context<Space>& context, const SortP
 
   const std::vector<Site> sites = io::sites_of(recording, detection.columns());
   const Motion& motion = overview.motion;
-  if (std::ranges::any_of(motion, [](const auto& shank) { return !shank.second.empty(); }))
+  if (has_estimate(motion))
     fits.detector.preprocess.drift = {sites, motion, recording.sample_rate, joins_of(recording)};
   SpikeSampler<Space> sampler(context, sites, basis,
                               {.most_spikes = most_spikes_of_a_home(detection.channels())});

@@ -84,6 +84,10 @@ Motion MotionEstimator::estimate(Context<Host>& cpu) const {
   return motion;
 }
 
+bool has_estimate(const Motion& motion) {
+  return std::ranges::any_of(motion, [](const auto& shank) { return !shank.second.empty(); });
+}
+
 void warn_of_unmatched(const Motion& motion, const Warner& warn) {
   for (const auto& [shank, drift] : motion) {
     if (drift.unmatched.empty()) continue;

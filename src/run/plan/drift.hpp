@@ -37,6 +37,9 @@ class MotionEstimator {
   DriftEstimator estimator_;
 };
 
+/// Whether any shank has an estimate.
+bool has_estimate(const Motion& motion);
+
 /// Of each shank whose periods could not all be matched.
 void warn_of_unmatched(const Motion& motion, const Warner& warn);
 

@@ -57,7 +57,7 @@ void write_motion(ResultFolder& folder, const Motion& motion, const io::Recordin
   record["drift"] = record_of(common);
   folder.leave_out("motion/");
   if (!common.empty()) write_drift(folder, "motion/", common, info, clock);
-  if (std::ranges::all_of(motion, [](const auto& shank) { return shank.second.empty(); })) return;
+  if (!has_estimate(motion)) return;
   for (const auto& [shank, drift] : motion) {
     record["drift"]["shanks"][std::to_string(shank)] = record_of(drift);
     if (!drift.empty())
