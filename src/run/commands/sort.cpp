@@ -39,6 +39,25 @@ std::int64_t spikes_in(const SpikeSample& sample) {
   return spikes;
 }
 
+struct LabelledSpikes {
+  std::vector<std::int64_t> samples;
+  std::vector<std::int64_t> ids;
+};
+
+/// A train's id is its place among the others.
+LabelledSpikes in_time_order(SpikeTrains trains) {
+  std::vector<std::pair<std::int64_t, std::int64_t>> pairs;
+  for (std::int64_t id = 0; id < std::ssize(trains); ++id) {
+    for (const std::int64_t sample : std::exchange(trains[id], {})) pairs.emplace_back(sample, id);
+  }
+  std::ranges::sort(pairs);
+  LabelledSpikes spikes{std::vector<std::int64_t>(pairs.size()),
+                        std::vector<std::int64_t>(pairs.size())};
+  for (std::size_t i = 0; i < pairs.size(); ++i)
+    std::tie(spikes.samples[i], spikes.ids[i]) = pairs[i];
+  return spikes;
+}
+
 /// From the recording to its units. Each step is tried again if the GPU is short of memory.
 class Sorter {
  public:
@@ -76,19 +95,11 @@ class Sorter {
   }
 
   UnitBank learn(std::string_view timing, SpikeTrains trains) {
-    std::vector<std::pair<std::int64_t, std::int64_t>> spikes;
-    for (std::int64_t id = 0; id < std::ssize(trains); ++id) {
-      for (const std::int64_t sample : std::exchange(trains[id], {}))
-        spikes.emplace_back(sample, id);
-    }
-    std::ranges::sort(spikes);
-    std::vector<std::int64_t> samples(spikes.size());
-    std::vector<std::int64_t> ids(spikes.size());
-    for (std::size_t i = 0; i < spikes.size(); ++i) std::tie(samples[i], ids[i]) = spikes[i];
-    spikes = {};
+    const LabelledSpikes spikes = in_time_order(std::move(trains));
     session_.announce("Learning templates");
     return session_.step(timing, [&](auto& context) {
-      return learn_after(session_, context, whitened_, samples, ids, overview_.motion).bank;
+      return learn_after(session_, context, whitened_, spikes.samples, spikes.ids, overview_.motion)
+          .bank;
     });
   }
 
