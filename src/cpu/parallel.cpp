@@ -9,6 +9,8 @@ namespace spikefront {
 
 void for_each_task(Context<Host>& context, std::int64_t count,
                    const std::function<void(std::int64_t)>& task, const ShareDone& progress) {
+  // Other threads may do all of a short job before this one has taken a task.
+  if (progress) progress(0);
   const std::thread::id caller = std::this_thread::get_id();
   std::atomic<std::int64_t> next = 0;
   const auto take_tasks = [&](std::int64_t /*worker*/, int /*slot*/) {

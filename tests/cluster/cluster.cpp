@@ -112,9 +112,9 @@ TEST(ForEachTask, DoesEachOnceAndStopsWhenTheCallerIsToldOfProgressAndThrows) {
   for_each_task(cpu, 100, [&](std::int64_t index) { ++calls[index]; });
   EXPECT_EQ(std::count(calls.begin(), calls.end(), 1), 100);
 
-  const auto give_up = [caller = std::this_thread::get_id()](double) {
+  const ShareDone give_up = [caller = std::this_thread::get_id(), told = 0](double) mutable {
     EXPECT_EQ(std::this_thread::get_id(), caller);
-    throw Error("enough");
+    if (++told == 3) throw Error("enough");
   };
   EXPECT_THROW(for_each_task(cpu, INT64_MAX / 2, [](std::int64_t) {}, give_up), Error);
 }
