@@ -48,7 +48,8 @@ struct Case {
   int units = 256;
   bool skewed = false;  ///< Half of the spikes are in one unit.
   bool in_double = false;
-  std::int64_t spikes = 0;  ///< For templates; by default as many as the recording holds.
+  double outer_radius = 55;  ///< Of a local median's rings, in µm.
+  std::int64_t spikes = 0;   ///< For templates; by default as many as the recording holds.
 
   std::int64_t spike_count() const {
     return spikes != 0 ? spikes : shape.samples * shape.channels / shape.values_per_spike;

@@ -98,6 +98,13 @@ std::vector<Case> size_cases(const Shape& usual) {
   Shape unaligned = usual;
   unaligned.unaligned = true;
   add("unaligned", unaligned, false);
+  // A row of two sites lies every 20 µm to either side, and the nearest are left out.
+  for (const int ring : {16, 24, 32, 48, 80, 160}) {
+    cases.push_back({.name = detail::text("sizes/local_median/{}_in_a_ring", ring),
+                     .call = Call::local_median,
+                     .shape = usual,
+                     .outer_radius = 5.0 * ring + 10});
+  }
   return cases;
 }
 

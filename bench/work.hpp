@@ -164,8 +164,9 @@ void time_matrix(Trial<T, Space>& trial) {
 }
 
 template <class T, class Space>
-void time_local_median(Trial<T, Space>& trial) {
-  const ChannelRows rows = rings_about(staggered_sites(trial.shape.channels), 30, 55);
+void time_local_median(Trial<T, Space>& trial, const Case& wanted) {
+  const ChannelRows rows =
+      rings_about(staggered_sites(trial.shape.channels), 30, wanted.outer_radius);
   const Rings rings(trial.context, rows);
   trial.time(Yardstick::copy, [&] {
     subtract_local_reference(trial.context, trial.input(), rings, trial.output());
@@ -238,7 +239,7 @@ Measurement measure(Context<Space>& context, const Case& wanted, const std::stri
       time_correction(trial);
       break;
     case Call::local_median:
-      time_local_median(trial);
+      time_local_median(trial, wanted);
       break;
     case Call::covariance:
       time_covariance(trial);

@@ -97,7 +97,7 @@ inline constexpr std::int64_t max_sorted_stride = UINT32_MAX / sizeof(T);
 /// The median of a ring of up to `Size` channels.
 template <int Size>
 struct SortedRing {
-  static constexpr int blocks = Size <= 8 ? 4 : Size <= 24 ? 2 : 1;
+  static constexpr int blocks = Size <= 8 ? 4 : 2;
 
   template <class T>
   __device__ static void subtract(const RingRun<T>& run) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <vector>
 
 #include "spikefront/core/channel_rows.hpp"
@@ -24,15 +25,25 @@ class Rings {
   Rings(Context<Space>& context, const ChannelRows& rows)
       : rows_(context, "rings", rows, rows.size()) {
     detail::check_rows_ascend("rings", rows);
+    if constexpr (std::same_as<Space, Device>) {
+      const std::vector<detail::RingPatch> patches = detail::patches_of(rows);
+      patches_ = upload(context, patches);
+      most_inputs_ = detail::most_inputs_of(patches);
+    }
   }
 
   int channels() const { return table().count; }
 
   /// For the library's own use.
   detail::RowTable table() const { return rows_.table(); }
+  detail::RingPatches patches() const {
+    return {patches_.data(), static_cast<int>(patches_.size()), most_inputs_};
+  }
 
  private:
   detail::UploadedRows<Space> rows_;
+  Buffer<detail::RingPatch, Space> patches_;
+  int most_inputs_ = 0;
 };
 
 /// Subtracts from each channel, at each sample, the median or the mean of its ring.
@@ -56,8 +67,9 @@ void subtract_local_reference(Context<Space>& context, detail::Given<Traces<cons
   detail::require(rings.channels() == input.channels, "rings has {} channels, but input has {}",
                   rings.channels(), input.channels);
   if (input.samples == 0) return;
-  detail::run(context, detail::LocalReferenceJob<T, Space>{
-                           input.starting_at(0), output.starting_at(0), rings.table(), method});
+  detail::run(context,
+              detail::LocalReferenceJob<T, Space>{input.starting_at(0), output.starting_at(0),
+                                                  rings.table(), rings.patches(), method});
 }
 
 }  // namespace spikefront

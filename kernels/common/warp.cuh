@@ -30,6 +30,13 @@ __host__ __device__ constexpr T greater(T a, T b) {
   return a < b ? b : a;
 }
 
+/// Calls `visit(lane)` in every lane, for each lane in which `holds`, in order.
+template <class Visit>
+__device__ void for_each_lane(bool holds, Visit visit) {
+  for (unsigned lanes = __ballot_sync(all_lanes, holds); lanes != 0; lanes &= lanes - 1)
+    visit(__ffs(static_cast<int>(lanes)) - 1);
+}
+
 /// Combines neighbouring lanes in pairs, five times over.
 template <class T, class Combine>
 __device__ T warp_reduce(T value, Combine combine) {
@@ -62,6 +69,16 @@ __device__ inline std::uint64_t warp_min(std::uint64_t value) {
   return std::uint64_t{high} << 32 | low;
 }
 
+__device__ inline std::uint32_t warp_max(std::uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(all_lanes, value);
+#else
+  return warp_reduce(value, greater<std::uint32_t>);
+#endif
+}
+
+__device__ inline std::uint64_t warp_max(std::uint64_t value) { return ~warp_min(~value); }
+
 /// For values that are not NaN.
 template <Real T>
 __device__ T warp_min(T value) {
@@ -71,7 +88,7 @@ __device__ T warp_min(T value) {
 /// For values that are not NaN.
 template <Real T>
 __device__ T warp_max(T value) {
-  return from_ordered<T>(~warp_min(~to_ordered(value)));
+  return from_ordered<T>(warp_max(to_ordered(value)));
 }
 
 }  // namespace spikefront::kernels

@@ -1,4 +1,5 @@
 #include "kernels/local_reference.cuh"
+#include "kernels/ring_patches.cuh"
 #include "launch.cuh"
 
 namespace spikefront::detail {
@@ -11,11 +12,19 @@ auto kernel_for(const LocalReferenceJob<T, Device>& job) {
   if (job.input.sample_stride() <= max_sorted_stride<T>) {
     if (job.rings.longest <= 8) return subtract_rings<SortedRing<8>, T>;
     if (job.rings.longest <= 16) return subtract_rings<SortedRing<16>, T>;
-    if (job.rings.longest <= 24) return subtract_rings<SortedRing<24>, T>;
-    if (job.rings.longest <= 32) return subtract_rings<SortedRing<32>, T>;
-    if (job.rings.longest <= 48) return subtract_rings<SortedRing<48>, T>;
+    if (job.rings.longest <= longest_sorted_ring)
+      return subtract_rings<SortedRing<longest_sorted_ring>, T>;
   }
   return subtract_rings<BisectedRing, T>;
+}
+
+template <int PerLane, class T>
+void subtract_by_patches(Context<Device>& context, const LocalReferenceJob<T, Device>& job) {
+  using Tile = kernels::PatchTile<T, PerLane>;
+  launch(context, "subtract_patch_medians", kernels::subtract_patch_medians<T, PerLane>,
+         {ceil_div(job.input.samples, Tile::samples) * job.patches.count, kernels::patch_threads,
+          sizeof(Tile)},
+         job);
 }
 
 }  // namespace
@@ -23,6 +32,13 @@ auto kernel_for(const LocalReferenceJob<T, Device>& job) {
 template <class T>
 void run(Context<Device>& context, const LocalReferenceJob<T, Device>& job) {
   using namespace kernels;
+  if (job.method == Reference::median && job.patches.count > 0) {
+    const std::int64_t per_lane = ceil_div(job.patches.most_inputs, warp_size);
+    if (per_lane <= 3) return subtract_by_patches<3>(context, job);
+    if (per_lane <= 4) return subtract_by_patches<4>(context, job);
+    if (per_lane <= 6) return subtract_by_patches<6>(context, job);
+    return subtract_by_patches<RingPatch::most_inputs / warp_size>(context, job);
+  }
   // The runs of a channel-major team interleave, so that a warp reads values that adjoin.
   const int lanes = job.input.is_time_major() ? 1 : warp_size;
   const ChannelTiles tiles(job.input.channels, ring_threads, lanes);

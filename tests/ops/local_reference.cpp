@@ -66,11 +66,16 @@ TEST_P(LocalReferenceTest, SizesAroundEveryEdge) {
 }
 
 TEST_P(LocalReferenceTest, RingSizesAroundEveryEdge) {
-  for (const int largest : around({8, 16, 24, 32, 48, 64})) {
+  for (const int largest : around({8, 16, 24, 64})) {
     SCOPED_TRACE(largest);
     oracle::Rows rings = random_rows(random, 70, 70, 0, largest);
     rings[5] = random_rows(random, 1, 70, largest, largest)[0];
     expect_oracle(signals(70, 19, Distribution::gaussian), rings);
+  }
+  // Those of a line overlap in part, as on a probe.
+  for (const int reach : {13, 32, 33, 48, 49, 80, 81, 127, 128, 129}) {
+    SCOPED_TRACE(reach);
+    expect_oracle(signals(270, reach == 13 ? 33 : 2, Distribution::gaussian), line(270, reach));
   }
   oracle::Rows rings = random_rows(random, 2, 3000, 2000, 3000);
   rings.resize(3000);
@@ -84,6 +89,33 @@ TEST_P(LocalReferenceTest, EveryDistribution) {
       expect_oracle(signals(70, largest == 8 ? 17 : 6, distribution),
                     random_rows(random, 70, 70, 1, largest));
     }
+  }
+}
+
+TEST(RingPatches, HoldEachChannelOnceWithItsRingAndAreMostlyFull) {
+  std::vector<Site> line = staggered_sites(384);
+  for (int c = 0; c < 384; c += 19) line[c].good = false;
+  std::vector<Site> grid;
+  for (int row = 0; row < 32; ++row) {
+    for (int column = 0; column < 32; ++column) grid.push_back({17.5 * column, 17.5 * row});
+  }
+  for (const ChannelRows& rings : {rings_about(line, 30, 410), rings_about(grid, 20, 90)}) {
+    const std::vector<detail::RingPatch> patches = detail::patches_of(rings);
+    EXPECT_LE(std::ssize(patches), rings.size() / 20);
+    std::vector<int> placed(rings.size());
+    for (const detail::RingPatch& patch : patches) {
+      for (int lane = 0; lane < 32 && patch.channels[lane] >= 0; ++lane) {
+        ++placed[patch.channels[lane]];
+        std::vector<std::int32_t> ring;
+        for (int input = 0; input < detail::RingPatch::most_inputs; ++input) {
+          const unsigned holds = patch.holders[input] >> lane & 1;
+          ASSERT_EQ(patch.members[input / 32][lane] >> input % 32 & 1, holds);
+          if (holds != 0) ring.push_back(patch.inputs[input]);
+        }
+        EXPECT_TRUE(std::ranges::is_permutation(ring, rings[patch.channels[lane]]));
+      }
+    }
+    EXPECT_EQ(placed, std::vector(rings.size(), 1));
   }
 }
 
