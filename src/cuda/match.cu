@@ -5,41 +5,50 @@ namespace spikefront::detail {
 namespace {
 
 // The work is the tiles that a warp scores in a row.
-constexpr Policy score_policy{.usual = {.threads = 128, .work = 6},
-                              .threads = {128, 192, kernels::most_score_threads},
-                              .work = {3, 6, 10}};
+constexpr Policy score_policy{.usual = {.work = 6}, .work = {3, 6}};
+
+// The tiles that a warp takes through each half of a round. With more, a pair's cross-correlation
+// serves more spikes, but a short buffer has too few warps.
+constexpr int chosen_tiles = 8;
+constexpr int subtracted_tiles = 15;
+static_assert(subtracted_tiles <= most_subtracted_tiles);
 
 void score(Context<Device>& context, const MatchingJob<Device>& job,
            const kernels::StagedTraces& staged) {
   const BankView& bank = job.table.bank;
-  launch(context, "stage_traces", kernels::stage_traces,
-         {ceil_div(job.traces.channels, kernels::staged_channels) *
-              ceil_div(staged.cells, kernels::staged_cells),
+  launch(context, "stage_traces",
+         job.traces.is_time_major() ? kernels::stage_traces<true> : kernels::stage_traces<false>,
+         {ceil_div(job.traces.channels, kernels::staged_channels) * staged.groups,
           kernels::staging_threads},
          job, staged);
 
   const Variant variant = choose_variant(context, problem_of(TuningOf<Device>::match, job.traces));
-  const int threads = chosen(variant.threads, score_policy.usual.threads);
-  const int warps = threads / kernels::warp_size;
   const int run_cells =
       chosen(variant.work, score_policy.usual.work) * tile_cells - bank.reach_cells();
   const int step_cells = std::min(bank.step_tiles, job.table.tiles) * tile_cells;
   const kernels::ScoreRuns runs{run_cells, static_cast<int>(ceil_div(step_cells, run_cells))};
   launch(context, "score_units", kernels::score_units,
-         {ceil_div(bank.units, warps) * runs.per_step * std::max(job.steps(), 1), threads,
-          bank.width * (sizeof(BasisTaps) + warps * sizeof(float))},
+         {ceil_div(bank.units, kernels::score_warps) * runs.per_step * std::max(job.steps(), 1),
+          kernels::score_threads},
          job.table, staged, runs);
 }
 
 void make_rounds(Context<Device>& context, const MatchingJob<Device>& job,
                  const kernels::Marks& marks) {
-  const LaunchShape shape =
-      covering(std::int64_t{job.table.bank.units} * job.table.tiles * kernels::warp_size,
-               kernels::round_threads);
-  for (int round = 0; round < job.table.bank.rounds; ++round) {
-    if (round > 0)
-      launch(context, "subtract_in_tiles", kernels::subtract_in_tiles, shape, {job.table});
-    launch(context, "choose_in_tiles", kernels::choose_in_tiles, shape, job, marks);
+  const BankView& bank = job.table.bank;
+  const auto blocks = [&](int parts) {
+    return LaunchShape{ceil_div(bank.units, kernels::round_warps) * parts * job.steps(),
+                       kernels::round_threads};
+  };
+  const auto subtracted_parts = static_cast<int>(ceil_div(bank.step_tiles, subtracted_tiles));
+  const auto chosen_parts = static_cast<int>(ceil_div(bank.step_tiles, chosen_tiles));
+  for (int round = 0; round < bank.rounds; ++round) {
+    if (round > 0) {
+      launch(context, "subtract_in_tiles", kernels::subtract_in_tiles, blocks(subtracted_parts),
+             {job.table}, subtracted_parts);
+    }
+    launch(context, "choose_in_tiles", kernels::choose_in_tiles, blocks(chosen_parts), job,
+           chosen_parts, marks);
   }
 }
 
@@ -58,14 +67,14 @@ void run(Context<Device>& context, const MatchingJob<Device>& given) {
   const BankView& bank = job.table.bank;
   const TableSizes sizes = job.sizes();
   const std::int64_t poses = std::int64_t{job.steps()} * bank.units;
-  const auto cells =
-      static_cast<int>(bank.reach_cells() + ceil_div(job.table.known.stop, cell_length));
+  const auto groups = static_cast<int>(ceil_div(
+      bank.reach_cells() + ceil_div(job.table.known.stop, cell_length), kernels::staged_cells));
   const SampleRange report{job.origin + job.report.first, job.origin + job.report.stop};
   const ListPlan listing(context, report.size() * bank.units);
   const auto [packs, heads, slots, scores, best, winners, won, reported, words, counts, posted] =
       scratch_arrays<kernels::Pack<float>, Pose, TemplateSlot, float, Candidate, Candidate,
                      std::uint32_t, Candidate, std::uint32_t, int, std::int64_t>(
-          context, std::int64_t{job.traces.channels} * kernels::cell_packs * cells, poses,
+          context, std::int64_t{job.traces.channels} * kernels::staged_packs * groups, poses,
           poses * bank.most_slots, sizes.scores, sizes.cells, sizes.cells, sizes.words, sizes.cells,
           listing.words(), listing.segments, listing.blocks);
   job.use(scores, best, winners, won, reported);
@@ -73,7 +82,7 @@ void run(Context<Device>& context, const MatchingJob<Device>& given) {
   zero_between(context, reported, posted + listing.blocks);
 
   if (!job.is_live()) run(context, job.posing(heads, slots));
-  score(context, job, {packs, cells});
+  score(context, job, {packs, groups});
   if (job.is_live()) {
     LaunchShape shape{std::min<std::int64_t>(ceil_div(bank.units, kernels::round_warps),
                                              context.state().multiprocessors),

@@ -88,6 +88,15 @@ TEST_P(MatchTest, ASpikeTakesTheTemplateOfItsOwnStep) {
     expect_oracle(bank, {.motion = motion}, x, {.first_sample = first});
 }
 
+TEST_P(MatchTest, AndReachesAcrossThePartsOfALongStep) {
+  UnitBank bank = made_up_units(8, 4, 1, 7, 20);
+  bank.sample_rate = 32768;  // For steps of 32 tiles, which the back ends cut at 8, 11 and 16.
+  const Motion motion = sway(1.2);
+  const Signals x = firing(random, bank, 600, 1500).traces;
+  for (const std::int64_t tile : {8, 11, 16, 32})
+    expect_oracle(bank, {.motion = motion}, x, {.first_sample = 512 * tile - 300});
+}
+
 TEST_P(MatchTest, FindsSpikesThatCollide) {
   const UnitBank bank = made_up_units(48, 12);
   const Firing made = firing(random, bank, 20000, 500);

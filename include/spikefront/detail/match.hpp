@@ -20,9 +20,6 @@ struct Positions {
   SPIKEFRONT_HD static Positions of_cell(int cell) {
     return {cell * cell_length, (cell + 1) * cell_length};
   }
-  SPIKEFRONT_HD static Positions of_tile(int tile) {
-    return {tile * tile_scores, (tile + 1) * tile_scores};
-  }
   SPIKEFRONT_HD static Positions about(int position, int reach) {
     return {position - reach, position + reach + 1};
   }
@@ -33,6 +30,26 @@ struct Positions {
     return {first > bounds.first ? first : bounds.first, stop < bounds.stop ? stop : bounds.stop};
   }
 };
+
+/// The tiles `[first, stop)`.
+struct Tiles {
+  int first;
+  int stop;
+
+  SPIKEFRONT_HD Positions positions() const { return {first * tile_scores, stop * tile_scores}; }
+};
+
+/// Winners are subtracted from up to so many at once. With their two neighbours they fill a warp.
+inline constexpr int most_subtracted_tiles = 30;
+
+/// The bits of a tile's cells that hold some of the positions.
+SPIKEFRONT_HD inline std::uint32_t cells_with(Positions positions, int tile) {
+  const Positions own = positions.within(Tiles{tile, tile + 1}.positions());
+  if (own.empty()) return 0;
+  const int first = own.first / cell_length % tile_cells;
+  const int last = (own.stop - 1) / cell_length % tile_cells;
+  return ~0U << first & ~0U >> (tile_cells - 1 - last);
+}
 
 /// A score or a gain at its position. With a value of 0 there is none.
 struct alignas(8) Candidate {
@@ -68,6 +85,18 @@ struct ScoreTable {
   }
   SPIKEFRONT_HD const Pose& pose_at(int unit, int position) const {
     return poses(step_of(position), unit);
+  }
+
+  /// One of so many equal parts of a step. A round takes those in one go, since a pair of units has
+  /// one cross-correlation throughout a step.
+  SPIKEFRONT_HD Tiles part_of_step(int step, int part, int parts) const {
+    const int length = (bank.step_tiles + parts - 1) / parts;
+    const int start = step * bank.step_tiles - tiles_into_step;
+    const int first = start + part * length;
+    const Positions own = Positions{first, first + length}
+                              .within({start, start + bank.step_tiles})
+                              .within({0, tiles});
+    return {own.first, own.stop};
   }
 
   /// The gain that goes with a score.
@@ -118,17 +147,13 @@ struct ScoreTable {
     return won[std::int64_t{tile} * bank.units + unit];
   }
 
-  /// The cells whose winners may reach into a tile. Bit 0 stands for `first_cell_near(tile)`.
-  SPIKEFRONT_HD std::uint64_t won_near(int tile, int unit) const {
-    constexpr int half = tile_cells / 2;
-    const std::uint64_t earlier = tile > 0 ? won_in(tile - 1, unit) : 0;
-    const std::uint64_t later = tile + 1 < tiles ? won_in(tile + 1, unit) : 0;
-    const std::uint64_t cells =
-        earlier >> half | std::uint64_t{won_in(tile, unit)} << half | later << 3 * half;
-    const int too_far = half - bank.reach_cells();
-    return cells & ~std::uint64_t{0} << too_far & ~std::uint64_t{0} >> too_far;
+  /// The cells of a tile whose winners may reach into some tiles, which it is among or next to.
+  SPIKEFRONT_HD std::uint32_t won_near(Tiles near, int tile, int unit) const {
+    if (tile < 0 || tile >= tiles || tile > near.stop) return 0;
+    const std::uint32_t cells = won_in(tile, unit);
+    if (tile < near.first) return cells & ~(~0U >> bank.reach_cells());
+    return tile < near.stop ? cells : cells & ~(~0U << bank.reach_cells());
   }
-  SPIKEFRONT_HD static int first_cell_near(int tile) { return tile * tile_cells - tile_cells / 2; }
 
   SPIKEFRONT_HD static void take_off(float amplitude, float overlap, float& score) {
     score = fused(-amplitude, overlap, score);
@@ -137,9 +162,8 @@ struct ScoreTable {
 
 /// Offline, a winner is subtracted from the table alone.
 struct OfflineTable : ScoreTable {
-  SPIKEFRONT_HD Positions reached_by(int position, int tile) const {
-    return Positions::about(position, bank.width - 1)
-        .within(Positions::of_tile(tile).within(known));
+  SPIKEFRONT_HD Positions reached_by(int position, Tiles among) const {
+    return Positions::about(position, bank.width - 1).within(among.positions().within(known));
   }
   SPIKEFRONT_HD void subtract(int unit, int position, int /*winner*/, float amplitude,
                               float overlap) const {
@@ -159,7 +183,7 @@ struct LiveTable : ScoreTable {
     return settled[unit][(start + position) & (settled.pitch - 1)];
   }
 
-  SPIKEFRONT_HD Positions reached_by(int position, int /*tile*/) const {
+  SPIKEFRONT_HD Positions reached_by(int position, Tiles /*among*/) const {
     const Positions all = Positions::about(position, bank.width - 1);
     if (position < tick) return all.within({is_last_round ? tick : 0, INT32_MAX});
     return is_last_round ? Positions{} : all.within(known);

@@ -17,6 +17,12 @@ inline constexpr int tile_cells = 32;
 inline constexpr int tile_scores = tile_cells * cell_length;
 
 inline constexpr int rank_pairs = template_rank * template_rank;
+
+/// The pair of components `(l, k)`, for `(k, l)`.
+SPIKEFRONT_HD constexpr int transposed_pair(int pair) {
+  return pair % template_rank * template_rank + pair / template_rank;
+}
+
 /// The overlaps of the basis are stored in blocks of so many lags, so that a loop over the pairs of
 /// components takes a constant step.
 inline constexpr int block_lags = 64;
