@@ -3,9 +3,6 @@
 #include <hwy/targets.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
 
 #include <algorithm>
 #include <fstream>
@@ -16,6 +13,7 @@
 #include "spikefront/core/error.hpp"
 #include "spikefront/detail/variant.hpp"
 #include "support/arena.hpp"
+#include "support/huge_pages.hpp"
 #include "support/limits.hpp"
 #include "support/team.hpp"
 
@@ -49,12 +47,11 @@ void run_workers(Context<Host>& context, int workers, void (*work)(const void*, 
 
 namespace {
 
-/// Large blocks ask for huge pages. A pass across rows otherwise misses the TLB every few rows.
+/// Large blocks are aligned to huge pages, and ask for those.
 class Heap : public std::pmr::memory_resource {
-  static constexpr std::size_t huge_page = 2 << 20;
-
   static std::align_val_t aligned(std::size_t bytes, std::size_t alignment) {
-    return std::align_val_t{bytes >= huge_page ? std::max(alignment, huge_page) : alignment};
+    return std::align_val_t{bytes >= detail::huge_page ? std::max(alignment, detail::huge_page)
+                                                       : alignment};
   }
 
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {
@@ -62,9 +59,7 @@ class Heap : public std::pmr::memory_resource {
     if (block == nullptr) {
       throw OutOfMemory(detail::text("cannot allocate {} bytes of host memory", bytes));
     }
-#ifdef __linux__
-    if (bytes >= huge_page) madvise(block, bytes, MADV_HUGEPAGE);  // Only advice: it may fail.
-#endif
+    detail::ask_for_huge_pages(block, bytes);
     return block;
   }
   void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {

@@ -82,13 +82,14 @@ std::vector<SampleRange> StoredFrames::chunks_of(SampleRange frames) const {
   return chunks;
 }
 
-std::shared_ptr<const void> StoredFrames::hold(SampleRange chunk) const {
+std::shared_ptr<const void> StoredFrames::hold(SampleRange chunk, Inflating when) const {
   const std::size_t number = part_with(chunk.start);
   const auto opened = open(number);
   const ArchiveIndex& index = opened->index.value();
   const auto bound =
       std::ranges::upper_bound(index.bounds, chunk.start - origin_of(parts_[number])) - 1;
-  return chunks_.hold({opened->file, index, stored_before_[number]}, bound - index.bounds.begin());
+  return chunks_.hold({opened->file, index, stored_before_[number]}, bound - index.bounds.begin(),
+                      when);
 }
 
 std::size_t StoredFrames::part_with(std::int64_t frame) const {

@@ -32,8 +32,8 @@ class StoredFrames {
   /// The compressed chunks that hold any of the frames.
   std::vector<SampleRange> chunks_of(SampleRange frames) const;
 
-  /// Inflates one of those, which is not inflated again for as long as the result lives.
-  std::shared_ptr<const void> hold(SampleRange chunk) const;
+  /// One of those is inflated only once for as long as the result lives.
+  std::shared_ptr<const void> hold(SampleRange chunk, Inflating when) const;
 
  private:
   struct OpenPart;

@@ -71,7 +71,11 @@ void open_plan(Plan& plan, const Input& input, const RunOptions& options, const 
     if (warning != recording.objection) warn(warning);
   }
   plan.range = range_for(recording, options, warn);
-  keep_inflated(plan, sampled_ranges(recording), threads_for(options.threads));
+  // Spare threads start on the noise windows, as far as the run will read those in any case.
+  std::vector<SampleRange> read_early = sampled_ranges(recording);
+  for (const SampleRange window : windows_with_run_in(recording))
+    read_early.push_back(window.within(plan.range));
+  keep_inflated(plan, read_early, threads_for(options.threads));
 }
 
 void require_spike_band(const io::Recording& recording) {

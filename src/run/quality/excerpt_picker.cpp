@@ -69,9 +69,9 @@ ExcerptPicker::ExcerptPicker(const Plan& plan, const std::vector<std::int32_t>& 
                 snapshot_samples, plan.range.size()});
   bin_samples_ = static_cast<int>(1 + (picture_samples - 1) / most_bins);
   bins_ = static_cast<int>(picture_samples / bin_samples_);
-  for (const SampleRange span : spread_over(plan.range, most_snapshots, snapshot_samples)) {
-    snapshots_.push_back(empty_snapshot(span, true));
-  }
+  const std::vector<SampleRange> spans = spread_over(plan.range, most_snapshots, snapshot_samples);
+  for (const SampleRange span : spans) snapshots_.push_back(empty_snapshot(span, true));
+  keep_once_inflated(plan, spans);
   // Fewer channels need more samples for as steady a median.
   level_spans_ = spread_over(
       plan.range, Excerpts::most_levels,

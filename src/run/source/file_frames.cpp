@@ -14,6 +14,8 @@
 namespace spikefront::run {
 namespace {
 
+using io::internal::Inflating;
+
 class FileFrames final : public FrameSource {
  public:
   explicit FileFrames(const io::Recording& recording)
@@ -27,13 +29,13 @@ class FileFrames final : public FrameSource {
 
   std::int64_t piece_frames() const override { return stored_.chunk_frames(); }
 
-  void keep(const std::vector<SampleRange>& intervals, int threads) const {
+  void keep(const std::vector<SampleRange>& intervals, int threads, Inflating when) const {
     const std::vector<SampleRange> chunks = admit(intervals);
     if (chunks.empty()) return;
     tbb::task_arena(threads).execute([&] {
       tbb::parallel_for_each(chunks, [&](SampleRange chunk) {
         try {
-          auto held = stored_.hold(chunk);
+          auto held = stored_.hold(chunk, when);
           const std::scoped_lock lock(mutex_);
           kept_[chunk.start] = std::move(held);
         } catch (const io::FileError&) {  // NOLINT(bugprone-empty-catch)
@@ -67,6 +69,12 @@ class FileFrames final : public FrameSource {
   mutable double kept_bytes_ = 0;
 };
 
+void keep_chunks(const Plan& plan, const std::vector<SampleRange>& intervals, int threads,
+                 Inflating when) {
+  const auto* files = dynamic_cast<const FileFrames*>(plan.input.frames.get());
+  if (files != nullptr && files->piece_frames() > 0) files->keep(intervals, threads, when);
+}
+
 }  // namespace
 
 std::shared_ptr<const FrameSource> file_frames(const io::Recording& recording) {
@@ -74,8 +82,11 @@ std::shared_ptr<const FrameSource> file_frames(const io::Recording& recording) {
 }
 
 void keep_inflated(const Plan& plan, const std::vector<SampleRange>& intervals, int threads) {
-  const auto* files = dynamic_cast<const FileFrames*>(plan.input.frames.get());
-  if (files != nullptr && files->piece_frames() > 0) files->keep(intervals, threads);
+  keep_chunks(plan, intervals, threads, Inflating::now);
+}
+
+void keep_once_inflated(const Plan& plan, const std::vector<SampleRange>& intervals) {
+  keep_chunks(plan, intervals, 1, Inflating::when_read);
 }
 
 MemoryNeed block_memory(const Plan& plan, int threads) {

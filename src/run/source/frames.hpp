@@ -42,6 +42,9 @@ std::shared_ptr<const FrameSource> file_frames(const io::Recording& recording);
 /// archives, this inflates their chunks there side by side, and its source keeps them, up to 1 GiB.
 void keep_inflated(const Plan& plan, const std::vector<SampleRange>& intervals, int threads);
 
+/// The same for intervals that a pass is about to read, which then inflates them.
+void keep_once_inflated(const Plan& plan, const std::vector<SampleRange>& intervals);
+
 /// What the threads of a pass hold of a source that has blocks of its own.
 MemoryNeed block_memory(const Plan& plan, int threads);
 

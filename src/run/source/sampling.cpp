@@ -32,6 +32,13 @@ std::vector<SampleRange> sampled_ranges(const io::Recording& recording) {
   return places;
 }
 
+std::vector<SampleRange> windows_with_run_in(const io::Recording& recording) {
+  constexpr std::int64_t run_in = 2048;
+  auto windows = detail::noise_windows(recording.samples, recording.sample_rate);
+  for (SampleRange& window : windows) window = {window.start - run_in, window.stop + run_in};
+  return windows;
+}
+
 std::vector<std::vector<std::byte>> sample_blocks(const Plan& plan) {
   const io::Recording& recording = plan.recording();
   std::vector<std::vector<std::byte>> blocks;

@@ -13,6 +13,9 @@ namespace spikefront::run {
 /// Each starts on a frame of whatever type the file really has.
 std::vector<SampleRange> sampled_ranges(const io::Recording& recording);
 
+/// What a fit is sure to read, with the usual filter.
+std::vector<SampleRange> windows_with_run_in(const io::Recording& recording);
+
 /// The bytes of each sampled block.
 std::vector<std::vector<std::byte>> sample_blocks(const Plan& plan);
 

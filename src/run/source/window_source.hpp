@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "run/source/feed.hpp"
+#include "run/source/sampling.hpp"
 #include "spikefront/stream/noise.hpp"
 
 namespace spikefront::run {
@@ -45,14 +46,6 @@ class WindowSource {
   const Source<In>& source() const { return source_; }
 
  private:
-  /// What a fit is sure to read, with the usual filter.
-  static std::vector<SampleRange> windows_with_run_in(const io::Recording& recording) {
-    constexpr std::int64_t run_in = 2048;
-    auto windows = detail::noise_windows(recording.samples, recording.sample_rate);
-    for (SampleRange& window : windows) window = {window.start - run_in, window.stop + run_in};
-    return windows;
-  }
-
   Buffer<std::byte, Host> unpinned_;
   mutable Feed<In, Host> feed_;
   Source<In> source_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/huge_pages.hpp"
+
 namespace spikefront::io::internal {
 
 struct Chunks::Chunk {
@@ -41,7 +43,7 @@ class Chunks::Turn {
       const ArchiveIndex& index = archive_.index;
       const std::size_t size =
           (index.bounds[chunk + 1] - index.bounds[chunk]) * index.coding.frame_bytes();
-      auto frames = std::make_unique_for_overwrite<std::byte[]>(size);
+      auto frames = detail::bytes_on_huge_pages(size);
       inflate(chunk, {frames.get(), size});
       kept.frames = std::move(frames);
     }
@@ -78,9 +80,10 @@ void Chunks::read(const Archive& archive, std::int64_t first, std::span<std::byt
   copy(head, first_kept);
 }
 
-std::shared_ptr<const Chunks::Chunk> Chunks::hold(const Archive& archive, std::size_t chunk) {
+std::shared_ptr<const Chunks::Chunk> Chunks::hold(const Archive& archive, std::size_t chunk,
+                                                  Inflating when) {
   const std::shared_ptr<Chunk> kept = find(archive.start + archive.index.bounds[chunk], true);
-  Turn(*this, archive).frames_of(chunk, *kept);
+  if (when == Inflating::now) Turn(*this, archive).frames_of(chunk, *kept);
   return kept;
 }
 

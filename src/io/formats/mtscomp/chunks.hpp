@@ -20,6 +20,8 @@ struct Archive {
   std::int64_t start;  ///< The frames in the recording's files before it.
 };
 
+enum class Inflating { now, when_read };
+
 /// The chunks of a recording's archives, for any number of threads.
 ///
 /// A chunk that is read whole goes straight to the caller. One that is read in part stays inflated
@@ -31,8 +33,8 @@ class Chunks {
   /// `first` counts within the archive.
   void read(const Archive& archive, std::int64_t first, std::span<std::byte> out);
 
-  /// Inflates a chunk, which reads will find for as long as the result lives.
-  std::shared_ptr<const Chunk> hold(const Archive& archive, std::size_t chunk);
+  /// Reads will find the chunk inflated for as long as the result lives.
+  std::shared_ptr<const Chunk> hold(const Archive& archive, std::size_t chunk, Inflating when);
 
  private:
   class Turn;

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <vector>
 
+#include "support/huge_pages.hpp"
+
 namespace spikefront::io::internal {
 namespace {
 
@@ -92,7 +94,7 @@ void Inflater::inflate(const File& archive, const ArchiveIndex& index, std::size
   const std::span packed = larger.empty() ? out.first(size) : larger;
   archive.read(index.offsets[chunk], packed);
   if (capacity_ < out.size()) {
-    coded_ = std::make_unique_for_overwrite<std::byte[]>(out.size());
+    coded_ = detail::bytes_on_huge_pages(out.size());
     capacity_ = out.size();
   }
 
