@@ -6,8 +6,8 @@ namespace spikefront::detail {
 
 // Each four warps of a block are a team.
 constinit const TuningTable TuningOf<Device>::filter{.operation = "filter",
-                                                     .time_major = {.threads = {128, 256, 512}},
-                                                     .channel_major = {.threads = {128, 256, 512}}};
+                                                     .time_major = {.threads = {128, 512}},
+                                                     .channel_major = {.threads = {128, 512}}};
 
 namespace {
 

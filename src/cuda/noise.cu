@@ -13,12 +13,12 @@ constinit const TuningTable TuningOf<Device>::noise{
     .time_major = {.usual = {.threads = 1024, .tile = 16},
                    .tile_budget = 128,
                    .threads = {512, 1024},
-                   .work = {0, 128, 256, 1024},
+                   .work = {0, 256},
                    .tiles = {16, 32}},
     .channel_major = {.usual = {.threads = 384, .tile = 16},
                       .threads = {512, 1024},
-                      .work = {0, 128, 256, 1024},
-                      .tiles = {16, 32}}};
+                      .work = {0, 256},
+                      .tiles = {16}}};
 
 namespace {
 

@@ -8,18 +8,12 @@ namespace spikefront::detail {
 
 namespace {
 
-constexpr int rank_count = static_cast<int>(MedianAlgorithm::rank_count);
-constexpr int bitonic = static_cast<int>(MedianAlgorithm::bitonic);
-
-/// Turns the tables' tiles into samples, and drops the algorithms that cannot take the size.
+/// Turns the tables' tiles into samples.
 void adapt_to_channels(const Problem& problem, std::vector<Variant>& variants) {
   // From the top of the size's class, so that all sizes that share a cache entry agree.
   Problem widest = problem;
   widest.channels = static_cast<int>(std::bit_ceil(static_cast<unsigned>(problem.channels)));
   for (Variant& variant : variants) variant.tile *= std::max(1, usual_tile(widest) / 4);
-  if (problem.channels > max_sorted_channels) {
-    std::erase_if(variants, [](const Variant& variant) { return variant.algorithm != 0; });
-  }
 }
 
 }  // namespace
@@ -42,13 +36,11 @@ constinit const TuningTable TuningOf<Device>::median{
     .time_major = {.tile_budget = 32 << 10,
                    .threads = {128, 256, 512, 1024},
                    .work = {1, 4},
-                   .tiles = {1, 2, 4, 8, 16},
-                   .algorithms = {rank_count, bitonic}},
+                   .tiles = {1, 2, 4, 8, 16}},
     .channel_major = {.tile_budget = 48 << 10,
                       .threads = {128, 256, 512, 1024},
                       .work = {1, 4},
-                      .tiles = {1, 2, 4, 8, 16},
-                      .algorithms = {rank_count, bitonic}},
+                      .tiles = {1, 2, 4, 8, 16}},
     .adapt = adapt_to_channels};
 
 namespace {
@@ -126,13 +118,9 @@ template <class T>
 void subtract_median(Context<Device>& context, const ReferenceJob<T, Device>& job) {
   const ReferenceLaunch<T> launch(context, job, TuningOf<Device>::median);
   const int size = job.groups.largest;
-  MedianAlgorithm algorithm = job.algorithm;
-  if (algorithm == MedianAlgorithm::automatic && size <= max_sorted_channels) {
-    algorithm = static_cast<MedianAlgorithm>(launch.variant().algorithm);
-  }
-  if (algorithm == MedianAlgorithm::rank_count) {
+  if (job.algorithm == MedianAlgorithm::rank_count) {
     launch.template in_any_memory<RankCountMedian>();
-  } else if (algorithm == MedianAlgorithm::bitonic) {
+  } else if (job.algorithm == MedianAlgorithm::bitonic) {
     launch.template in_any_memory<BitonicMedian>(BitonicMedian::padded_size(size));
   } else if (has_thin_tiles(launch, job) && splits_sectors(job.output) && launch.fits()) {
     subtract_in_two_passes(context, job, [&](const ReferenceJob<T, Device>& pass) {

@@ -36,8 +36,6 @@ class ReferenceLaunch {
         problem_(problem_of(table, job.input)),
         variant_(choose_variant(context, problem_)) {}
 
-  const Variant& variant() const { return variant_; }
-
   /// Whether shared memory holds a tile. If not the smallest, only `in_any_memory` will do.
   bool fits(int samples = 1) const {
     return bytes(plan(samples, 0, 0)) <= context_.state().max_shared_bytes;

@@ -8,9 +8,8 @@
 
 namespace spikefront::detail {
 
-inline constexpr Policy search_policy{.usual = {.threads = 128, .work = 32},
-                                      .threads = {128, 256, 512},
-                                      .work = {16, 32, 64, 256, 1024, 4096}};
+inline constexpr Policy search_policy{
+    .usual = {.threads = 128, .work = 32}, .threads = {128, 256, 512}, .work = {16, 32, 64}};
 
 template <class T>
 kernels::Sweep plan_sweep(const Traces<const T, Device>& traces, int work) {

@@ -7,17 +7,14 @@
 
 namespace spikefront::detail {
 
-// Tiles are in channels, and their budget is in bytes of one sample. Kernels exist for work 1
-// and 3.
+// Tiles are in channels, and their budget is in bytes of one sample.
 constinit const TuningTable TuningOf<Device>::templates{
     .operation = "templates",
-    .time_major = {.usual = {.threads = 1024, .work = 3},
+    .time_major = {.usual = {.threads = 1024},
                    .tile_budget = 128,
                    .threads = {128, 256, 512, 1024},
-                   .work = {1, 3},
                    .tiles = {16, 32}},
-    .channel_major = {
-        .usual = {.threads = 128, .work = 3}, .threads = {64, 128, 256, 512}, .work = {1, 3}}};
+    .channel_major = {.usual = {.threads = 128}, .threads = {64, 128, 256}}};
 
 namespace {
 
@@ -98,8 +95,8 @@ void accumulate(Context<Device>& context, const TemplatesJob<T, State, Device>& 
 
 template <class T, class State>
 void run(Context<Device>& context, const TemplatesJob<T, State, Device>& job) {
-  const Problem problem = problem_of(TuningOf<Device>::templates, job.traces);
-  const Variant variant = choose_variant(context, problem);
+  const Variant variant =
+      choose_variant(context, problem_of(TuningOf<Device>::templates, job.traces));
   const auto [grouped, table] = group_spikes(context, job);
   if (job.capacity == 0 || job.longest_row == 0) return;
   if (job.capacity >= kernels::least_busy_spikes) {
@@ -107,9 +104,6 @@ void run(Context<Device>& context, const TemplatesJob<T, State, Device>& job) {
     accumulate<1>(context, job, Variant{.threads = 128}, grouped, busy, true);
   }
   const Span<const UnitSpikes, Device> units(table, job.units);
-  if (chosen(variant.work, problem.policy().usual.work) == 1) {
-    return accumulate<1>(context, job, variant, grouped, units);
-  }
   accumulate<3>(context, job, variant, grouped, units);
 }
 

@@ -80,7 +80,8 @@ std::optional<CacheEntries::value_type> parse_entry(const std::string& text) {
   key.size.layout = static_cast<Layout>(read_name(line, layout_names));
   key.size.channel_bits = read_power_of_two(line);
   key.size.sample_bits = read_power_of_two(line);
-  line >> variant.algorithm >> variant.threads >> variant.work >> variant.tile >> std::ws;
+  int algorithm = 0;  // The format has this column, but no algorithm is tuned.
+  line >> algorithm >> variant.threads >> variant.work >> variant.tile >> std::ws;
   std::getline(line, key.device);
   if (!line || key.device != as_device_key(key.device)) return std::nullopt;
   return CacheEntries::value_type{key, variant};
@@ -180,8 +181,8 @@ std::string format_cache(const CacheEntries& entries) {
     contents +=
         text(row, key.kernel_version, size.operation, type_names[size.value_bytes == 4 ? 0 : 1],
              layout_names[static_cast<std::size_t>(size.layout)],
-             std::int64_t{1} << size.channel_bits, std::int64_t{1} << size.sample_bits,
-             variant.algorithm, variant.threads, variant.work, variant.tile, key.device);
+             std::int64_t{1} << size.channel_bits, std::int64_t{1} << size.sample_bits, 0,
+             variant.threads, variant.work, variant.tile, key.device);
   }
   return contents;
 }

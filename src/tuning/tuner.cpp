@@ -105,10 +105,8 @@ Variant tune_on_first_use(Context<Space>& context, const Problem& problem) {
 
 std::string describe(const Variant& variant) {
   std::string description;
-  for (const auto& [name, value] : {std::pair{"algorithm", variant.algorithm},
-                                    {"threads", variant.threads},
-                                    {"work", variant.work},
-                                    {"tile", variant.tile}}) {
+  for (const auto& [name, value] :
+       {std::pair{"threads", variant.threads}, {"work", variant.work}, {"tile", variant.tile}}) {
     if (value != 0) description += text("{}{}={}", description.empty() ? "" : " ", name, value);
   }
   return description.empty() ? "default" : description;

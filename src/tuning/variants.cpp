@@ -18,7 +18,6 @@ std::vector<Variant> variants_of(const Problem& problem) {
       }
     }
   }
-  for (const int algorithm : policy.algorithms) variants.push_back({.algorithm = algorithm});
   if (problem.table->adapt != nullptr) problem.table->adapt(problem, variants);
   return variants;
 }

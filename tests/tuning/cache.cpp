@@ -18,7 +18,7 @@ using namespace detail;
 const std::string header = "spikefront tuning cache, format 1\n";
 const std::string sound_line = "1 median float time_major 512 524288 1 256 4 32 NVIDIA H100\n";
 const CacheEntries sound_entry{
-    {{1, "NVIDIA H100", {"median", 4, Layout::time_major, 9, 19}}, {1, 256, 4, 32}}};
+    {{1, "NVIDIA H100", {"median", 4, Layout::time_major, 9, 19}}, {256, 4, 32}}};
 
 CacheEntries entry_for(int number, int version = 1) {
   const SizeClass size{"noise", 8, Layout::channel_major, 0, 62};

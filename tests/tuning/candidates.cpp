@@ -161,9 +161,8 @@ class EveryCandidate : public TargetTest {
           ASSERT_EQ(variants.size() > 1, !has_one_way) << placement;
           for (const Variant& variant : variants) {
             ASSERT_TRUE(same(subject.results(table, variant), expected))
-                << input.channels << " x " << input.samples << ", " << placement << ": algorithm "
-                << variant.algorithm << ", threads " << variant.threads << ", work " << variant.work
-                << ", tile " << variant.tile;
+                << input.channels << " x " << input.samples << ", " << placement << ": threads "
+                << variant.threads << ", work " << variant.work << ", tile " << variant.tile;
           }
         });
       }

@@ -20,10 +20,9 @@ inline constexpr int kernel_version = 2;
 /// One way to run an operation. A field of 0 leaves that choice to the back end, so `Variant{}` is
 /// the built-in default. A back end fits any variant to the size at hand, with the same result.
 struct Variant {
-  int algorithm = 0;  ///< For the median, a `MedianAlgorithm`.
-  int threads = 0;    ///< Per block.
-  int work = 0;       ///< Values per thread.
-  int tile = 0;       ///< The tile's extent along time, or along channels for templates and noise.
+  int threads = 0;  ///< Per block.
+  int work = 0;     ///< Values per thread.
+  int tile = 0;     ///< The tile's extent along time, or along channels for templates and noise.
 
   friend bool operator==(const Variant&, const Variant&) = default;
 };
@@ -34,14 +33,13 @@ inline int chosen(int field, std::int64_t otherwise) {
 }
 
 /// The defaults of an operation in one layout, and what the tuner tries in their place: every
-/// combination of `threads`, `work` and `tiles`, and then each of `algorithms` alone.
+/// combination of `threads`, `work` and `tiles`.
 struct Policy {
   Variant usual{};      ///< Where a field is 0, the launch code works it out from the size.
   int tile_budget = 0;  ///< What a default tile may cost, in a unit that the table names.
   std::initializer_list<int> threads{};
   std::initializer_list<int> work{};
   std::initializer_list<int> tiles{};
-  std::initializer_list<int> algorithms{};
 
   /// As many steps of the given cost as the budget pays for, but at least `usual.tile`.
   std::int64_t usual_tile(std::int64_t step_cost = 1) const {
