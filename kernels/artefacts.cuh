@@ -54,18 +54,30 @@ __global__ void flag_artefacts_by_warp(const detail::FlagArtefactsJob<T, Device>
     job.flag(job.referenced.first_sample + first + lane_index(), own.size, own.channel);
 }
 
-/// Channel-major. A thread for each sample.
+inline constexpr int searching_warps = 4;
+
+/// Channel-major. The lanes lie along time, and a block's warps share out the channels.
 template <class T>
-__global__ void flag_artefacts_by_thread(const detail::FlagArtefactsJob<T, Device> job) {
+__global__ __launch_bounds__(searching_warps* warp_size) void flag_artefacts_by_block(
+    const detail::FlagArtefactsJob<T, Device> job) {
+  __shared__ T sizes[searching_warps][warp_size];
+  __shared__ int channels[searching_warps][warp_size];
   await_previous_kernel();
-  if (grid_index() >= job.referenced.samples) return;
-  const T* const values = &job.traces(0, job.referenced.first_sample + grid_index());
+  const std::int64_t sample =
+      job.referenced.first_sample + std::int64_t{blockIdx.x} * warp_size + lane_index();
+  const bool exists = job.referenced.range().contains(sample);
+  const int share = (job.traces.channels + searching_warps - 1) / searching_warps;
+  const int stop = exists ? lesser((warp_index() + 1) * share, job.traces.channels) : 0;
   Largest<T> largest;
 #pragma unroll 16
-  for (int c = 0; c < job.traces.channels; ++c) {
-    largest.see(detail::magnitude(values[c * job.traces.pitch]) * job.scales[c], c);
-  }
-  job.flag(job.referenced.first_sample + grid_index(), largest.size, largest.channel);
+  for (int c = warp_index() * share; c < stop; ++c) largest.see(job.size_at(c, sample), c);
+  sizes[warp_index()][lane_index()] = largest.size;
+  channels[warp_index()][lane_index()] = largest.channel;
+  __syncthreads();
+  if (warp_index() > 0 || !exists) return;
+  for (int warp = 1; warp < searching_warps; ++warp)
+    largest.see(sizes[warp][lane_index()], channels[warp][lane_index()]);
+  job.flag(sample, largest.size, largest.channel);
 }
 
 /// A thread for each flag.

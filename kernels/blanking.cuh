@@ -115,8 +115,11 @@ __global__ void flag_still_shanks(const detail::StillShanksJob<In, Device> job) 
   const std::int64_t t = job.probe(warp / job.shanks.count);
   const auto shank = static_cast<int>(warp % job.shanks.count);
   if (!job.looks_at(t)) return;
-  const int votes = warp_sum(job.votes(shank, t, lane_index(), warp_size));
-  if (lane_index() == 0) job.flag(shank, t, votes);
+  // Half of the columns are no majority, so the other half mostly clears the shank.
+  const int some = warp_sum(job.votes(shank, t, lane_index(), 2 * warp_size));
+  if (some == 0) return;
+  const int others = warp_sum(job.votes(shank, t, warp_size + lane_index(), 2 * warp_size));
+  if (lane_index() == 0) job.flag(shank, t, some + others);
 }
 
 /// A thread for each sample. Most blocks are far from any flag, and need not look about each.

@@ -10,8 +10,10 @@ void run(Context<Device>& context, const FlagArtefactsJob<T, Device>& job) {
     launch(context, "flag_artefacts_by_warp", kernels::flag_artefacts_by_warp<T>,
            overlapping(covering(warps * kernels::warp_size, 128)), job);
   } else {
-    launch(context, "flag_artefacts_by_thread", kernels::flag_artefacts_by_thread<T>,
-           overlapping(covering(job.referenced.samples, 128)), job);
+    launch(context, "flag_artefacts_by_block", kernels::flag_artefacts_by_block<T>,
+           overlapping({ceil_div(job.referenced.samples, kernels::warp_size),
+                        kernels::searching_warps * kernels::warp_size}),
+           job);
   }
 }
 
