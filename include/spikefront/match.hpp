@@ -30,7 +30,8 @@ struct MatchOptions {
 namespace detail {
 
 /// Each unit gets the templates for its motion, and for `reach` µm to either side of that.
-MatchTables match_tables(const UnitBank& bank, const MatchOptions& options, double reach);
+MatchTables match_tables(Context<Host>& context, const UnitBank& bank, const MatchOptions& options,
+                         double reach);
 
 }  // namespace detail
 
@@ -45,7 +46,8 @@ class TemplateMatcher {
  public:
   /// Waits.
   TemplateMatcher(Context<Space>& context, const UnitBank& bank, const MatchOptions& options = {})
-      : TemplateMatcher(context, detail::match_tables(bank, options, 0)) {}
+      : TemplateMatcher(context, detail::match_tables(detail::host_of(context), bank, options, 0)) {
+  }
 
   /// For the library's own use.
   TemplateMatcher(Context<Space>& context, const detail::MatchTables& tables)

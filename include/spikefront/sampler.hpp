@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "spikefront/core/list.hpp"
 #include "spikefront/core/spike_sample.hpp"
 #include "spikefront/features.hpp"
 
@@ -44,6 +45,9 @@ class SpikeSampler {
     std::int64_t stride = 1;
   };
 
+  /// Leaves the features of some spikes in `fetched_`. Waits.
+  void fetch_features(Context<Space>& context, Traces<const float, Space> traces,
+                      const std::vector<Entry<float>>& spikes);
   void keep(const Entry<float>& spike, std::int64_t number, const float* features);
 
   SpikeSample sample_;
@@ -51,7 +55,9 @@ class SpikeSampler {
   std::vector<Pace> paces_;
   ChannelTable<Space> table_;
   Basis<Buffer<float, Space>> basis_;
+  List<float, Space> chosen_;
   Buffer<float, Space> features_;
+  Buffer<float, Host> fetched_;  ///< The features, in memory that a GPU writes directly.
 };
 
 }  // namespace spikefront

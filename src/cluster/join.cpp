@@ -53,7 +53,8 @@ std::vector<std::int64_t> correlogram(const Train& first, const Train& second, i
 
 class Joiner {
  public:
-  Joiner(const UnitBank& bank, std::span<const UnitSpike> spikes, const Motion& motion)
+  Joiner(Context<Host>& context, const UnitBank& bank, std::span<const UnitSpike> spikes,
+         const Motion& motion)
       : bank_(bank),
         samples_(spikes.empty() ? 1 : spikes.back().sample - spikes.front().sample + 1),
         firings_(bank.units.size()) {
@@ -64,14 +65,18 @@ class Joiner {
       require(index >= 0 && index < std::ssize(units_),
               "a spike is of unit {}, but the bank has {}", index, units_.size());
       if (fit.amplitude < least_amplitude) continue;
-      const SortedUnit& unit = bank.units[index];
-      const auto drift = motion.find(bank.sites[unit.channel].shank);
-      const double seconds = static_cast<double>(sample) / bank.sample_rate;
-      const double moved = drift == motion.end() ? 0 : drift->second.at(seconds, unit.depth);
-      ++firings_[index][static_cast<int>(std::lround(moved / cluster::firing_step))];
       units_[index].train.push_back(sample);
       units_[index].strengths += std::sqrt(fit.gain);
     }
+    for_each_task(context, std::ssize(units_), [&](std::int64_t index) {
+      const SortedUnit& unit = bank.units[index];
+      const auto drift = motion.find(bank.sites[unit.channel].shank);
+      for (const std::int64_t sample : units_[index].train) {
+        const double seconds = static_cast<double>(sample) / bank.sample_rate;
+        const double moved = drift == motion.end() ? 0 : drift->second.at(seconds, unit.depth);
+        ++firings_[index][static_cast<int>(std::lround(moved / cluster::firing_step))];
+      }
+    });
   }
 
   SpikeTrains neurons(Context<Host>& context) {
@@ -113,9 +118,13 @@ class Joiner {
     int kept = units_[pair.first].root;
     int taken = units_[pair.second].root;
     if (kept == taken) return;
-    const double turns = cluster::taking_turns(firings_[kept], firings_[taken],
-                                               cluster::firing_near(bank_, firings_, kept));
-    if (pair.distance > std::lerp(alike_distance, turns_distance, turns)) return;
+    const auto turns = [&] {
+      return cluster::taking_turns(firings_[kept], firings_[taken],
+                                   cluster::firing_near(bank_, firings_, kept));
+    };
+    if (pair.distance > alike_distance &&
+        pair.distance > std::lerp(alike_distance, turns_distance, turns()))
+      return;
     int lag = units_[pair.first].lag + pair.lag - units_[pair.second].lag;
     if (units_[kept].train.size() < units_[taken].train.size()) {
       std::swap(kept, taken);
@@ -168,7 +177,7 @@ class Joiner {
 SpikeTrains join_units(Context<Host>& context, const UnitBank& bank,
                        std::span<const UnitSpike> spikes, const Motion& motion) {
   bank.check();
-  return Joiner(bank, spikes, stepped_at({}, bank.sample_rate, motion)).neurons(context);
+  return Joiner(context, bank, spikes, stepped_at({}, bank.sample_rate, motion)).neurons(context);
 }
 
 }  // namespace spikefront

@@ -127,7 +127,10 @@ GpuStatus gpu_status(int device) {
 
 Context<Device>::Context(Stream stream, const DeviceOptions& options)
     : state_(std::make_unique<detail::DeviceState>()) {
+  detail::require(options.host_threads >= 0, "host_threads is {}, but must not be negative",
+                  options.host_threads);
   const int device = usable_device(options.device, stream);
+  state_->host_threads = options.host_threads;
   state_->device = device;
   state_->stream = stream;
   state_->multiprocessors = attribute(cudaDevAttrMultiProcessorCount, device);
@@ -170,6 +173,11 @@ void Context<Device>::wait() const {
 }
 
 namespace detail {
+
+Context<Host>& host_of(Context<Device>& context) {
+  DeviceState& state = context.state();
+  return state.host ? *state.host : state.host.emplace(HostOptions{.threads = state.host_threads});
+}
 
 bool is_capturing(Context<Device>& context) {
   const DeviceScope scope(context.device());

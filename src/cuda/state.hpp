@@ -74,6 +74,8 @@ struct DeviceState {
   bool kernels_overlap = false;      ///< Whether the code that the GPU runs is for sm_90 or later.
   cudaStream_t stream = nullptr;
   bool owns_stream = false;
+  int host_threads = 0;
+  std::optional<Context<Host>> host;  ///< Made when it is first needed.
 
   ~DeviceState() {
     if (owns_stream) release_on(device, [&] { cudaStreamDestroy(stream); });

@@ -48,6 +48,11 @@ void BasisFit::add(std::span<const double> waveform) {
   ++spikes_;
 }
 
+void BasisFit::merge(const BasisFit& other) {
+  for (std::size_t i = 0; i < products_.size(); ++i) products_[i] += other.products_[i];
+  spikes_ += other.spikes_;
+}
+
 std::vector<double> BasisFit::basis() const {
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
       Eigen::Map<const Eigen::MatrixXd>(products_.data(), width_, width_));

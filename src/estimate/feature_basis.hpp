@@ -12,6 +12,8 @@ class BasisFit {
   BasisFit(std::int64_t width, int components);
 
   void add(std::span<const double> waveform);
+  /// Adds the waveforms of a fit of the same width.
+  void merge(const BasisFit& other);
   std::int64_t spikes() const { return spikes_; }
   /// `[components, width]`.
   std::vector<double> basis() const;

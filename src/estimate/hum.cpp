@@ -85,6 +85,22 @@ std::vector<double> pilot_weights(const std::vector<double>& pickups,
   return weights;
 }
 
+/// Of the channels, at each sample.
+template <class T>
+std::vector<T> weighted_sums(Context<Host>& context, View<const T> traces,
+                             const std::vector<double>& weights) {
+  std::vector<int> weighted;
+  for (int c = 0; c < traces.channels; ++c) {
+    if (weights[c] != 0) weighted.push_back(c);
+  }
+  std::vector<T> sums(traces.samples);
+  Team(context, traces.samples, 16 * std::ssize(weighted)).for_each([&](std::int64_t i, int) {
+    for (const int c : weighted)
+      sums[i] += static_cast<T>(weights[c]) * traces(c, traces.first_sample + i);
+  });
+  return sums;
+}
+
 /// The blocks of a window that have hum, with the line that each follows.
 using HumLines = std::vector<std::pair<SampleRange, HumLine>>;
 
@@ -235,12 +251,7 @@ class HumFit {
     for (const auto& [share, frequency, channel] : candidates) {
       const std::vector<double> weights =
           pilot_weights(lagged_products(context_, traces, lag_of(frequency), channel), powers);
-      std::vector<T> sums(traces.samples);
-      for (int c = 0; c < traces.channels; ++c) {
-        for (std::int64_t i = 0; weights[c] != 0 && i < traces.samples; ++i) {
-          sums[i] += static_cast<T>(weights[c]) * traces(c, traces.first_sample + i);
-        }
-      }
+      const std::vector<T> sums = weighted_sums(context_, traces, weights);
       const auto pilot = time_major<Host, const T>(sums.data(), 1, traces.samples)
                              .starting_at(traces.first_sample);
       if (HumLines lines = follow_from_one_block(pilot, blanked, frequency); !lines.empty())

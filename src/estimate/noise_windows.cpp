@@ -8,6 +8,7 @@
 #include "stream/pipeline.hpp"
 #include "support/constant_runs.hpp"
 #include "support/instances.hpp"
+#include "support/team.hpp"
 
 namespace spikefront::detail {
 namespace {
@@ -23,11 +24,15 @@ class ColumnRuns {
 
   const ConstantRuns& operator[](std::size_t index) const { return runs_[index]; }
 
-  void take(Traces<const In, Host> chunk) {
+  void take(Context<Host>& context, Traces<const In, Host> chunk) {
     std::vector<std::int64_t> probes = ConstantRuns::probes_in(chunk.range(), probe_length);
     if (chunk.is_time_major()) {
-      std::erase_if(probes,
-                    [&](std::int64_t t) { return !any_repeats(&chunk(0, t), chunk.pitch); });
+      constexpr std::int64_t cleared = INT64_MIN;
+      Team(context, std::ssize(probes), std::int64_t{8} * probe_length * chunk.channels)
+          .for_each([&](std::int64_t i, int) {
+            if (!any_repeats(&chunk(0, probes[i]), chunk.pitch)) probes[i] = cleared;
+          });
+      std::erase(probes, cleared);
     }
     for (std::size_t i = 0; i < runs_.size(); ++i) {
       runs_[i].append(ConstantRuns::find(chunk, std::span(&columns_[i], 1), probes));
@@ -111,7 +116,7 @@ void for_each_noise_window(
     while (!unread.empty()) {
       const auto chunk = read_next(source, unread);
       pipeline.push(context, chunk);
-      runs.take(chunk);
+      runs.take(host_of(context), chunk);
       context.wait();
     }
     pipeline.finish(context);

@@ -1,10 +1,13 @@
 #include "spikefront/sampler.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "probe/nearby.hpp"
+#include "spikefront/parallel.hpp"
 #include "support/finite.hpp"
 #include "support/instances.hpp"
+#include "support/team.hpp"
 
 namespace spikefront {
 namespace {
@@ -55,7 +58,8 @@ SpikeSampler<Space>::SpikeSampler(Context<Space>& context, const std::vector<Sit
       most_spikes_(options.most_spikes),
       paces_(sites.size()),
       table_(context, channels_of_homes(sample_)),
-      basis_(upload(context, basis)) {}
+      basis_(upload(context, basis)),
+      chosen_(context, 0) {}
 
 template <class Space>
 void SpikeSampler<Space>::add(Context<Space>& context, Traces<const float, Space> traces,
@@ -73,14 +77,40 @@ void SpikeSampler<Space>::add(Context<Space>& context, Traces<const float, Space
   }
   if (chosen.empty()) return;
 
+  fetch_features(context, traces, chosen);
+  // Each thread has homes of its own.
   const std::int64_t each = std::int64_t{sample_.components} * table_.slots();
-  const std::int64_t size = std::ssize(chosen) * each;
-  if (size > features_.size()) features_ = {context, 2 * size};
-  extract_features(context, traces, upload(context, chosen), table_, basis_, features_,
-                   {basis_.before, basis_.width});
-  const std::vector<float> features = download(context, features_.span().subspan(0, size));
-  for (std::int64_t i = 0; i < std::ssize(chosen); ++i)
-    keep(chosen[i], numbers[i], &features[i * each]);
+  Context<Host>& host = detail::host_of(context);
+  const int parts = detail::Team(host, std::ssize(chosen), 8 * each).size();
+  for_each_task(host, parts, [&](std::int64_t part) {
+    for (std::int64_t i = 0; i < std::ssize(chosen); ++i) {
+      if (chosen[i].channel * std::int64_t{parts} / std::ssize(paces_) == part)
+        keep(chosen[i], numbers[i], fetched_.data() + i * each);
+    }
+  });
+}
+
+template <class Space>
+void SpikeSampler<Space>::fetch_features(Context<Space>& context, Traces<const float, Space> traces,
+                                         const std::vector<Entry<float>>& spikes) {
+  const std::int64_t count = std::ssize(spikes);
+  const std::int64_t size = count * sample_.components * table_.slots();
+  if (count > chosen_.capacity()) {
+    // Allocating on a GPU holds up the uploads, so it is seldom done.
+    features_ = {context, 2 * size};
+    fetched_ = {context, 2 * size};
+    chosen_ = {context, 2 * count};
+  }
+  const List<float, Host> given = upload(detail::host_of(context), spikes);
+  ListRef<float, Space> list = chosen_.ref();
+  list.capacity = count;
+  detail::copy_entries(context, given.ref(), list, count);
+  copy(context, Span<ListCounts, Host>(given.ref().counts, 1),
+       Span<ListCounts, Space>(list.counts, 1));
+  const Span<float, Space> features = features_.span().subspan(0, size);
+  extract_features(context, traces, list, table_, basis_, features, {basis_.before, basis_.width});
+  copy(context, features, fetched_.span().subspan(0, size));
+  context.wait();
 }
 
 template <class Space>
@@ -89,14 +119,19 @@ void SpikeSampler<Space>::keep(const Entry<float>& spike, std::int64_t number,
   HomeSpikes& home = sample_.homes[spike.channel];
   Pace& pace = paces_[spike.channel];
   // The stride may have grown since the spike was chosen.
-  if (number % pace.stride != 0 ||
-      !std::all_of(features, features + sample_.components * table_.slots(),
-                   detail::is_finite<float>))
+  if (number % pace.stride != 0) return;
+  const std::int64_t components = sample_.components;
+  const std::int64_t slots = table_.slots();
+  if (std::count_if(features, features + components * slots,
+                    [](float value) { return !detail::is_finite(value); }) > 0)
     return;
   home.samples.push_back(spike.sample);
-  for (int slot = 0; slot < std::ssize(home.channels); ++slot) {
-    for (int k = 0; k < sample_.components; ++k)
-      home.features.push_back(features[k * table_.slots() + slot]);
+  const std::int64_t channels = std::ssize(home.channels);
+  home.features.resize(home.features.size() + channels * components);
+  const std::span kept = std::span(home.features).last(channels * components);
+  for (int k = 0; k < components; ++k) {
+    for (int slot = 0; slot < channels; ++slot)
+      kept[slot * components + k] = features[k * slots + slot];
   }
   if (std::ssize(home.samples) < most_spikes_) return;
   drop_every_other(home);

@@ -10,6 +10,7 @@
 
 #include "estimate/feature_basis.hpp"
 #include "probe/template_mover.hpp"
+#include "spikefront/parallel.hpp"
 
 namespace spikefront::detail {
 namespace {
@@ -79,27 +80,37 @@ void add_smoothed(std::span<const BinMean> means, const MatrixXd& basis, double 
   }
 }
 
-}  // namespace
-
 /// Each channel's waveform counts by its size and not by its energy, so that small units have a
 /// say.
-std::vector<float> shared_basis(const std::vector<std::vector<BinMean>>& units, int width) {
-  BasisFit fit(width, template_rank);
+void add_waveforms(const std::vector<BinMean>& means, int width, BasisFit& fit) {
   std::vector<double> row(width);
-  for (const std::vector<BinMean>& means : units) {
-    double spikes = 0;
-    for (const BinMean& mean : means) spikes += mean.spikes;
-    for (const BinMean& mean : means) {
-      for (std::size_t slot = 0; slot < mean.channels.size(); ++slot) {
-        std::ranges::copy(mean.waveforms.subspan(slot * width, width), row.begin());
-        const double energy = std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
-        if (!(energy * mean.spikes > 8 * width)) continue;
-        const double factor = std::sqrt(mean.spikes / spikes / std::sqrt(energy));
-        for (double& value : row) value *= factor;
-        fit.add(row);
-      }
+  double spikes = 0;
+  for (const BinMean& mean : means) spikes += mean.spikes;
+  for (const BinMean& mean : means) {
+    for (std::size_t slot = 0; slot < mean.channels.size(); ++slot) {
+      std::ranges::copy(mean.waveforms.subspan(slot * width, width), row.begin());
+      const double energy = std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
+      if (!(energy * mean.spikes > 8 * width)) continue;
+      const double factor = std::sqrt(mean.spikes / spikes / std::sqrt(energy));
+      for (double& value : row) value *= factor;
+      fit.add(row);
     }
   }
+}
+
+}  // namespace
+
+std::vector<float> shared_basis(Context<Host>& context,
+                                const std::vector<std::vector<BinMean>>& units, int width) {
+  // A fixed number, so that the threads leave no trace in the sums.
+  constexpr std::size_t most_parts = 32;
+  BasisFit fit(width, template_rank);
+  std::vector<BasisFit> parts(std::min(units.size(), most_parts), fit);
+  for_each_task(context, std::ssize(parts), [&](std::size_t part) {
+    for (std::size_t unit = part; unit < units.size(); unit += most_parts)
+      add_waveforms(units[unit], width, parts[part]);
+  });
+  for (const BasisFit& part : parts) fit.merge(part);
   const std::vector<double> basis = fit.basis();
   return {basis.begin(), basis.end()};
 }

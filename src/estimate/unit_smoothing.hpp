@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "spikefront/core/context.hpp"
 #include "spikefront/core/units.hpp"
 
 namespace spikefront::detail {
@@ -17,7 +18,8 @@ struct BinMean {
 };
 
 /// `[template_rank, width]`, from the means of each unit.
-std::vector<float> shared_basis(const std::vector<std::vector<BinMean>>& units, int width);
+std::vector<float> shared_basis(Context<Host>& context,
+                                const std::vector<std::vector<BinMean>>& units, int width);
 
 /// The templates that, linear from bin to bin, fit a unit's means best. There is one for each bin
 /// that its spikes tell enough about, and so at least one.

@@ -10,6 +10,7 @@
 #include "estimate/unit_smoothing.hpp"
 #include "probe/nearby.hpp"
 #include "spikefront/blanking.hpp"
+#include "spikefront/parallel.hpp"
 #include "spikefront/stream/learning.hpp"
 #include "spikefront/stream/preprocessor.hpp"
 #include "spikefront/stream/templates.hpp"
@@ -17,6 +18,7 @@
 #include "support/instances.hpp"
 #include "support/intervals.hpp"
 #include "support/median.hpp"
+#include "support/parallel_sort.hpp"
 
 namespace spikefront {
 namespace detail {
@@ -40,11 +42,22 @@ struct Trainee {
 
 using LabelledSamples = std::vector<std::pair<std::int64_t, std::int32_t>>;
 
+/// Faster than `download` for the hundreds of megabytes that the means can take.
 template <class Space>
-TemplateState<float> average(Context<Space>& context, const WhitenedSource<Space>& source,
-                             Templates<Space, float> templates, LabelledSamples spikes) {
-  if (spikes.empty()) return templates.state(context);
-  std::ranges::sort(spikes);
+Buffer<float, Host> fetched(Context<Space>& context, Span<const float, Space> values) {
+  Buffer<float, Host> result(host_of(context), values.size());
+  copy(context, values, result.span());
+  context.wait();
+  return result;
+}
+
+template <class Space>
+TemplateStream<float, Space, float> average(Context<Space>& context,
+                                            const WhitenedSource<Space>& source,
+                                            Templates<Space, float> templates,
+                                            LabelledSamples spikes) {
+  if (spikes.empty()) return {context, std::move(templates), 0};
+  parallel_sort(host_of(context), spikes);
   const TemplateOptions span = templates.options();
   const SampleRange range{spikes.front().first - span.before,
                           spikes.back().first - span.before + span.width};
@@ -67,7 +80,7 @@ TemplateState<float> average(Context<Space>& context, const WhitenedSource<Space
   require(stream.next_sample() == range.stop, "source: read ended at sample {}, and not at {}",
           stream.next_sample(), range.stop);
   stream.finish(context);
-  return stream.templates().state(context);
+  return stream;
 }
 
 /// From the middle of a waveform. A peak near that is preferred, since the sorter has aligned its
@@ -107,7 +120,7 @@ class Learner {
     bank_.sites = sites;
     bank_.before = static_cast<int>(std::lround(per_ms * 2 / 3));
     bank_.width = static_cast<int>(std::lround(per_ms * (options.live ? 1.5 : 2)));
-    bank_.basis = shared_basis({}, bank_.width);
+    bank_.basis = shared_basis(host_of(context), {}, bank_.width);
     bank_.check();
     for (const auto& [shank, drift] : motion_) {
       if (!drift.profile.values.empty()) bank_.profiles[shank] = drift.profile;
@@ -152,6 +165,8 @@ class Learner {
             max_channels);
   }
 
+  int located_width() const { return 2 * bank_.before + 1; }
+
   double displacement_of(const Trainee& unit, std::int64_t sample) const {
     const auto drift = motion_.find(bank_.sites[unit.channel].shank);
     if (drift == motion_.end()) return 0;
@@ -170,7 +185,7 @@ class Learner {
       pending.push_back(&unit);
     }
     const std::int64_t at_once =
-        std::max<std::int64_t>(most_located_values / bank_.channels() / (2 * bank_.before + 1), 1);
+        std::max<std::int64_t>(most_located_values / bank_.channels() / located_width(), 1);
     for (std::int64_t first = 0; first < std::ssize(pending); first += at_once)
       locate(std::span(pending).subspan(first, std::min(at_once, std::ssize(pending) - first)));
   }
@@ -180,29 +195,32 @@ class Learner {
     for (int label = 0; label < std::ssize(units); ++label) {
       for (const std::int64_t sample : units[label]->locating) spikes.emplace_back(sample, label);
     }
-    const TemplateState<float> state = average<Space>(context_, source_,
-                                                      {context_,
-                                                       bank_.channels(),
-                                                       static_cast<int>(units.size()),
-                                                       {bank_.before, 2 * bank_.before + 1}},
-                                                      std::move(spikes));
-    for (int label = 0; label < std::ssize(units); ++label) {
-      if (state.counts[label] < std::min<std::int64_t>(options_.least_spikes, spikes_to_locate))
-        continue;
+    const auto stream = average<Space>(context_, source_,
+                                       {context_,
+                                        bank_.channels(),
+                                        static_cast<int>(units.size()),
+                                        {bank_.before, located_width()}},
+                                       std::move(spikes));
+    const std::vector<std::int64_t> counts = download(context_, stream.templates().counts());
+    const Buffer<float, Host> means = fetched(context_, stream.templates().means());
+    const Buffer<float, Host> m2 = fetched(context_, stream.templates().m2());
+    for_each_task(host_of(context_), std::ssize(units), [&](std::int64_t label) {
+      if (counts[label] < std::min<std::int64_t>(options_.least_spikes, spikes_to_locate)) return;
       units[label]->has_enough = true;
-      find_peak(state, label, *units[label]);
-    }
+      const std::int64_t start = label * bank_.channels() * located_width();
+      find_peak(means.data() + start, m2.data() + start, static_cast<double>(counts[label]),
+                *units[label]);
+    });
   }
 
-  void find_peak(const TemplateState<float>& state, int label, Trainee& unit) const {
-    const auto spikes = static_cast<double>(state.counts[label]);
+  /// From the moments of its spikes on all channels.
+  void find_peak(const float* means, const float* m2, double spikes, Trainee& unit) const {
+    const int width = located_width();
     double most = 0;
-    for (int channel = 0; channel < bank_.channels(); ++channel) {
-      const std::int64_t start = (std::int64_t{label} * bank_.channels() + channel) * state.width;
-      const std::span mean(&state.means[start], state.width);
+    for (int channel = 0; channel < bank_.channels(); ++channel, means += width, m2 += width) {
+      const std::span mean(means, width);
       const double energy = std::inner_product(mean.begin(), mean.end(), mean.begin(), 0.0);
-      const double error = std::accumulate(&state.m2[start], &state.m2[start] + state.width, 0.0) /
-                           (spikes * (spikes - 1));
+      const double error = std::accumulate(m2, m2 + width, 0.0) / (spikes * (spikes - 1));
       if (!(energy > std::max(most, least_distinctness * error))) continue;
       most = energy;
       unit.channel = channel;
@@ -227,55 +245,82 @@ class Learner {
                             {.within = options_.radius, .count = 2 * max_template_channels});
   }
 
-  struct Groups {
-    LabelledSamples spikes;
-    ChannelRows channels;
-    std::vector<std::pair<int, double>> units_and_places;
+  /// Some of a unit's spikes that came at about one displacement.
+  struct Group {
+    std::vector<std::int64_t> samples;
+    double place = 0;  ///< In bins.
+    std::vector<std::int32_t> channels;
   };
 
-  void group_by_displacement(int index, Groups& groups) const {
-    const Trainee& unit = units_[index];
+  std::vector<Group> group_by_displacement(const Trainee& unit) const {
     std::map<double, std::vector<std::pair<std::int64_t, double>>> by_place;
     for (const std::int64_t sample : unit.samples) {
       const double place = displacement_of(unit, sample) / displacement_bin;
       by_place[std::round(place * means_in_bin)].emplace_back(sample + unit.lag, place);
     }
+    std::vector<Group> groups;
     for (const auto& [key, spikes] : by_place) {
       const std::int64_t taken = std::min<std::int64_t>(std::ssize(spikes), options_.most_spikes);
-      double place = 0;
+      Group& group = groups.emplace_back();
       for (std::int64_t i = 0; i < taken; ++i) {
         const auto& spike = spikes[(2 * i + 1) * std::ssize(spikes) / (2 * taken)];
-        groups.spikes.emplace_back(spike.first, groups.channels.size());
-        place += spike.second / static_cast<double>(taken);
+        group.samples.push_back(spike.first);
+        group.place += spike.second / static_cast<double>(taken);
       }
-      groups.channels.add_row(channels_about(unit, place * displacement_bin));
-      groups.units_and_places.emplace_back(index, place);
+      group.channels = channels_about(unit, group.place * displacement_bin);
     }
+    return groups;
+  }
+
+  /// With a label for each group of each unit in turn.
+  TemplateStream<float, Space, float> average_groups(
+      const std::vector<std::vector<Group>>& groups) {
+    LabelledSamples spikes;
+    ChannelRows channels;
+    for (const std::vector<Group>& of_unit : groups) {
+      for (const Group& group : of_unit) {
+        for (const std::int64_t sample : group.samples)
+          spikes.emplace_back(sample, channels.size());
+        channels.add_row(group.channels);
+      }
+    }
+    return average<Space>(context_, source_,
+                          {context_, bank_.channels(), channels, {bank_.before, bank_.width}},
+                          std::move(spikes));
   }
 
   void add_templates() {
-    Groups groups;
-    for (int index = 0; index < std::ssize(units_); ++index) group_by_displacement(index, groups);
-    const TemplateState<float> state =
-        average<Space>(context_, source_,
-                       {context_, bank_.channels(), groups.channels, {bank_.before, bank_.width}},
-                       std::move(groups.spikes));
+    Context<Host>& host = host_of(context_);
+    std::vector<std::vector<Group>> groups(units_.size());
+    for_each_task(host, std::ssize(units_), [&](std::int64_t index) {
+      groups[index] = group_by_displacement(units_[index]);
+    });
+    const auto stream = average_groups(groups);
+    const std::vector<std::int64_t> counts = download(context_, stream.templates().counts());
+    const Buffer<float, Host> waveforms = fetched(context_, stream.templates().means());
     std::vector<std::vector<BinMean>> means(units_.size());
-    for (int label = 0; label < state.units(); ++label) {
-      const auto [index, place] = groups.units_and_places[label];
-      if (state.counts[label] == 0) continue;
-      means[index].push_back({place, static_cast<double>(state.counts[label]),
-                              groups.channels[label],
-                              std::span(state.mean(label).data(), state.mean(label).size())});
+    auto count = counts.begin();
+    const float* next = waveforms.data();
+    for (std::size_t index = 0; index < units_.size(); ++index) {
+      for (const Group& group : groups[index]) {
+        const std::span mean(next, group.channels.size() * bank_.width);
+        if (*count > 0)
+          means[index].push_back({group.place, static_cast<double>(*count), group.channels, mean});
+        ++count;
+        next += mean.size();
+      }
     }
-    bank_.basis = shared_basis(means, bank_.width);
+    bank_.basis = shared_basis(host, means, bank_.width);
+    std::vector<std::vector<UnitTemplate>> templates(units_.size());
+    for_each_task(host, std::ssize(units_), [&](std::int64_t index) {
+      if (!means[index].empty()) templates[index] = smoothed_templates(means[index], bank_.basis);
+    });
     for (std::size_t index = 0; index < units_.size(); ++index) {
       const Trainee& unit = units_[index];
       if (means[index].empty()) {
         learnt_.sparse.push_back(unit.id);
       } else {
-        bank_.units.push_back(
-            {unit.id, unit.channel, unit.depth, smoothed_templates(means[index], bank_.basis)});
+        bank_.units.push_back({unit.id, unit.channel, unit.depth, std::move(templates[index])});
       }
     }
   }

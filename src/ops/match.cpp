@@ -6,9 +6,12 @@
 #include <cmath>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include "probe/template_mover.hpp"
+#include "spikefront/parallel.hpp"
 #include "support/denormals.hpp"
+#include "support/team.hpp"
 
 namespace spikefront::detail {
 namespace {
@@ -75,12 +78,12 @@ void add_template(const UnitTemplate& waveform, MatchTables& tables) {
   tables.template_starts.push_back(std::ssize(tables.slots));
 }
 
-void add_units(const UnitBank& bank, Motion motion, double reach, MatchTables& tables) {
+void add_courses(const UnitBank& bank, Motion motion, double reach, MatchTables& tables) {
   std::map<int, std::int64_t> starts;
   for (const auto& [shank, drift] : motion)
     starts[shank] = append_drift(drift, bank.sample_rate, tables.motion);
-  TemplateMover mover(bank);
-  tables.template_starts = {0};
+  const TemplateMover mover(bank);
+  int templates = 0;
   for (const SortedUnit& unit : bank.units) {
     const int shank = bank.sites[unit.channel].shank;
     const Drift& drift = motion[shank];
@@ -94,11 +97,25 @@ void add_units(const UnitBank& bank, Motion motion, double reach, MatchTables& t
         std::clamp<double>(std::ceil((most + reach) / displacement_bin), lowest, highest));
     require(last - first < most_bins_visited, "unit {} moves by {} um, but the most is {}", unit.id,
             (last - first) * displacement_bin, most_bins_visited * displacement_bin);
-    tables.courses.push_back({course, unit.channel, first, last - first + 1,
-                              static_cast<int>(tables.template_starts.size()) - 1});
+    tables.courses.push_back({course, unit.channel, first, last - first + 1, templates});
+    templates += last - first + 1;
+  }
+}
+
+void add_templates(Context<Host>& context, const UnitBank& bank, MatchTables& tables) {
+  constexpr std::int64_t cost_of_kriging = 1 << 18;
+  const Team team(context, tables.rule.units, cost_of_kriging);
+  std::vector<TemplateMover> movers(team.size(), TemplateMover(bank));
+  std::vector<std::vector<UnitTemplate>> units(tables.rule.units);
+  team.for_each([&](std::int64_t unit, int worker) {
+    const UnitCourse& course = tables.courses[unit];
+    for (int bin = course.first_bin; bin < course.first_bin + course.bins; ++bin)
+      units[unit].push_back(movers[worker].template_at(bank.units[unit], bin));
+  });
+  tables.template_starts = {0};
+  for (std::vector<UnitTemplate>& templates : units) {
     std::vector<std::int32_t> before;
-    for (int bin = first; bin <= last; ++bin) {
-      UnitTemplate waveform = mover.template_at(unit, bin);
+    for (UnitTemplate& waveform : std::exchange(templates, {})) {
       add_template(waveform, tables);
       std::vector<std::int32_t> both;
       std::ranges::set_union(before, waveform.channels, std::back_inserter(both));
@@ -173,7 +190,7 @@ bool are_alike(const MatchTables& tables, Slots a, Slots b) {
     for (int i = 0; i < rank_pairs; ++i) {
       for (int lag = 0; lag < block_lags; ++lag, ++overlap) {
         later[lag] += products[i] * *overlap;
-        earlier[lag] += products[i % template_rank * template_rank + i / template_rank] * *overlap;
+        earlier[lag] += products[transposed_pair(i)] * *overlap;
       }
     }
     if (std::ranges::any_of(later, passes) || std::ranges::any_of(earlier, passes)) return true;
@@ -194,11 +211,16 @@ bool compete(const MatchTables& tables, int unit, int other) {
   return false;
 }
 
-ChannelRows competing_units(const MatchTables& tables) {
+ChannelRows competing_units(Context<Host>& context, const MatchTables& tables) {
+  std::vector<std::vector<std::int32_t>> later(tables.rule.units);
+  for_each_task(context, tables.rule.units, [&](std::int64_t index) {
+    const auto unit = static_cast<int>(index);
+    std::ranges::copy_if(tables.touching[unit], std::back_inserter(later[unit]),
+                         [&](int other) { return other > unit && compete(tables, unit, other); });
+  });
   std::vector<std::vector<std::int32_t>> others(tables.rule.units);
   for (int unit = 0; unit < tables.rule.units; ++unit) {
-    for (const std::int32_t other : tables.touching[unit]) {
-      if (other <= unit || !compete(tables, unit, other)) continue;
+    for (const std::int32_t other : later[unit]) {
       others[unit].push_back(other);
       others[other].push_back(unit);
     }
@@ -210,12 +232,14 @@ ChannelRows competing_units(const MatchTables& tables) {
 
 }  // namespace
 
-MatchTables match_tables(const UnitBank& bank, const MatchOptions& options, double reach) {
+MatchTables match_tables(Context<Host>& context, const UnitBank& bank, const MatchOptions& options,
+                         double reach) {
   const KeepDenormals exact;
   bank.check();
   MatchTables tables{rule_for(bank, options), bank.channels()};
   add_basis(bank, tables);
-  add_units(bank, stepped_at({}, bank.sample_rate, options.motion), reach, tables);
+  add_courses(bank, stepped_at({}, bank.sample_rate, options.motion), reach, tables);
+  add_templates(context, bank, tables);
   tables.by_depth.resize(bank.units.size());
   std::iota(tables.by_depth.begin(), tables.by_depth.end(), 0);
   std::ranges::sort(tables.by_depth, {}, [&](int index) {
@@ -223,7 +247,7 @@ MatchTables match_tables(const UnitBank& bank, const MatchOptions& options, doub
     return std::tuple(bank.sites[unit.channel].shank, unit.depth, index);
   });
   tables.touching = touching_units(tables);
-  tables.competing = competing_units(tables);
+  tables.competing = competing_units(context, tables);
   return tables;
 }
 

@@ -48,7 +48,8 @@ class Matcher<In, Space>::State {
  public:
   State(Context<Space>& context, int columns, std::int64_t max_chunk, const UnitBank& bank,
         const MatcherOptions& options)
-      : matcher_(context, detail::match_tables(bank, options.match, options.max_displacement)),
+      : matcher_(context, detail::match_tables(detail::host_of(context), bank, options.match,
+                                               options.max_displacement)),
         finder_(matcher_),
         reach_(finder_.reach()),
         range_(detail::recordable(options.range)),

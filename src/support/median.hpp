@@ -12,8 +12,10 @@ namespace spikefront::detail {
 inline double median_of(std::vector<double> values) {
   std::erase_if(values, is_nan<double>);
   if (values.empty()) return not_a_number<double>;
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  const auto upper = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, upper);
+  return ((values.size() % 2 == 1 ? *upper : *std::max_element(values.begin(), upper)) + *upper) /
+         2;
 }
 
 /// The value whose rank is nearest to that share of the way from the least to the most; 0 of none.

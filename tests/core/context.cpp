@@ -151,6 +151,10 @@ TEST(HostContext, TheNumberOfThreadsChangesNoResult) {
     EXPECT_TRUE(same(results_of(cpu, recording), expected)) << threads << " threads";
   }
   EXPECT_TRUE(refused([] { return Context<Host>({.threads = -1}); }, {"threads", "-1"}));
+#if SPIKEFRONT_HAS_CUDA
+  EXPECT_TRUE(
+      refused([] { return Context<Device>({.host_threads = -1}); }, {"host_threads", "-1"}));
+#endif
 }
 
 TEST(GpuStatus, SaysWhyACardCannotBeUsed) {

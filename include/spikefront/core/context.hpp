@@ -38,6 +38,9 @@ struct DeviceOptions {
   /// must outlive. Work on the context's stream may still use a block when it is handed back.
   std::pmr::memory_resource* allocator = nullptr;
   TuningOptions tuning{};
+  /// For what the host works out, such as a matcher's tables. 0 means the cores that this process
+  /// may use.
+  int host_threads = 0;
 };
 
 /// Where operations run, with their scratch memory and tuning. One thread uses a context at a time;
@@ -114,6 +117,14 @@ class Context<Device> {
   std::unique_ptr<detail::DeviceState> state_;
   detail::Resources resources_;
 };
+
+namespace detail {
+
+/// The threads for work that the host does on a context's behalf.
+inline Context<Host>& host_of(Context<Host>& context) { return context; }
+Context<Host>& host_of(Context<Device>& context);
+
+}  // namespace detail
 
 struct GpuStatus {
   bool usable = false;

@@ -12,6 +12,7 @@
 #include "run/result/motion_files.hpp"
 #include "run/source/sampling.hpp"
 #include "spikefront/cluster.hpp"
+#include "support/parallel_sort.hpp"
 
 namespace spikefront::run {
 namespace {
@@ -45,12 +46,12 @@ struct LabelledSpikes {
 };
 
 /// A train's id is its place among the others.
-LabelledSpikes in_time_order(SpikeTrains trains) {
+LabelledSpikes in_time_order(Context<Host>& context, SpikeTrains trains) {
   std::vector<std::pair<std::int64_t, std::int64_t>> pairs;
   for (std::int64_t id = 0; id < std::ssize(trains); ++id) {
     for (const std::int64_t sample : std::exchange(trains[id], {})) pairs.emplace_back(sample, id);
   }
-  std::ranges::sort(pairs);
+  detail::parallel_sort(context, pairs);
   LabelledSpikes spikes{std::vector<std::int64_t>(pairs.size()),
                         std::vector<std::int64_t>(pairs.size())};
   for (std::size_t i = 0; i < pairs.size(); ++i)
@@ -95,7 +96,7 @@ class Sorter {
   }
 
   UnitBank learn(std::string_view timing, SpikeTrains trains) {
-    const LabelledSpikes spikes = in_time_order(std::move(trains));
+    const LabelledSpikes spikes = in_time_order(session_.all_cores(), std::move(trains));
     session_.announce("Learning templates");
     return session_.step(timing, [&](auto& context) {
       return learn_after(session_, context, whitened_, spikes.samples, spikes.ids, overview_.motion)

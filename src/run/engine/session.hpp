@@ -90,7 +90,7 @@ class Session {
     if constexpr (has_cuda) {
       while (gpu_) {
         try {
-          Context<Device> context(DeviceOptions{.device = *gpu_});
+          Context<Device> context(DeviceOptions{.device = *gpu_, .host_threads = threads_});
           pin(context);
           return work(context);
         } catch (const OutOfMemory& error) {

@@ -2,24 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace spikefront::run {
 namespace {
 
-constexpr int most_similar_units = 8;
-
 /// `[phy_components, channels]`, of the template scaled to a norm of 1.
-void append_as_features(const UnitTemplate& of, float norm, std::span<const std::int32_t> channels,
-                        std::vector<float>& values) {
-  const std::size_t start = values.size();
-  values.resize(start + phy_components * channels.size());
+std::vector<float> as_features(const UnitTemplate& of, float norm,
+                               std::span<const std::int32_t> channels) {
+  std::vector<float> values(phy_components * channels.size());
   for (std::size_t i = 0; i < channels.size(); ++i) {
     const auto slot = std::ranges::lower_bound(of.channels, channels[i]);
     if (slot == of.channels.end() || *slot != channels[i] || norm == 0) continue;
     for (std::size_t k = 0; k < phy_components; ++k)
-      values[start + k * channels.size() + i] = of.weights[slot - of.channels.begin()][k] / norm;
+      values[k * channels.size() + i] = of.weights[slot - of.channels.begin()][k] / norm;
   }
+  return values;
 }
 
 }  // namespace
@@ -41,20 +38,25 @@ TemplateFeatures::TemplateFeatures(const UnitBank& bank, const FeatureChannels& 
     }
     std::ranges::partial_sort(ranked, ranked.begin() + slots_);
     const auto own = channels.nearest[unit < bank.units.size() ? channels.strongest[unit] : 0];
-    for (const auto& [order, other] : std::span(ranked).first(slots_)) {
-      similar_units_.push_back(other);
-      append_as_features(resting[other], norms[other], own, templates_);
+    const std::size_t start = templates_.size();
+    templates_.resize(start + phy_components * own.size());
+    for (int slot = 0; slot < slots_; ++slot) {
+      const int other = similar_units_.emplace_back(ranked[slot].second);
+      const std::vector<float> values = as_features(resting[other], norms[other], own);
+      for (std::size_t i = 0; i < values.size(); ++i) templates_[start + i][slot] = values[i];
     }
   }
 }
 
 void TemplateFeatures::project(int unit, std::span<const float> features,
                                std::vector<float>& products) const {
-  for (std::int64_t slot = 0; slot < slots_; ++slot) {
-    const auto other =
-        templates_.begin() + (unit * std::int64_t{slots_} + slot) * std::ssize(features);
-    products.push_back(std::inner_product(features.begin(), features.end(), other, 0.0F));
+  const BySlot* others = &templates_[unit * features.size()];
+  BySlot sums{};
+  for (const float feature : features) {
+    std::ranges::transform(sums, *others++, sums.begin(),
+                           [&](float sum, float other) { return sum + feature * other; });
   }
+  products.insert(products.end(), sums.begin(), sums.begin() + slots_);
 }
 
 }  // namespace spikefront::run

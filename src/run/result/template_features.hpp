@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -21,9 +22,13 @@ class TemplateFeatures {
   void project(int unit, std::span<const float> features, std::vector<float>& products) const;
 
  private:
+  static constexpr int most_similar_units = 8;
+  /// A value for each slot. Their sums go side by side, so that none waits for its own last term.
+  using BySlot = std::array<float, most_similar_units>;
+
   int slots_;
   std::vector<std::int32_t> similar_units_;
-  std::vector<float> templates_;  ///< For each of those, in the form of that unit's features.
+  std::vector<BySlot> templates_;  ///< Those, for each unit and each of its features.
 };
 
 }  // namespace spikefront::run
