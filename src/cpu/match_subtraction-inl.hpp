@@ -19,7 +19,7 @@ HWY_BEFORE_NAMESPACE();
 namespace spikefront::detail::HWY_NAMESPACE {
 
 /// Of one template with another that lies `lag` samples later, at `max_template_width + lag`.
-using Correlation = std::array<float, 2 * max_template_width>;
+using Correlation = std::array<float, std::size_t{2} * max_template_width>;
 using Products = std::array<float, rank_pairs>;
 
 /// Over the channels that both templates have. There is nothing if they have none.
