@@ -289,8 +289,8 @@ namespace spikefront::detail {
 // Tiles are in samples, and their budget in bytes. Channel-major input needs whole cache lines.
 constinit const TuningTable TuningOf<Host>::filter{
     .operation = "filter",
-    .time_major = {.tile_budget = 4096, .tiles = {16, 32, 64, 128}},
-    .channel_major = {.usual = {.tile = 32}, .tiles = {16, 32, 64, 128}}};
+    .time_major = {.tile_budget = 4096, .tiles = {32, 64, 128}},
+    .channel_major = {.usual = {.tile = 32}, .tiles = {32, 64, 128}}};
 
 template <class In, class T>
 void run(Context<Host>& context, const ZeroPhaseJob<In, T, Host>& job) {

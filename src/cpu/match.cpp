@@ -151,7 +151,7 @@ HWY_AFTER_NAMESPACE();
 namespace spikefront::detail {
 
 // A tile here is the samples that a thread scores at once, which divide those of the table's.
-constexpr Policy block_policy{.usual = {.tile = tile_scores}, .tiles = {128, 256}};
+constexpr Policy block_policy{.usual = {.tile = tile_scores}, .tiles = {256}};
 constinit const TuningTable TuningOf<Host>::match{"match", block_policy, block_policy};
 
 void run(Context<Host>& context, const MatchingJob<Host>& job) { SPIKEFRONT_EXECUTE(context, job); }
