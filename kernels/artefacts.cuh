@@ -55,10 +55,11 @@ __global__ void flag_artefacts_by_warp(const detail::FlagArtefactsJob<T, Device>
 }
 
 inline constexpr int searching_warps = 4;
+inline constexpr int searching_threads = searching_warps * warp_size;
 
 /// Channel-major. The lanes lie along time, and a block's warps share out the channels.
 template <class T>
-__global__ __launch_bounds__(searching_warps* warp_size) void flag_artefacts_by_block(
+__global__ __launch_bounds__(searching_threads) void flag_artefacts_by_block(
     const detail::FlagArtefactsJob<T, Device> job) {
   __shared__ T sizes[searching_warps][warp_size];
   __shared__ int channels[searching_warps][warp_size];

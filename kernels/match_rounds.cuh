@@ -88,9 +88,11 @@ __global__ __launch_bounds__(round_threads) void choose_in_tiles(const MatchingJ
   }
 }
 
-__global__ __launch_bounds__(round_threads,
-                             8) void subtract_in_tiles(const detail::OfflineTable table,
-                                                       const int parts) {
+/// So many on a multiprocessor hide the wait for the scores, and leave each enough registers.
+inline constexpr int subtracting_blocks = 8;
+
+__global__ __launch_bounds__(round_threads, subtracting_blocks) void subtract_in_tiles(
+    const detail::OfflineTable table, const int parts) {
   const auto [unit, tiles] = UnitTiles(table, parts);
   if (tiles.first < tiles.stop) Subtraction(table, unit, tiles).subtract_winners();
 }

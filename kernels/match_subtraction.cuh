@@ -1,9 +1,8 @@
 #pragma once
 
 // A warp gathers, in order, the winners that reach some tiles of one unit's scores, so no two warps
-// write the same value. It works out each pair's cross-correlation as it goes, since a table of
-// those goes stale whenever the tissue moves, and uses that for all of the pair's spikes in the
-// step.
+// write the same value. A table of all cross-correlations would go stale whenever the tissue moves,
+// so it works out each pair's as it goes, once for all of that pair's spikes in the step.
 
 #include "match_scores.cuh"
 

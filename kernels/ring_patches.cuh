@@ -19,6 +19,7 @@ static_assert(RingPatch::most_channels == warp_size);
 inline constexpr int patch_warps = 8;
 inline constexpr int patch_threads = patch_warps * warp_size;
 
+/// An input's value as an integer that ascends with it, and the rings that have it.
 template <class T>
 struct alignas(2 * sizeof(T)) HeldInput {
   Bits<T> key;

@@ -25,7 +25,7 @@ using Products = std::array<float, rank_pairs>;
 /// Over the channels that both templates have. There is nothing if they have none.
 inline std::optional<Products> multiply_weights(std::span<const TemplateSlot> winner,
                                                 std::span<const TemplateSlot> target) {
-  // Sums that stay in registers, with a vector or more for each component of the winner.
+  // Two lanes divide the components evenly.
   constexpr hn::CappedTag<float, 2> d;
   constexpr int pair = lanes_of<decltype(d)>;
   hn::Vec<decltype(d)> sums[rank_pairs / pair];
@@ -115,14 +115,14 @@ class Subtraction {
 
   void subtract_winners_of(int source) {
     // The scores come from memory while the cross-correlation is worked out.
-    bool reaches = false;
+    bool has_winners = false;
     for_each_winner(source, [&](Candidate winner) {
       const Positions known = table_.reached_by(winner.position, tiles_).within(table_.known);
       for (int p = known.first; p < known.stop; p += cell_length)
         __builtin_prefetch(table_.scores[unit_] + p, 1);
-      reaches = true;
+      has_winners = true;
     });
-    if (!reaches) return;
+    if (!has_winners) return;
     int correlated_step = -1;
     std::optional<Products> products;
     for_each_winner(source, [&](Candidate winner) {

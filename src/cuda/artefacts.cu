@@ -11,8 +11,8 @@ void run(Context<Device>& context, const FlagArtefactsJob<T, Device>& job) {
            overlapping(covering(warps * kernels::warp_size, 128)), job);
   } else {
     launch(context, "flag_artefacts_by_block", kernels::flag_artefacts_by_block<T>,
-           overlapping({ceil_div(job.referenced.samples, kernels::warp_size),
-                        kernels::searching_warps * kernels::warp_size}),
+           overlapping(
+               {ceil_div(job.referenced.samples, kernels::warp_size), kernels::searching_threads}),
            job);
   }
 }
