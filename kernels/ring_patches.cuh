@@ -54,7 +54,7 @@ class PatchLane {
     }
     share_ = 1 / static_cast<T>(greater(warp_sum(used), 1));
     ordered_[0] = {0, 0};
-    ordered_[(PerLane + 1) * warp_size] = {~Bits<T>{0}, 0};
+    ordered_[std::int64_t{PerLane + 1} * warp_size] = {~Bits<T>{0}, 0};
   }
 
   /// Of the lane's ring, and 0 if that is empty.
