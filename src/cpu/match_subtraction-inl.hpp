@@ -114,15 +114,6 @@ class Subtraction {
   }
 
   void subtract_winners_of(int source) {
-    // The scores come from memory while the cross-correlation is worked out.
-    bool has_winners = false;
-    for_each_winner(source, [&](Candidate winner) {
-      const Positions known = table_.reached_by(winner.position, tiles_).within(table_.known);
-      for (int p = known.first; p < known.stop; p += cell_length)
-        __builtin_prefetch(table_.scores[unit_] + p, 1);
-      has_winners = true;
-    });
-    if (!has_winners) return;
     int correlated_step = -1;
     std::optional<Products> products;
     for_each_winner(source, [&](Candidate winner) {
