@@ -122,6 +122,7 @@ void SpikeSampler<Space>::keep(const Entry<float>& spike, std::int64_t number,
   if (number % pace.stride != 0) return;
   const std::int64_t components = sample_.components;
   const std::int64_t slots = table_.slots();
+  // A count has no early exit, so compilers make vector code of it.
   if (std::count_if(features, features + components * slots,
                     [](float value) { return !detail::is_finite(value); }) > 0)
     return;

@@ -66,7 +66,7 @@ TEST_P(LocalReferenceTest, SizesAroundEveryEdge) {
 }
 
 TEST_P(LocalReferenceTest, RingSizesAroundEveryEdge) {
-  for (const int largest : around({8, 16, 24, 64})) {
+  for (const int largest : around({8, 16, 24, 32, 48, 64})) {
     SCOPED_TRACE(largest);
     oracle::Rows rings = random_rows(random, 70, 70, 0, largest);
     rings[5] = random_rows(random, 1, 70, largest, largest)[0];
